@@ -1,0 +1,1 @@
+import harness.aliases  # noqa: F401 (it installs the hook for released paths)

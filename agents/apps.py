@@ -5,9 +5,10 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        from agents.live.traffic import follow_current
+        from agents.announcements import gather
+        from agents.live.traffic import follow_approval, follow_current
         from agents.models.agent import current_changed
-        from agents.news import gather
+        from agents.models.proposal import approved_for_trial
         from agents.proposals.screening import warn
         from harness.jobs.runner import every_second, register
         from harness.webhook import sending
@@ -18,6 +19,7 @@ class AgentsConfig(AppConfig):
         register("create", "agents.creation.run")
         every_second("agents.live.scoring.wake")
         every_second("agents.live.schedule.start_due_cycles")
+        approved_for_trial.connect(follow_approval)
         current_changed.connect(follow_current)
         current_changed.connect(warn)
         sending.sources.append(gather)

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.text import slugify
 
-from agents import roles
+from agents import skill_calls
 from agents.files import Files, skill_file
 from agents.models import Agent, Trace
 from agents.models.agent import check_name
@@ -35,7 +35,7 @@ def start(name: str, requirement: str, model: str) -> Job:
     check_name(name)
     if Agent.objects.filter(name=name).exists():
         raise RatchetError(f"There is already an agent called {name}. Choose another name.")
-    params = roles.pinned(Agent(optimizer_model=model), "agent-creation") | {"requirement": requirement}
+    params = skill_calls.pinned(Agent(optimizer_model=model), "agent-creation") | {"requirement": requirement}
     return Job.start("create", f"Draft {name}", name, params)
 
 
@@ -50,7 +50,7 @@ def run(work: Work) -> Output:
 
 def _draft(work: Work) -> Output:
     offered = {name: tool.description for name, tool in TOOLS.items() if name != "shell"}
-    design = roles.consult(
+    design = skill_calls.consult(
         work, Trace.Role.DESIGNER, None, {"requirement": work.params["requirement"], "tools": offered}, Design
     )
     skills: Files = {}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from agents import files as version_files
+from agents.export_secrets import Leak, Secrets, tree_of
 from agents.files import CONFIG, DEFAULT_TEMPLATE, EXAMPLES, PROMPT, Files
-from agents.leaks import Leak, Secrets, tree_of
 from agents.models import Agent, Version
 from harness import archives, yamls
 from harness.archives import Tree

@@ -10,6 +10,7 @@ from agents.views import (
     proposals,
     snapshots,
     traces,
+    trust,
     vault,
     versions,
 )
@@ -20,6 +21,9 @@ agent_urls: list[URLPattern | URLResolver] = [
     path("policy/", agents.policy, name="policy"),
     path("delete/", agents.delete, name="delete_agent"),
     path("", include("agents.live.urls")),
+    path("judge/", trust.judge, name="judge"),
+    path("judge/audits/<int:pk>/", trust.audit, name="audit"),
+    path("judge/review/", trust.review, name="review"),
     path("files/", files.index, name="files"),
     path("files/edit/", files.edit, name="edit_file"),
     path("references/", files.attach, name="attach_reference"),

@@ -8,12 +8,12 @@ class BenchmarksConfig(AppConfig):
         from agents.models.proposal import approved, checking
         from agents.proposals.screening import private_sources
         from benchmarks.start import evaluate_approved, why_outdated
-        from benchmarks.suspicions import private_texts
+        from benchmarks.verdicts.guards import private_texts
         from harness.jobs.runner import register
 
         register("evaluate", "benchmarks.evaluator.job.run")
         register("optimize", "benchmarks.optimizer.job.run")
-        register("challenge", "benchmarks.holdout.run")
+        register("challenge", "benchmarks.verdicts.holdout.run")
         register("design", "benchmarks.designer.run")
         approved.connect(evaluate_approved)
         checking.connect(why_outdated)

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from agents.models import Agent, Proposal
 from benchmarks import example
-from benchmarks.models import Benchmark
+from benchmarks.cases.models import Benchmark
 from harness.models import Milestone
 
 MILESTONE = "checklist"

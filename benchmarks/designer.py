@@ -8,16 +8,18 @@ from typing import Annotated, Any
 from django.db import transaction
 from pydantic import Field
 
-from agents import roles
+from agents import skill_calls
 from agents.models import Agent, Trace, Version
 from agents.proposals.guards import Change, leaks
-from agents.runtime.workspace import readable
-from benchmarks import estimates, health, revisions
-from benchmarks.drafts import Draft
+from agents.sandbox.workspace import readable
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
+from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator.job import measure
-from benchmarks.models import Benchmark, Case, Evaluation, Series
-from benchmarks.rubric import MOST_ITEMS, Criterion, Rubric
-from benchmarks.splits import SPLITS
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.reports import estimates, health
 from harness.archives import safe_path
 from harness.errors import RatchetError
 from harness.jobs.estimates import Estimate
@@ -70,7 +72,7 @@ def estimate(agent: Agent, cases: int, runs: int) -> Estimate:
 
 @transaction.atomic
 def start(agent: Agent, name: str, capability: str, cases: int, runs: int) -> Job:
-    params: Output = roles.pinned(agent, "benchmark-design")
+    params: Output = skill_calls.pinned(agent, "benchmark-design")
     if not agent.model_for("judge"):
         raise RatchetError("Designed cases are marked by a judge. Set a judge model in the agent's settings.")
     if agent.benchmarks.filter(name=name).exists():
@@ -105,7 +107,7 @@ class Designer:
             "capability": self.benchmark.description,
             "agent": {"prompt": scrub(self.version.prompt), "tools": agent.tools},
         }
-        answer = roles.consult(self.work, Trace.Role.DESIGNER, agent, material | task, Cases)
+        answer = skill_calls.consult(self.work, Trace.Role.DESIGNER, agent, material | task, Cases)
         for written in answer.cases:
             written.draft()
         return answer.model_dump()

@@ -4,13 +4,13 @@ from typing import Any
 
 from django import forms
 
-from benchmarks.checks import KINDS, Check
-from benchmarks.drafts import LONGEST_CASE, Draft
+from benchmarks.cases.checks import KINDS, Check
+from benchmarks.cases.drafts import LONGEST_CASE, Draft
+from benchmarks.cases.models import MOST_RUNS
+from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
+from benchmarks.cases.splits import SPLITS
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
-from benchmarks.models.benchmark import MOST_RUNS
-from benchmarks.rubric import MOST_ITEMS, Criterion, Rubric
-from benchmarks.splits import SPLITS
 from benchmarks.start import MOST_ROUNDS, Plan
 from harness.forms import TextArea
 from harness.jobs.budget import Budget

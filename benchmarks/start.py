@@ -7,12 +7,13 @@ from typing import Any
 
 from django.db import transaction
 
-from agents import roles
+from agents import skill_calls
 from agents.files import Files
 from agents.models import Agent, Proposal, Version
 from agents.proposals import screening
-from benchmarks import estimates
-from benchmarks.models import Benchmark, Evaluation, Series
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.reports import estimates
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget
 from harness.jobs.models import Job
@@ -103,7 +104,7 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
             "The gepa strategy needs an extra. In Ratchet's environment, run: pip install 'gepa>=0.1.4,<0.2'"
         )
     if params["strategy"] != "examples":
-        params |= roles.pinned(agent, "agent-optimization")
+        params |= skill_calls.pinned(agent, "agent-optimization")
     params["estimate"] = f"up to {estimates.optimization(benchmark, plan.rounds, params['strategy'])}"
     return _start(
         "optimize", f"Improve {agent.name} {agent.current}", series, version=agent.current.pk, **params

@@ -1,0 +1,1 @@
+from harness import aliases  # noqa: F401 (it installs the hook for released paths)

@@ -17,10 +17,11 @@ from agents.live.conversations import Exchange, conversation_for
 from agents.live.schedule import start_cycle
 from agents.live.scoring import score_waiting
 from agents.proposals import screening
-from benchmarks import revisions, start
-from benchmarks.drafts import Draft
+from benchmarks import start
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.models import Evaluation
-from benchmarks.rubric import Criterion, Rubric
 from harness.jobs.models import Job
 from harness.jobs.runner import advance
 from harness.llm.calls import Call

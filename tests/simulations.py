@@ -3,7 +3,7 @@
 import random
 from statistics import fmean
 
-from benchmarks.comparison import Comparison, Pair, rule
+from benchmarks.verdicts.comparison import Comparison, Pair, rule
 
 
 def noisy(rng, truth):

@@ -4,9 +4,9 @@ import base64
 
 from hypothesis import strategies as st
 
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 
 characters = st.characters(codec="utf-8", exclude_characters="\x00\ufeff")
 text = st.text(characters | st.sampled_from("=-'\",;\n\r 0"), min_size=1, max_size=20).filter(str.strip)

@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 from django.db import transaction
 
+from agents import dimensions
 from agents.audit import figures, probes
 from agents.caps import Caps
-from agents.live import dimensions, judging
+from agents.live import judging
 from agents.models import Agent, Audit, Judge, Probe, Reply, Trace
 from harness.errors import RatchetError
 from harness.jobs.estimates import Estimate

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from harness.shapes import checked
 from harness.text import decode, lines_of, parse_json, storable
+from harness.validation import checked
 
 MOST_PAIRS = 2000
 LARGEST_FILE = 20 * 2**20

@@ -10,11 +10,11 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils.timezone import now
 
-from agents.live import signals, tallies, traffic, weights
+from agents.live import feedback_metrics, tallies, traffic, weights
 from agents.models import Agent, Conversation, Reply, Trace, Version
 from agents.models.conversation import new_reply_id
 from agents.runtime import loop, prompt, tools
-from harness import quick
+from harness import fast_sql
 from harness.llm import streaming
 from harness.llm.calls import Call, Message, ModelError, Request, last_user_turn, text_of
 from harness.llm.endpoints import resolve
@@ -32,16 +32,16 @@ _writing = threading.Lock()
 def conversation_for(agent: Agent, key: str, reported: Version | None = None) -> Conversation:
     """A conversation draws a version by weight, and keeps it unless that version is retired."""
     period = traffic.period_of(agent)
-    conversation = quick.first(Conversation, agent_id=agent.pk, key=key)
+    conversation = fast_sql.first(Conversation, agent_id=agent.pk, key=key)
     if conversation and reported and reported.pk == conversation.version_id:
         conversation.version = reported
     elif conversation:
-        conversation.version = quick.find(Version, id=conversation.version_id)[0]
+        conversation.version = fast_sql.find(Version, id=conversation.version_id)[0]
     if conversation is None:
         version = reported or agent.version(weights.draw(period.shares, rng))
         try:
             with _writing:
-                conversation = quick.insert(
+                conversation = fast_sql.insert(
                     Conversation(agent=agent, key=key, version=version, period=period)
                 )
         except IntegrityError:
@@ -55,7 +55,7 @@ def conversation_for(agent: Agent, key: str, reported: Version | None = None) ->
 
 
 def history(conversation: Conversation, replies: int = HISTORY_REPLIES) -> list[Message]:
-    newest = quick.find(Reply, 2 * replies, conversation_id=conversation.pk)
+    newest = fast_sql.find(Reply, 2 * replies, conversation_id=conversation.pk)
     earlier = [(reply.message, reply.text) for reply in newest if reply.state != Reply.State.FAILED]
     return [
         {"role": role, "content": text}
@@ -134,14 +134,14 @@ class Exchange:
         try:
             with _writing, transaction.atomic():
                 reply.counts = not failed and self._still_counts()
-                reply.trace = quick.insert(
+                reply.trace = fast_sql.insert(
                     Trace.of(call, Trace.Role.AGENT, agent=agent, version=self.version)
                 )
-                quick.insert(reply)
+                fast_sql.insert(reply)
                 if not failed:
                     measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None}
                     if call.finish_reason != "tool_calls":
-                        signals.note_tool_failures(reply)
+                        feedback_metrics.note_tool_failures(reply)
                     tallies.count_reply(self.version.pk, cost=call.cost, **measured)
         except IntegrityError:
             return agent.replies.get(public_id=self.public_id)
@@ -155,7 +155,7 @@ class Exchange:
             counting = seen.counting and pause <= timedelta(minutes=self.version.agent.settings.idle_minutes)
             changes = {"counting": counting and seen.version_id == self.version.pk, "last_reply_at": moment}
             unchanged = {name: getattr(seen, name) for name in ("id", "version_id", *changes)}
-            if quick.update(Conversation, unchanged, changes):
+            if fast_sql.update(Conversation, unchanged, changes):
                 return bool(changes["counting"])
             seen = Conversation.objects.get(pk=seen.pk)
 

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q
 
-from agents.live import dimensions
+from agents import dimensions
 from agents.live.weights import Weights
 from agents.models import Agent, AgentSettings, Feedback, Reply
 from harness.errors import RatchetError

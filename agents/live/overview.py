@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Max
 from django.urls import reverse
 
-from agents.live import scoring, signals, tallies, traffic
+from agents.live import feedback_metrics, scoring, tallies, traffic
 from agents.live.tallies import COMPOSITE
 from agents.models import Agent, Judge, Reply, Tally, Usage
 from harness.stats.clusters import Sums
@@ -25,7 +25,7 @@ def rows(agent: Agent, judge: Judge | None) -> list[dict[str, Any]]:
     )
     retired = sorted({*usage, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
-    measured = signals.by_version(agent)
+    measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
     names = [*(scale.name for scale in judge.scales), COMPOSITE] if judge else []
     return [

@@ -17,8 +17,9 @@ from django_q.conf import Conf
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from agents import dimensions
 from agents.caps import Caps
-from agents.live import dimensions, judging, signals, tallies, trials
+from agents.live import feedback_metrics, judging, tallies, trials
 from agents.models import Agent, Judge, Reply, Score, Trace
 from harness.errors import RatchetError
 from harness.jobs.models import LEASE, LIVE_QUEUE
@@ -181,7 +182,7 @@ def _save_second_opinion(future: Future[Any], reply: Reply, judge: Judge) -> Non
     traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
     if judgement:
         composite = dimensions.composite(judgement["dimensions"], judge.scales)
-        reply.give_feedback(f"{signals.SECOND_JUDGE}, {judge.model}", composite, trace=traces[-1])
+        reply.give_feedback(f"{feedback_metrics.SECOND_JUDGE}, {judge.model}", composite, trace=traces[-1])
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.db.models import Sum
 from django.utils.timezone import now
 
 from agents.models import Agent, Judge, Score, Tally, Usage
-from harness import quick
+from harness import fast_sql
 from harness.stats.clusters import Sums
 
 COMPOSITE = "composite"
@@ -82,7 +82,7 @@ def count_reply(version_id: int, **measured: float | None) -> None:
     for name, value in measured.items():
         if value is not None:
             more |= {name: value, f"{name}_known": 1}
-    quick.add_up(Usage, {"version_id": version_id, "day": now().date()}, more)
+    fast_sql.add_up(Usage, {"version_id": version_id, "day": now().date()}, more)
 
 
 def usage(agent: Agent) -> dict[int, dict[str, float | None]]:

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from agents.live import tallies, weights
 from agents.live.weights import Weights
-from agents.models import Agent, Judge, Period, Trial, Version
-from harness import quick
+from agents.models import Agent, Judge, Period, Proposal, Trial, Version
+from harness import fast_sql
 from harness.errors import RatchetError
 
 
@@ -22,7 +22,7 @@ def weights_of(agent: Agent) -> Weights:
 
 
 def period_of(agent: Agent) -> Period:
-    if period := quick.first(Period, agent_id=agent.pk):
+    if period := fast_sql.first(Period, agent_id=agent.pk):
         return period
     with transaction.atomic():
         agent.lock()
@@ -80,6 +80,10 @@ def start_trial(agent: Agent, version: Version, actor: str, note: str) -> None:
     agent.decisions.create(
         action="approved for trial", version=version, actor=actor, note=f"{note} {describe(shares)}"
     )
+
+
+def follow_approval(proposal: Proposal, actor: str, **signal: Any) -> None:
+    start_trial(proposal.agent, proposal.candidate, actor, f"Proposal {proposal.pk}.")
 
 
 @transaction.atomic

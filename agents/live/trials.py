@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.db.models import Avg
 
-from agents.live import signals, traffic, verdicts, weights
+from agents.live import feedback_metrics, traffic, verdicts, weights
 from agents.live.verdicts import Observation, Rules, Standing
 from agents.models import Agent, Audit, Judge, Score, Trial
 
@@ -28,7 +28,7 @@ def shared_periods(trial: Trial) -> list[int]:
 
 def standing(trial: Trial, judge: Judge | None) -> Standing:
     agent, periods, rules = trial.agent, shared_periods(trial), rules_of(trial)
-    others, doubts = signals.observations(trial, periods), list[str]()
+    others, doubts = feedback_metrics.observations(trial, periods), list[str]()
     if agent.settings.decided_by:
         outcomes = others.pop(agent.settings.decided_by, [])
         values = [observation.mean for observation in outcomes] or [0]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents.live.views import api_base, openai_api, own_code_api, pages, replies, trust
+from agents.live.views import api_base, openai_api, own_code_api, pages, replies
 
 api_urls = [
     path("v1/chat/completions", openai_api.chat_completions),
@@ -21,9 +21,6 @@ urlpatterns = [
     path("live/settings/", pages.settings, name="live_settings"),
     path("live/summary.md", pages.export_summary, name="export_summary"),
     path("live/workspace/", pages.export_workspace, name="export_workspace"),
-    path("judge/", trust.judge, name="judge"),
-    path("judge/audits/<int:pk>/", trust.audit, name="audit"),
-    path("judge/review/", trust.review, name="review"),
     path("connect/", pages.connect, name="connect"),
     path("keys/<int:pk>/revoke/", pages.revoke, name="revoke_key"),
     path("chat/", replies.new_chat, name="new_chat"),

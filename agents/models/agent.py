@@ -1,6 +1,6 @@
 import os
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import IntegrityError, models, transaction
 from django.dispatch import Signal
@@ -9,15 +9,13 @@ from django.utils.timezone import now
 
 from agents import files as version_files
 from agents.files import Files
+from agents.models.settings import AgentSettings
 from agents.models.version import Version
-from agents.runtime import shell
-from harness import quick, secrets
+from agents.sandbox import shell
+from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
-
-if TYPE_CHECKING:
-    from agents.models.settings import AgentSettings
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
 current_changed = Signal()
@@ -97,7 +95,7 @@ class Agent(models.Model):
         return self.versions.filter(number__isnull=False).order_by("-number")
 
     def version(self, number: int) -> "Version":
-        if 0 < number < 2**31 and (version := quick.first(Version, agent_id=self.pk, number=number)):
+        if 0 < number < 2**31 and (version := fast_sql.first(Version, agent_id=self.pk, number=number)):
             version.agent = self
             return version
         raise RatchetError(f"{self.name} has no v{number}. Its newest version is v{self.last_number()}.")
@@ -137,10 +135,8 @@ class Agent(models.Model):
         return warnings
 
     @property
-    def settings(self) -> "AgentSettings":
+    def settings(self) -> AgentSettings:
         """The stored settings, or unsaved defaults."""
-        from agents.models.settings import AgentSettings
-
         return getattr(self, "stored_settings", None) or AgentSettings(agent=self)
 
     def lock(self) -> None:
@@ -178,7 +174,7 @@ class Agent(models.Model):
 
     def open_vault(self) -> dict[str, str]:
         """Return the vault's values by name. From now on, this process hides them in what it records."""
-        entries = quick.find(self.vault.model, None, agent_id=self.pk)
+        entries = fast_sql.find(self.vault.model, None, agent_id=self.pk)
         return dict(sorted((secret.name, secrets.decrypt(secret.encrypted)) for secret in entries))
 
     def jobs(self) -> "models.QuerySet[Job]":

@@ -6,7 +6,7 @@ from django.utils.timezone import now
 
 from agents.models.agent import Agent
 from agents.models.settings import AgentSettings
-from harness import quick
+from harness import fast_sql
 
 
 def _hashed(key: str) -> str:
@@ -33,9 +33,9 @@ class ApiKey(models.Model):
 
     @classmethod
     def find(cls, key: str) -> "ApiKey | None":
-        if found := quick.first(cls, hashed=_hashed(key), revoked_at=None):
-            found.agent = quick.find(Agent, id=found.agent_id)[0]
-            if settings := quick.first(AgentSettings, agent_id=found.agent_id):
+        if found := fast_sql.first(cls, hashed=_hashed(key), revoked_at=None):
+            found.agent = fast_sql.find(Agent, id=found.agent_id)[0]
+            if settings := fast_sql.first(AgentSettings, agent_id=found.agent_id):
                 found.agent.stored_settings = settings
         return found
 

@@ -2,7 +2,6 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.timezone import now
 
-from agents.live.weights import Weights
 from agents.models.agent import Agent
 from agents.models.version import Version
 
@@ -19,7 +18,7 @@ class Period(models.Model):
         ordering = ["pk"]
 
     @property
-    def shares(self) -> Weights:
+    def shares(self) -> dict[int, float]:
         return {int(number): weight for number, weight in self.weights.items()}
 
 

@@ -11,6 +11,8 @@ from harness.errors import NeedsConfirmation, RatchetError
 UNMEASURED = "This change has not been measured."
 # Sent with `proposal`, inside the transaction that approves it.
 approved = Signal()
+# Sent with `proposal` and `actor`, with the agent locked. The receiver gives the candidate its traffic.
+approved_for_trial = Signal()
 # Sent with `proposal`. A receiver returns why its evidence no longer holds, if it does not.
 checking = Signal()
 
@@ -113,15 +115,13 @@ class Proposal(models.Model):
         return self.candidate
 
     def approve_for_trial(self, actor: str, *, confirmed: bool = False) -> Version:
-        from agents.live import traffic
-
         with transaction.atomic():
             if self._still_open(self.State.APPROVED):
                 if self.verdict == "worse" and not confirmed:
                     raise NeedsConfirmation(f"This proposal is worse. {self.headline}")
                 self._close(self.State.APPROVED, actor)
                 self.candidate.take_number()
-                traffic.start_trial(self.agent, self.candidate, actor, f"Proposal {self.pk}.")
+                approved_for_trial.send(Proposal, proposal=self, actor=actor)
         return self.candidate
 
     def _check_approval(self) -> None:

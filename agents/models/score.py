@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.timezone import now
 
-from agents.live.dimensions import Dimension
+from agents.dimensions import Dimension
 from agents.models.agent import Agent
 from agents.models.conversation import Reply
 from agents.models.version import Version

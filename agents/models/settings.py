@@ -7,8 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.timezone import now
 
-from agents.live.dimensions import default_dimensions
-from agents.models.agent import Agent
+from agents.dimensions import default_dimensions
 
 
 def between(low: float, high: float) -> list[Any]:
@@ -18,7 +17,7 @@ def between(low: float, high: float) -> list[Any]:
 class AgentSettings(models.Model):
     """Every threshold of the live loop, the guards and the caps. Shares are fractions of 1."""
 
-    agent = models.OneToOneField(Agent, models.CASCADE, related_name="stored_settings")
+    agent = models.OneToOneField("Agent", models.CASCADE, related_name="stored_settings")
     dimensions = models.JSONField(default=default_dimensions)
     sampled_share = models.FloatField(default=1, validators=between(0, 1))
     cron = models.CharField(max_length=100, default="0 */6 * * *", blank=True)

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.timezone import now
 
 from agents.models.agent import Agent
-from harness import quick
+from harness import fast_sql
 from harness.jobs.budget import Spend
 from harness.llm.calls import Call
 
@@ -29,4 +29,4 @@ class Spending(models.Model):
     @classmethod
     def add(cls, agent: Agent, calls: Sequence[Call]) -> None:
         if (spend := Spend.of(calls)).calls:
-            quick.add_up(cls, {"agent_id": agent.pk, "day": now().date()}, vars(spend))
+            fast_sql.add_up(cls, {"agent_id": agent.pk, "day": now().date()}, vars(spend))

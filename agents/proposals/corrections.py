@@ -1,6 +1,6 @@
 """One-shot feedback: a person's correction becomes the smallest edit, with no evaluation."""
 
-from agents import roles
+from agents import skill_calls
 from agents.models import Agent, Reply, Version
 from agents.proposals import screening
 from agents.proposals.rewriter import NoIdea, Rewriter
@@ -18,7 +18,10 @@ def start(agent: Agent, correction: str, reply: Reply | None = None) -> Job:
     material: Output = {"correction": correction}
     if reply:
         material["exchange"] = {"message": trim(reply.message, LONGEST), "reply": trim(reply.text, LONGEST)}
-    params = roles.pinned(agent, "agent-optimization") | {"version": agent.current.pk, "material": material}
+    params = skill_calls.pinned(agent, "agent-optimization") | {
+        "version": agent.current.pk,
+        "material": material,
+    }
     return Job.start("correct", f"Apply a correction to {agent.name} {agent.current}", agent.name, params)
 
 

@@ -9,7 +9,7 @@ from agents.files import Files
 from agents.models import Trace, Version
 from agents.proposals import edits, references
 from agents.proposals.screening import Idea, screen
-from agents.roles import consult
+from agents.skill_calls import consult
 from harness.errors import RatchetError
 from harness.jobs.work import Work
 from harness.llm.calls import ModelError

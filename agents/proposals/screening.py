@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from agents.caps import Caps
+from agents.export_secrets import Secrets
 from agents.files import Files, validate
-from agents.leaks import Secrets
 from agents.models import Agent, Audit, Proposal, Trace, Version
 from agents.proposals import guards, reviewer
 from agents.proposals.guards import Change, Finding, Source

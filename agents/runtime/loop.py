@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from agents.runtime import shell
 from agents.runtime.tools import Kit
-from agents.runtime.workspace import Workspace
+from agents.sandbox import shell
+from agents.sandbox.workspace import Workspace
 from harness.llm import gateway
 from harness.llm.calls import Call, Message, ModelError, Request
 from harness.llm.endpoints import Endpoint

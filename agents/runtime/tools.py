@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from agents.runtime import shell
-from agents.runtime.workspace import Workspace
+from agents.sandbox import shell
+from agents.sandbox.workspace import Workspace
 from harness.llm.calls import Call, Message, last_user_turn, text_of
 from harness.secrets import scrub
 from harness.text import storable, trim

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from agents.runtime import loop, prompt, tools
-from agents.runtime.workspace import readable
+from agents.sandbox.workspace import readable
+from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
-from benchmarks.models import Case
 from harness.errors import RatchetError
 from harness.llm import gateway
 from harness.llm.calls import LONGEST_WAIT, Call, ModelError, Request

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from agents.models import Version
+from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import helpers, totals
-from benchmarks.evaluator.hand import Allowance, Hand
-from benchmarks.models import Evaluation, Run, Series
-from benchmarks.splits import SPLITS
+from benchmarks.evaluator.dispatcher import Dispatcher, LossBudget
+from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness.errors import RatchetError
 from harness.jobs.work import Output, Work
 
@@ -31,7 +31,7 @@ def measure(
     evaluation: Evaluation,
     splits: Sequence[str],
     label: str,
-    allowance: Allowance | None = None,
+    allowance: LossBudget | None = None,
     also: Sequence[int] = (),
 ) -> Output:
     """Make the runs of these splits that have no score yet."""
@@ -41,7 +41,7 @@ def measure(
             scored = evaluation.runs.filter(state=Run.State.SCORED)
             for case_id, lost in scored.values_list("case_id", F("case__points") - F("score")):
                 allowance.charge(case_id, lost)
-        Hand(work, evaluation, label, allowance).play(helpers.call_for)
+        Dispatcher(work, evaluation, label, allowance).play(helpers.call_for)
     totals.finish(evaluation)
     failure = evaluation.runs.filter(state=Run.State.FAILED).first()
     if failure and not evaluation.runs_scored and not allowance:

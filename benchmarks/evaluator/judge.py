@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
-from agents.runtime.workspace import readable
-from benchmarks.models import Case
+from agents.sandbox.workspace import readable
+from benchmarks.cases.models import Case
 from harness.llm import structured
 from harness.llm.calls import Call
 from harness.llm.endpoints import Endpoint

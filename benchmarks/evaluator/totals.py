@@ -6,11 +6,10 @@ from typing import Any
 
 from django.utils.timezone import now
 
-from benchmarks.lessons import diagnose, lessons
-from benchmarks.models import Evaluation, Run
-from benchmarks.models.evaluation import CaseResult
-from benchmarks.pairing import Quotes
-from benchmarks.splits import SPLITS, TRAIN
+from benchmarks.cases.quotes import Quotes
+from benchmarks.cases.splits import SPLITS, TRAIN
+from benchmarks.evaluator.models import CaseResult, Evaluation, Run
+from benchmarks.evaluator.train_results import diagnose, lessons
 from harness.stats.intervals import share_interval, total_interval
 from harness.text import count
 

@@ -6,10 +6,11 @@ from django.db import transaction
 
 from agents.files import new_files
 from agents.models import Agent
-from benchmarks import revisions, start
+from benchmarks import start
+from benchmarks.cases import revisions
+from benchmarks.evaluator.models import Evaluation
 from benchmarks.formats import agent_archive
 from benchmarks.formats.case_files import read_cases
-from benchmarks.models import Evaluation
 from harness import archives
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL

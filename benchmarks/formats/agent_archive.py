@@ -14,10 +14,11 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, models, transaction
 
-from agents.leaks import Leak, Secrets, tree_of
+from agents.export_secrets import Leak, Secrets, tree_of
 from agents.models import Agent
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.evaluator.models import Run
 from benchmarks.formats.archive_tables import LOCAL_FIELDS, TABLES, check_row
-from benchmarks.models import Benchmark, Case, Run
 from harness import archives
 from harness.archives import Tree
 from harness.errors import NeedsConfirmation, RatchetError

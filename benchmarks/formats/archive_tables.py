@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from agents import files as version_files
 from agents.audit.figures import Figure
-from agents.live.dimensions import Dimension
+from agents.dimensions import Dimension
 from agents.models import (
     Agent,
     AgentSettings,
@@ -31,11 +31,14 @@ from agents.models import (
 )
 from agents.proposals.guards import Finding
 from agents.runtime.tools import TOOLS
-from benchmarks.drafts import Draft
-from benchmarks.models import Benchmark, Case, Challenge, Evaluation, Round, Run, Series
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.evaluator.models import Evaluation, Run, Series
+from benchmarks.optimizer.models import Round
+from benchmarks.verdicts.models import Challenge
 from harness.archives import check_attached, safe_path
 from harness.errors import RatchetError
-from harness.shapes import checked
+from harness.validation import checked
 
 # Each table's model, and its path to the agent. A table comes after those that it must point at.
 TABLES: dict[str, tuple[type[models.Model], str]] = {

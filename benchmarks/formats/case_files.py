@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 from typing import Any
 
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.formats import columns, promptfoo, prose
 from benchmarks.formats.columns import OWN, Mapping
 from benchmarks.formats.grids import Row
 from benchmarks.formats.tables import read_rows
-from benchmarks.rubric import Criterion, Rubric
 from harness.errors import RatchetError
 from harness.llm.calls import Message
 from harness.spreadsheets import undefuse

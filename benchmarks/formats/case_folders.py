@@ -4,10 +4,10 @@ import base64
 import json
 from dataclasses import replace
 
-from benchmarks.drafts import Draft
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.formats import prose
 from benchmarks.formats.scoreboards import Generation
-from benchmarks.rubric import Criterion, Rubric
 from harness.archives import Tree
 from harness.errors import RatchetError
 from harness.text import decode, digest, parse_json

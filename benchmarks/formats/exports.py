@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agents.leaks import Secrets
+from agents.export_secrets import Secrets
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.rubric import Rubric
+from benchmarks.evaluator.models import Evaluation
 from benchmarks.formats.columns import OWN
-from benchmarks.models import Benchmark, Case, Evaluation
-from benchmarks.rubric import Rubric
 from harness.errors import RatchetError
 from harness.spreadsheets import to_csv, to_jsonl
 

@@ -10,13 +10,14 @@ import tomli_w
 from django.utils.text import slugify
 
 from agents import files as version_files
-from agents.leaks import Secrets
+from agents.export_secrets import Secrets
 from agents.models import Trace
-from benchmarks import scoreboard
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.formats import case_folders, scoreboards, trace_files
 from benchmarks.formats.folder_import import CONFIG
 from benchmarks.formats.scoreboards import Generation, measures, written
-from benchmarks.models import Benchmark, Evaluation, Run
+from benchmarks.reports import scoreboard
 from harness import yamls
 from harness.archives import Tree
 from harness.text import decode

@@ -10,15 +10,15 @@ from pathlib import Path
 from django.db import transaction
 
 from agents.models import Agent, Trace
-from benchmarks import revisions
-from benchmarks.drafts import Draft
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import MOST_RUNS, Benchmark, Case, name_from
+from benchmarks.cases.rubric import Criterion, Rubric
+from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import totals
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.formats import case_folders, scoreboards, trace_files
 from benchmarks.formats.scoreboards import CaseRecord, Record
-from benchmarks.models import Benchmark, Case, Evaluation, Run
-from benchmarks.models.benchmark import MOST_RUNS, name_from
-from benchmarks.rubric import Criterion, Rubric
-from benchmarks.splits import SPLITS
 from harness import archives, yamls
 from harness.archives import Tree
 from harness.errors import RatchetError

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from benchmarks.checks import Check
-from benchmarks.rubric import Criterion
+from benchmarks.cases.checks import Check
+from benchmarks.cases.rubric import Criterion
 from harness.errors import RatchetError
 from harness.text import as_text, trim
 

@@ -2,8 +2,8 @@
 
 import re
 
-from benchmarks.checks import Check
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases.checks import Check
+from benchmarks.cases.rubric import Criterion, Rubric
 
 DEFAULT_MAXIMUM = 100.0
 AMOUNT = r"(\d{1,6}(?:[.,]\d{1,2}(?!\d))?)"

@@ -12,8 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from harness import yamls
 from harness.errors import RatchetError
-from harness.shapes import checked
 from harness.text import as_text, storable
+from harness.validation import checked
 
 Generation = Literal["current", "v2"]
 FILE = "scoreboard.yaml"

@@ -10,11 +10,12 @@ from typing import Any
 
 import gepa
 
+from benchmarks.cases.splits import TRAIN
 from benchmarks.evaluator.job import measure
-from benchmarks.lessons import lessons
-from benchmarks.models import Evaluation, Round
-from benchmarks.optimizer.rounds import Climb
-from benchmarks.splits import TRAIN
+from benchmarks.evaluator.models import Evaluation
+from benchmarks.evaluator.train_results import lessons
+from benchmarks.optimizer.models import Round
+from benchmarks.optimizer.rounds import RoundLoop
 from harness.jobs.work import Output, Work
 from harness.text import count, digest
 
@@ -30,7 +31,7 @@ class Escape(BaseException):
         self.cause = cause
 
 
-class Evolution(Climb):
+class Evolution(RoundLoop):
     def __init__(self, work: Work, first: Evaluation) -> None:
         super().__init__(work, first)
         self.first, self.number, self.idle = first, 0, 0

@@ -8,8 +8,8 @@ from agents import files as version_files
 from agents.files import Example
 from agents.proposals.rewriter import NoIdea
 from agents.proposals.screening import Idea
-from benchmarks.lessons import Lesson, diagnose
-from benchmarks.optimizer.situation import Situation
+from benchmarks.evaluator.train_results import Lesson, diagnose
+from benchmarks.optimizer.round_input import RoundInput
 from harness.text import count, fold
 
 BATCH = 15
@@ -19,7 +19,7 @@ TRIES = 40
 
 
 class Search:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: RoundInput) -> None:
         self.rng = situation.rng
         self.present = version_files.examples(situation.files)
         self.usable = list({fold(x.input): x for x in situation.lessons if _answer(x)}.values())
@@ -73,7 +73,7 @@ class Search:
         ]
 
 
-def suggest(situation: Situation) -> Idea:
+def suggest(situation: RoundInput) -> Idea:
     search = Search(situation)
     if not search.usable:
         raise NoIdea(

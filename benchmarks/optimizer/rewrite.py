@@ -6,8 +6,8 @@ from agents.models import Trace, Version
 from agents.proposals.rewriter import NoIdea, Rewriter
 from agents.proposals.screening import Idea
 from agents.runtime import tools
-from benchmarks.lessons import Lesson
-from benchmarks.optimizer.situation import Situation
+from benchmarks.evaluator.train_results import Lesson
+from benchmarks.optimizer.round_input import RoundInput
 from harness.jobs.work import Work
 from harness.text import trim
 
@@ -16,7 +16,7 @@ LONGEST_TEXT = 1500
 STEPS_SHOWN = 12
 
 
-def suggest(situation: Situation, work: Work, parent: Version) -> Idea:
+def suggest(situation: RoundInput, work: Work, parent: Version) -> Idea:
     shuffled = situation.rng.sample(situation.lessons, len(situation.lessons))
     lost = [lesson for lesson in shuffled if lesson.lost][:LOST_SHOWN]
     won = [lesson for lesson in shuffled if not lesson.lost][:WON_SHOWN]

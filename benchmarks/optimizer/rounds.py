@@ -13,14 +13,15 @@ from agents.models import Proposal, Version
 from agents.proposals import screening
 from agents.proposals.rewriter import NoIdea
 from agents.proposals.screening import Idea, Screening
-from benchmarks import holdout, pairing, suspicions
-from benchmarks.evaluator.hand import Allowance
+from benchmarks.cases.splits import HOLDOUT, TRAIN
+from benchmarks.evaluator.dispatcher import LossBudget
 from benchmarks.evaluator.job import measure
-from benchmarks.lessons import Lesson, lessons
-from benchmarks.models import Evaluation, Round, Run
+from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.train_results import Lesson, lessons
 from benchmarks.optimizer import examples, rewrite
-from benchmarks.optimizer.situation import Situation
-from benchmarks.splits import HOLDOUT, TRAIN
+from benchmarks.optimizer.models import Round
+from benchmarks.optimizer.round_input import RoundInput
+from benchmarks.verdicts import guards, holdout, pairing
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
 from harness.stats.intervals import TINY
@@ -29,7 +30,7 @@ from harness.text import count
 IDEAS_RECALLED = 20
 
 
-class Climb:
+class RoundLoop:
     def __init__(self, work: Work, first: Evaluation) -> None:
         self.work, self.series, self.best = work, first.series, first
         self.parent, self.agent = first.subject, first.subject.agent
@@ -102,13 +103,13 @@ class Climb:
         self._save_candidate(record, idea)
         return {"hypothesis": idea.hypothesis}
 
-    def _suggest(self, situation: Situation) -> Idea:
+    def _suggest(self, situation: RoundInput) -> Idea:
         if self.work.params["strategy"] != "examples":
             return rewrite.suggest(situation, self.work, self.parent)
         idea = examples.suggest(situation)
         return replace(idea, screening=screening.screen(self.parent, idea.files, "examples", self.work.job))
 
-    def _situation(self, number: int, start: Version, studied: list[Lesson]) -> Situation:
+    def _situation(self, number: int, start: Version, studied: list[Lesson]) -> RoundInput:
         # Only this series' hypotheses are recalled: in another revision, a train case may now be held out.
         rounds = self.series.rounds.exclude(candidate=None)
         refused = Q(candidate__proposal__state=Proposal.State.REJECTED)
@@ -119,7 +120,7 @@ class Climb:
         tried = rounds.filter(Q(job=self.work.job) | Q(outcome=Round.Outcome.ROLLED_BACK))
         known = {self.best.subject.digest, *tried.values_list("start__digest", flat=True)}
         known.update(*(rows.values_list("candidate__digest", flat=True) for rows in (tried, offered)))
-        return Situation(
+        return RoundInput(
             files=start.files,
             lessons=studied,
             round_number=number,
@@ -184,14 +185,14 @@ class Climb:
         else:
             record.detail = f"{compared.after:.0f}% on {self.split} cases, against {compared.before:.0f}%."
         kept = not skipped and compared.is_higher
-        if kept and (findings := suspicions.lopsided(compared, evaluation)):
+        if kept and (findings := guards.lopsided(compared, evaluation)):
             self._block(record, Screening(findings))
             return {"result": record.detail}
         record.outcome = Round.Outcome.KEPT if kept else Round.Outcome.ROLLED_BACK
         record.save()
         return {"result": record.detail} | ({"kept": evaluation.pk} if kept else {})
 
-    def _allowance(self, evaluation: Evaluation) -> Allowance:
+    def _allowance(self, evaluation: Evaluation) -> LossBudget:
         pairs = pairing.compare(self.best, evaluation, self.split).pairs
         lost = {p.case_id: p.points - p.before for p in pairs if p.before is not None and not p.excluded}
-        return Allowance(set(lost), sum(lost.values()), evaluation.runs_per_case)
+        return LossBudget(set(lost), sum(lost.values()), evaluation.runs_per_case)

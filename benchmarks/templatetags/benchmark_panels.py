@@ -7,9 +7,12 @@ from django import template
 from django.template import RequestContext
 
 from agents.models import Agent, Proposal, Trace, Version
-from benchmarks import checklist, estimates, holdout, scoreboard
-from benchmarks.evidence import Evidence
-from benchmarks.models import Benchmark, Evaluation
+from benchmarks import checklist
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation
+from benchmarks.reports import estimates, scoreboard
+from benchmarks.reports.evidence import Evidence
+from benchmarks.verdicts import holdout
 from benchmarks.views.comparisons import case_table
 from harness.jobs.models import Job
 

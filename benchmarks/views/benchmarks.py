@@ -8,9 +8,10 @@ from django.views.decorators.http import require_POST
 
 from agents.models import Agent
 from agents.views import versions
-from benchmarks import checklist, designer, estimates, example, health, scoreboard, standings, start
+from benchmarks import checklist, designer, example, start
+from benchmarks.cases.models import Benchmark
 from benchmarks.forms import BenchmarkForm, DesignForm, PlanForm
-from benchmarks.models import Benchmark
+from benchmarks.reports import estimates, health, scoreboard, standings
 from harness.forms import errors_on
 from harness.jobs.models import Job
 from harness.web import ask_first, page_of, posted, typed

@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Reply
-from benchmarks import live_cases, revisions
+from benchmarks.cases import live_cases, revisions
+from benchmarks.cases.models import Case
 from benchmarks.forms import CaseForm
-from benchmarks.models import Case
 from benchmarks.views.benchmarks import find
 from harness.forms import errors_on
 from harness.web import ask_first, page_of, posted

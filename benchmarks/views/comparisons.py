@@ -4,9 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.views.versions import find
-from benchmarks import estimates, holdout, pairing, scoreboard, start
-from benchmarks.evidence import Evidence
-from benchmarks.models import Benchmark, Evaluation
+from benchmarks import start
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation
+from benchmarks.reports import estimates, scoreboard
+from benchmarks.reports.evidence import Evidence
+from benchmarks.verdicts import holdout, pairing
 from harness.jobs.models import Job
 from harness.web import page_of
 

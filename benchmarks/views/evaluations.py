@@ -4,8 +4,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from benchmarks import start
-from benchmarks.models import Case, Evaluation, Run
-from benchmarks.splits import SPLITS
+from benchmarks.cases.models import Case
+from benchmarks.cases.splits import SPLITS
+from benchmarks.evaluator.models import Evaluation, Run
 from harness.web import page_of
 
 

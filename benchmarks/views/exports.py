@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent
+from benchmarks.evaluator.models import Evaluation
 from benchmarks.formats import agent_archive, exports, folder_export
-from benchmarks.models import Evaluation
 from benchmarks.views.benchmarks import find
 from harness import archives
 from harness.accounts.access import needs

@@ -11,14 +11,14 @@ from django.urls import reverse
 
 from agents import snapshots
 from agents.files import CONFIG
-from agents.live import workspaces
+from agents.live import inngest_format
 from agents.models import Agent
-from benchmarks import revisions
+from benchmarks.cases import revisions
+from benchmarks.cases.models import name_from
 from benchmarks.formats import agent_archive, folder_import
 from benchmarks.formats.case_files import CaseFile, UnmappedColumns
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
 from benchmarks.forms import ImportAgentForm, MappingForm, NewBenchmarkForm
-from benchmarks.models.benchmark import name_from
 from harness import archives
 from harness.accounts.access import needs
 from harness.accounts.models import Access
@@ -47,9 +47,9 @@ def agent(request: HttpRequest) -> HttpResponse:
                     request, f"Restored {restored.name}. Its vault and provider keys did not travel."
                 )
                 return redirect(restored)
-            if workspaces.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
+            if inngest_format.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
                 name = name or name_from(file.name).removesuffix("-workspace")
-                messages.success(request, str(workspaces.take_in(name, tree, file.name, actor(request))))
+                messages.success(request, str(inngest_format.take_in(name, tree, file.name, actor(request))))
                 return redirect("live", name)
             snapshots.read(tree, file.name)
             name = name or re.sub(r"-v\d+(-\d+)?$", "", name_from(file.name))

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 from agents.forms import VersionForm
 from agents.models import Agent, Proposal
 from benchmarks import start
-from benchmarks.models import Benchmark
+from benchmarks.cases.models import Benchmark
 from harness.forms import errors_on
 from harness.web import actor, posted
 

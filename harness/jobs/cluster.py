@@ -13,6 +13,7 @@ from datetime import timedelta
 
 import django
 from django.db import connections
+from django.utils.module_loading import import_string
 from django.utils.timezone import now
 
 # Time for calls in flight to be saved. Any that take longer are made again at the next start.
@@ -37,7 +38,8 @@ def main() -> None:
     name, hands = worker_name(), min(Conf.WORKERS, os.cpu_count() or 1)
     # django-q2 has no priorities, so live scoring gets a cluster of its own.
     clusters = [WatchedCluster(Conf.PREFIX, Conf.WORKERS), WatchedCluster(LIVE_QUEUE, 1)]
-    threading.Thread(target=_announce, daemon=True).start()
+    for function in runner.background_functions:
+        threading.Thread(target=_repeat, args=[function], daemon=True).start()
     with _logged():
         Worker.objects.filter(seen_at__lt=now() - timedelta(days=1)).delete()
     while not (dead := [pid for cluster in clusters for pid in cluster.dead()]):
@@ -62,13 +64,11 @@ def main() -> None:
     Worker.objects.filter(name=name).delete()
 
 
-def _announce() -> None:
-    from harness.webhook.sending import send_next
-
+def _repeat(function: str) -> None:
     while True:
         time.sleep(1)
         with _logged():
-            send_next()
+            import_string(function)()
 
 
 @contextmanager

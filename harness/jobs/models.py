@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.timezone import now
 from django_q.tasks import async_task
 
-from harness import quick
+from harness import fast_sql
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget, Spend
 from harness.llm.calls import Call
@@ -126,8 +126,10 @@ class Job(models.Model):
             self.models_heard = sorted({*self.models_heard, *(call.model for call in answered)})
             more = {"calls": spend.calls, "tokens": spend.tokens, "known_cost": spend.dollars}
             more["unpriced_calls"] = sum(call.cost is None for call in answered)
-            quick.update(Job, {"id": self.pk}, more, add=True)
-            quick.update(Job, {"id": self.pk}, {"models_heard": self.models_heard, "pauses": 0, "deaths": 0})
+            fast_sql.update(Job, {"id": self.pk}, more, add=True)
+            fast_sql.update(
+                Job, {"id": self.pk}, {"models_heard": self.models_heard, "pauses": 0, "deaths": 0}
+            )
 
     def claim(self, holder: str) -> bool:
         """Return True if this worker is the one that gets to run the job."""

@@ -26,6 +26,7 @@ PINNED = "A retry uses the same models; to use another, start a new job."
 logger = logging.getLogger(__name__)
 _functions: dict[str, str] = {}
 _sweepers: list[str] = []
+background_functions: list[str] = []
 
 
 def register(kind: str, function: str) -> None:
@@ -36,6 +37,11 @@ def register(kind: str, function: str) -> None:
 def every_second(function: str) -> None:
     """Name a quick function that each cluster calls as part of its sweep."""
     _sweepers.append(function)
+
+
+def in_background(function: str) -> None:
+    """Name a function that may be slow. Each cluster calls it again and again, in a thread of its own."""
+    background_functions.append(function)
 
 
 def advance(job_id: int) -> None:

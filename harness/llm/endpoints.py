@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from harness import quick, secrets
+from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.llm.models import Price, Provider
 
@@ -47,14 +47,14 @@ def resolve(name: str) -> Endpoint:
         raise RatchetError(
             "A model's name cannot hold a URL. The owner can add the URL as a provider in Settings."
         )
-    return replace(_locate(name), price=quick.first(Price, model=name))
+    return replace(_locate(name), price=fast_sql.first(Price, model=name))
 
 
 def _locate(name: str) -> Endpoint:
     prefix, model_id = split_name(name)
     if is_local(name):
         return Endpoint(name, "openai/embedded")
-    if provider := quick.first(Provider, name=prefix):
+    if provider := fast_sql.first(Provider, name=prefix):
         key = secrets.decrypt(provider.encrypted_key) if provider.encrypted_key else None
         if provider.base_url:
             return Endpoint(name, f"openai/{model_id}", provider.base_url, key or NO_KEY)

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from harness import collector
+from harness import gc_tuning
 
 
 @cache
@@ -26,7 +26,7 @@ def litellm() -> Any:
     try:
         import litellm
     finally:
-        collector.settle()
+        gc_tuning.settle()
         gc.enable()
 
     litellm.suppress_debug_info = True

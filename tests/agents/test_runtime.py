@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from agents.files import skill_file, with_max_turns
 from agents.live.scoring import score_waiting
 from agents.models import Secret, Trace
-from agents.runtime import shell, workspace
 from agents.runtime.tools import TOOLS, Kit
-from agents.runtime.workspace import Workspace
+from agents.sandbox import shell, workspace
+from agents.sandbox.workspace import Workspace
 from benchmarks import start
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.formats import folder_import
-from benchmarks.rubric import Criterion, Rubric
 from tests.helpers import (
     calling,
     evaluate,

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from agents.files import new_files
 from agents.models import Agent, ApiKey, Proposal, Secret, SlackMessage
-from benchmarks import example, scoreboard
+from benchmarks import example
 from benchmarks.formats import agent_archive
 from benchmarks.formats.archive_tables import TABLES
+from benchmarks.reports import scoreboard
 from harness import archives
 from harness.errors import NeedsConfirmation, RatchetError
 from harness.transactions import as_of_now

@@ -5,10 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import revisions
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
-from benchmarks.splits import SPLITS, Card, deal
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
+from benchmarks.cases.splits import SPLITS, Card, deal
 from tests.helpers import evaluate, make_benchmark, optimize, routing_cases
 
 ROWS = {

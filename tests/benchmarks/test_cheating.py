@@ -3,8 +3,8 @@ import pytest
 from agents.files import PROMPT
 from agents.models import Audit, Judge, Proposal
 from benchmarks import start
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from harness.errors import RatchetError
 from tests.helpers import (
     edit,

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import checks
-from benchmarks.checks import Check
+from benchmarks.cases import checks
+from benchmarks.cases.checks import Check
 from harness.errors import RatchetError
 
 

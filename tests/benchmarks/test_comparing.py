@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from agents.models import Reply, Spending
 from benchmarks import checklist
-from benchmarks.leaders import lead
+from benchmarks.verdicts.leaders import lead
 from tests.helpers import (
     edit,
     evaluate,

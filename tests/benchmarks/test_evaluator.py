@@ -4,11 +4,12 @@ import time
 import pytest
 
 from agents.models import Trace
-from benchmarks import pairing, start
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
+from benchmarks import start
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.models import Run
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.verdicts import pairing
 from harness.errors import RatchetError
 from harness.skills.models import save_skill
 from tests.helpers import (

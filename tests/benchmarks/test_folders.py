@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from agents.files import new_files
 from agents.models import Agent
-from benchmarks import scoreboard
-from benchmarks.drafts import Draft
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Rubric
+from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import totals
 from benchmarks.formats import folder_export, folder_import, prose
 from benchmarks.models import Run, Series
-from benchmarks.rubric import Rubric
-from benchmarks.splits import SPLITS
+from benchmarks.reports import scoreboard
 from harness import archives, yamls
 from harness.errors import RatchetError
 from tests import strategies

@@ -5,8 +5,9 @@ from django.utils.timezone import now
 
 from agents.live.scoring import score_waiting
 from agents.models import Spending, Trace
-from benchmarks import estimates, start
+from benchmarks import start
 from benchmarks.models import Run
+from benchmarks.reports import estimates
 from harness.jobs.budget import Budget
 from harness.llm.prices import price_of
 from tests.helpers import converse, edit, evaluate, finish, judge_by_number, optimize, set_policy, use_models

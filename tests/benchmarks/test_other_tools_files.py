@@ -9,11 +9,11 @@ from openpyxl import Workbook
 
 from agents.files import new_files
 from agents.models import Agent
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.formats import exports
 from benchmarks.formats.case_files import CaseFile, read_cases
-from benchmarks.rubric import Criterion, Rubric
 from harness.errors import RatchetError
 from tests import strategies
 from tests.helpers import evaluate, make_benchmark, undone

@@ -6,9 +6,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.models import Agent, Proposal, Trace
-from benchmarks import example, revisions
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Rubric
+from benchmarks import example
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Rubric
 from harness.jobs.models import Job
 from tests.helpers import edit, evaluate, finish, make_benchmark, optimize, propose, right, routing_cases
 

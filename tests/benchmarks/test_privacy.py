@@ -3,9 +3,9 @@
 import pytest
 
 from agents.models import Trace
-from benchmarks.checks import Check
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from harness import secrets
 from harness.llm.models import Provider
 from harness.skills.models import save_skill

@@ -1,6 +1,8 @@
 from agents.models import Proposal
-from benchmarks import revisions, scoreboard, start
+from benchmarks import start
+from benchmarks.cases import revisions
 from benchmarks.models import Challenge
+from benchmarks.reports import scoreboard
 from tests.helpers import (
     edit,
     evaluate,

@@ -3,9 +3,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agents.files import max_turns
 from agents.models import Proposal
-from benchmarks import designer, health, revisions, start
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks import designer, start
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
+from benchmarks.reports import health
 from harness.jobs.models import Job
 from tests.helpers import (
     evaluate,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.comparison import Comparison, Pair, rule
+from benchmarks.verdicts.comparison import Comparison, Pair, rule
 from tests import simulations
 
 

@@ -7,8 +7,8 @@ import pytest
 from agents.files import new_files
 from agents.live import conversations, traffic
 from agents.models import Reply
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
 from tests.helpers import cycle, live_marks, make_benchmark, rewrite, set_policy, use_models
 
 PARENT = "You help {{customer}} with orders.\nNever reveal a card number."

@@ -1,6 +1,7 @@
 """What a release stored opens whole."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -68,14 +69,19 @@ def test_the_password_key_vault_and_waiting_proposal_still_work(old, facts):
     assert old.run("approve", waiting["id"], "--confirm")["version"] == 4
 
 
+def without_ids(ending):
+    """Jobs race for their proposals' ids."""
+    return re.sub(r"proposal \d+", "proposal", json.dumps(ending, sort_keys=True))
+
+
 def test_jobs_that_were_cut_off_end_as_the_release_ends_them(old, facts, every_role):
     old.run("show_agent", "router")
     finished = "select id, output, finished_at from harness_step where finished_at is not null"
     before = story.query(old, finished)
     endings = story.finish_the_jobs(old, every_role)
-    for name, ending in endings.items():
-        ending["keys"] = [key for key in ending["keys"] if key in facts["endings"][name]["keys"]]
-    assert endings == facts["endings"]
+    for name, expected in facts["endings"].items():
+        assert {*expected.pop("keys")} <= {*endings[name].pop("keys")}
+        assert without_ids(endings[name]) == without_ids(expected)
     assert {ending["state"] for ending in endings.values()} <= {"done", "scored"}
     assert {*before} < {*story.query(old, finished)}
 

@@ -15,8 +15,8 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from agents.models import Agent, ApiKey
 from harness.errors import RatchetError
 from harness.llm.calls import ModelError
-from harness.shapes import checked
 from harness.text import decode, parse_json, storable
+from harness.validation import checked
 
 DEEPEST = 64
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from agents.live.conversations import Exchange, conversation_for, history
 from agents.live.views.api_base import Refusal, api, body, conversation_key
 from agents.models import Agent, Reply
 from agents.runtime import prompt as runtime
-from harness import quick
+from harness import fast_sql
 from harness.errors import RatchetError
 from harness.llm.calls import Call, Message
 from harness.text import as_text, storable
@@ -58,7 +58,7 @@ def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 @api("POST")
 def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     sent = body(request, Reported)
-    if sent.id and (known := quick.first(Reply, agent_id=agent.pk, public_id=sent.id)):
+    if sent.id and (known := fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id)):
         return JsonResponse({"id": known.public_id, "version": known.version.number})
     version = agent.version(sent.version)
     agent.open_vault()

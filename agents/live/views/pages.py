@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from agents.live import overview, schedule, scoring, summary, traffic, trials, workspaces
+from agents.live import inngest_format, overview, schedule, scoring, summary, traffic, trials
 from agents.live.forms import LiveSettingsForm, weights_from
 from agents.models import Agent, ApiKey, Judge, Reply, Trial
 from harness import archives
@@ -107,7 +107,7 @@ def export_summary(request: HttpRequest, name: str) -> FileResponse:
 
 
 def export_workspace(request: HttpRequest, name: str) -> FileResponse:
-    tree = workspaces.export(get_object_or_404(Agent, name=name))
+    tree = inngest_format.export(get_object_or_404(Agent, name=name))
     return download(
         archives.pack({f"workspace/{path}": data for path, data in tree.items()}), f"{name}-workspace.tar.gz"
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from agents.live import workspaces
+from agents.live import inngest_format
 from agents.models import Agent
 from harness import archives
 from harness.command import Outcome, RatchetCommand
@@ -18,5 +18,5 @@ class Command(RatchetCommand):
         )
 
     def run(self, *, name: str, output: str, **options: Any) -> Outcome:
-        archives.write_path(output, workspaces.export(Agent.named(name)))
+        archives.write_path(output, inngest_format.export(Agent.named(name)))
         return Outcome(f"Wrote {output}.", {"path": output})

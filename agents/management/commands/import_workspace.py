@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from agents.live import workspaces
+from agents.live import inngest_format
 from harness import archives
 from harness.command import ACTOR, Outcome, RatchetCommand
 
@@ -15,5 +15,5 @@ class Command(RatchetCommand):
         parser.add_argument("path", metavar="DIR")
 
     def run(self, *, name: str, path: str, **options: Any) -> Outcome:
-        report = workspaces.take_in(name, archives.read_path(path), path, ACTOR)
+        report = inngest_format.take_in(name, archives.read_path(path), path, ACTOR)
         return Outcome(str(report), vars(report) | {"skipped": report.fake + report.unreadable})

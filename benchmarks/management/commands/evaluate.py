@@ -5,9 +5,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.arguments import find_version
-from benchmarks import estimates, start
+from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
-from benchmarks.models import Benchmark, Evaluation, Run
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.reports import estimates
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for

@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.models import Agent
+from benchmarks.cases.models import Benchmark
 from benchmarks.formats import exports, folder_export
-from benchmarks.models import Benchmark
 from harness import archives
 from harness.command import Outcome, RatchetCommand
 

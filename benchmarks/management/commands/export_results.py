@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.arguments import find_version
-from benchmarks import scoreboard
+from benchmarks.cases.models import Benchmark
 from benchmarks.formats import exports
-from benchmarks.models import Benchmark
+from benchmarks.reports import scoreboard
 from harness.archives import write_file
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError

@@ -6,12 +6,12 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.models import Agent
-from benchmarks import revisions
-from benchmarks.drafts import Draft
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import name_from
 from benchmarks.formats import columns, folder_import
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
-from benchmarks.models.benchmark import name_from
 from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.text import read_file
 

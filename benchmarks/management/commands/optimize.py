@@ -5,9 +5,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.models import Agent
-from benchmarks import estimates, start
+from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
-from benchmarks.models import Benchmark
+from benchmarks.cases.models import Benchmark
+from benchmarks.reports import estimates
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agents.audit import job, probes
-from agents.live import signals, traffic
+from agents.live import feedback_metrics, traffic
 from agents.live.scoring import score_waiting
 from agents.models import Feedback
 from harness.errors import RatchetError
@@ -110,7 +110,7 @@ def test_the_review_queue_is_blind_and_shows_agreement(agent, owner):
     done = owner.post(
         "/agents/router/judge/review/", {"reply": agent.replies.get().public_id, "mark": 3}, follow=True
     )
-    assert "No reply is waiting" in done.text and signals.agreement(agent).lenience.mean == 4.125
+    assert "No reply is waiting" in done.text and feedback_metrics.agreement(agent).lenience.mean == 4.125
     assert "4.1" in owner.get("/agents/router/judge/").text
 
 
@@ -128,5 +128,5 @@ def test_an_event_shows_as_its_share_of_conversations(agent):
     converse(agent, 1, 5, feedback={"bought": 1})
     for _ in range(3):
         converse(agent, 1, 5, 5)
-    share, conversations = signals.by_version(agent)["bought"][1]
+    share, conversations = feedback_metrics.by_version(agent)["bought"][1]
     assert (share.mean, conversations) == (0.25, 4)

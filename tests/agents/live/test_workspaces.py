@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.live import tallies, traffic, workspaces
+from agents.live import inngest_format, tallies, traffic
 from agents.live.scoring import score_waiting
 from agents.models import Agent, Judge
 from harness.errors import RatchetError
@@ -50,7 +50,7 @@ TREE = {
 
 
 def take(tree=TREE, name="soul"):
-    return workspaces.take_in(name, tree, "folder", "ada")
+    return inngest_format.take_in(name, tree, "folder", "ada")
 
 
 def test_a_workspace_imports_with_its_lineage_weights_and_real_scores(owner):
@@ -79,10 +79,10 @@ def test_imported_scores_drive_a_rewrite(agent):
 
 def test_an_export_imports_elsewhere_and_adds_nothing_here(agent):
     converse(agent, 1, 4, 6), score_waiting()
-    tree = workspaces.export(agent)
+    tree = inngest_format.export(agent)
     assert (take(tree, "copy").scores, take(tree, "router").scores, agent.last_number()) == (2, 0, 1)
     scores = [path for path in tree if path.startswith("scores/")]
-    assert [workspaces.export(Agent.named("copy"))[path] for path in scores] == [
+    assert [inngest_format.export(Agent.named("copy"))[path] for path in scores] == [
         tree[path] for path in scores
     ]
 

@@ -4,9 +4,9 @@ from statistics import fmean
 
 from agents.files import model_settings
 from agents.models import Agent, Trace
-from benchmarks import scoreboard
-from benchmarks.models import Benchmark
-from benchmarks.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.cases.models import Benchmark
+from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.reports import scoreboard
 from harness.jobs.estimates import CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS, Estimate
 
 SAMPLE = 100

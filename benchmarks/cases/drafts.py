@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from benchmarks.rubric import Rubric
-from benchmarks.splits import SPLITS
+from benchmarks.cases.rubric import Rubric
+from benchmarks.cases.splits import SPLITS
 from harness.archives import check_attached
 from harness.errors import RatchetError
 from harness.llm.calls import Message
-from harness.shapes import checked
 from harness.text import UNSTORABLE, digest, fold
+from harness.validation import checked
 
 LONGEST_CASE = 200_000
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from benchmarks import suspicions
-from benchmarks.comparison import Comparison, Pair
-from benchmarks.models import Case, Evaluation, Run
+from benchmarks.cases.models import Case
+from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.verdicts import guards
+from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import TINY
 
 SMALL_GAIN_PER_DOUBLING = 5
@@ -71,12 +72,8 @@ class Evidence:
 
     @property
     def cost_warning(self) -> str:
-        ratio = suspicions.token_ratio(self.comparison, *self.sides)
-        if (
-            not ratio
-            or ratio < 1.5
-            or not suspicions.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING)
-        ):
+        ratio = guards.token_ratio(self.comparison, *self.sides)
+        if not ratio or ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
             return ""
         gain = (self.comparison.after or 0) - (self.comparison.before or 0)
         return f"It takes {ratio:.1f} times the tokens on every call, for a change of {gain:+.1f} points."

@@ -10,12 +10,12 @@ from django.urls import reverse
 from django.utils.timezone import now
 
 from agents.models import Trace, Version
-from benchmarks.comparison import MOST_UNSCORED
-from benchmarks.models.benchmark import Benchmark, Case
-from benchmarks.splits import SPLITS
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.splits import SPLITS
 from harness.errors import RatchetError
 from harness.llm.endpoints import split_name
 from harness.skills.models import skill_text
+from harness.stats import coverage
 from harness.text import count, digest
 
 
@@ -172,7 +172,7 @@ class Evaluation(models.Model):
 
     @property
     def is_reliable(self) -> bool:
-        return self.cases_unscored <= MOST_UNSCORED * self.cases_total
+        return coverage.is_enough(self.cases_unscored, self.cases_total)
 
     def cover(self, splits: Sequence[str], also: Sequence[int] = ()) -> None:
         """Queue every unscored run of these splits, and of the cases with these ids. Scored runs are never made again."""

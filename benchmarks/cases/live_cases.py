@@ -3,10 +3,10 @@
 from django.db import transaction
 
 from agents.models import Reply
-from benchmarks import revisions
-from benchmarks.drafts import Draft
-from benchmarks.models import Case
-from benchmarks.rubric import Criterion, Rubric
+from benchmarks.cases import revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import Case
+from benchmarks.cases.rubric import Criterion, Rubric
 
 # A benchmark of their own, so that each new case does not start a new revision of the main one.
 BENCHMARK = "from-live"

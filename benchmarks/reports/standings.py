@@ -7,11 +7,13 @@ from typing import Any
 
 from django.db.models import Avg
 
-from benchmarks import leaders, scoreboard
-from benchmarks.leaders import Scores
-from benchmarks.models import Benchmark, Case, Evaluation, Run, Series
-from benchmarks.pairing import Quotes
-from benchmarks.splits import HOLDOUT
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.quotes import Quotes
+from benchmarks.cases.splits import HOLDOUT
+from benchmarks.evaluator.models import Evaluation, Run, Series
+from benchmarks.reports import scoreboard
+from benchmarks.verdicts import leaders
+from benchmarks.verdicts.leaders import Scores
 
 # A page reads at most this many versions of a series, and fewer if they have more runs than this in all.
 MOST_VERSIONS, MOST_RUNS = 30, 30_000

@@ -10,8 +10,8 @@ from django.db import transaction
 from agents.caps import Caps
 from agents.runtime import prompt
 from benchmarks.evaluator.attempt import Attempt, Setup, attempt
-from benchmarks.evaluator.ledger import Ledger
-from benchmarks.models import Evaluation, Run
+from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.run_queue import RunQueue
 from harness.jobs.work import Interrupted, Work
 from harness.llm.calls import Call
 from harness.stats.intervals import TINY
@@ -20,7 +20,7 @@ DEFAULT_CONCURRENCY = 8
 
 
 @dataclass
-class Allowance:
+class LossBudget:
     """The points that the version to beat lost on these cases. A candidate that loses as many cannot win."""
 
     cases: set[int]
@@ -36,8 +36,8 @@ class Allowance:
         return self.points <= TINY
 
 
-class Hand:
-    def __init__(self, work: Work, evaluation: Evaluation, label: str, allowance: Allowance | None) -> None:
+class Dispatcher:
+    def __init__(self, work: Work, evaluation: Evaluation, label: str, allowance: LossBudget | None) -> None:
         series = evaluation.series
         judge = work.endpoint(series.judge_model) if series.judge_model else None
         opening = prompt.opening(evaluation.subject, series.model)
@@ -53,14 +53,14 @@ class Hand:
             # It answers one call at a time. More would only delay a cancel or an early stop.
             self.limit = min(self.limit, 2 if judge else 1)
         self.work, self.evaluation, self.label, self.allowance = work, evaluation, label, allowance
-        self.ledger = Ledger(evaluation, work.job)
+        self.run_queue = RunQueue(evaluation, work.job)
         self.flying: dict[Future[Attempt], Run] = {}
         self.reason_to_stop: Exception | None = None
         self.reported_at = 0.0
         # The most calls that one run has taken.
         self.turns = 1
 
-    def play(self, call_for_help: Callable[["Hand"], None] = lambda hand: None) -> None:
+    def play(self, call_for_help: Callable[["Dispatcher"], None] = lambda hand: None) -> None:
         pool, next_call = ThreadPoolExecutor(self.limit), 0.0
         try:
             while self._turn(pool):
@@ -74,7 +74,7 @@ class Hand:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             with transaction.atomic():
-                self.ledger.sign_in(leaving=True)
+                self.run_queue.sign_in(leaving=True)
         if self.reason_to_stop:
             raise self.reason_to_stop
 
@@ -85,11 +85,11 @@ class Hand:
         ]
         self._take_note(finished)
         with transaction.atomic():
-            self.ledger.sign_in()
-            self.ledger.save(finished)
+            self.run_queue.sign_in()
+            self.run_queue.save(finished)
             if self.allowance and self.allowance.is_spent:
-                self.ledger.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)
-            claimed = [] if self.reason_to_stop else self.ledger.claim(self._room())
+                self.run_queue.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)
+            claimed = [] if self.reason_to_stop else self.run_queue.claim(self._room())
         for run in claimed:
             self.flying[pool.submit(attempt, self.setup, run.case, _earlier_reply(run))] = run
         self._report()
@@ -110,8 +110,8 @@ class Hand:
         return Caps(self.evaluation.subject.agent, self.work.job)
 
     def _room(self) -> int:
-        share = -(-self.limit // self.ledger.hands)
-        room = min(share - len(self.flying), self.limit - self.ledger.count(Run.State.RUNNING))
+        share = -(-self.limit // self.run_queue.hands)
+        room = min(share - len(self.flying), self.limit - self.run_queue.count(Run.State.RUNNING))
         if room <= 0 or not (caps := self.caps()):
             return room
         if not caps.by_job.calls:
@@ -119,7 +119,7 @@ class Hand:
         calls_per_run = self.turns + bool(self.setup.judge)
         while room > 0 and (refusal := caps.refusal((len(self.flying) + room) * calls_per_run)):
             room -= 1
-            if not room and not self.flying and self.ledger.runs(Run.State.PENDING).exists():
+            if not room and not self.flying and self.run_queue.runs(Run.State.PENDING).exists():
                 self.reason_to_stop = refusal
         return room
 

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.stats import coverage
 from harness.stats.intervals import ALPHA, TINY, Interval, Verdict, paired_interval
 from harness.text import count
-
-MOST_UNSCORED = 0.05
 
 
 def alpha_for(attempt: int) -> float:
@@ -59,7 +58,7 @@ class Comparison:
     @property
     def why_undecided(self) -> str:
         eligible = len(self.counted) + len(self.unscored)
-        if len(self.unscored) > MOST_UNSCORED * eligible:
+        if not coverage.is_enough(len(self.unscored), eligible):
             return f"{len(self.unscored):,} of {count(eligible, 'case')} could not be scored, which is more than 5%"
         return "" if self.counted else "every case is quoted in one of the two versions"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from django.conf import settings
 
-from agents.runtime.workspace import MOST_BYTES, MOUNT, Workspace
+from agents.sandbox.workspace import MOST_BYTES, MOUNT, Workspace
 from harness.text import trim
 
 SECONDS = 60

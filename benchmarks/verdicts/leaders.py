@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.comparison import Comparison, Pair
+from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import ALPHA
 
 # A case's id, fingerprint and points; and a version's mean score by case id.

@@ -10,17 +10,17 @@ from django.db import transaction
 from pydantic import BaseModel, Field
 
 from agents import files as version_files
-from agents.leaks import Secrets
+from agents.dimensions import DEFAULTS, Dimension
+from agents.export_secrets import Secrets
 from agents.live import summary, tallies, traffic, weights
-from agents.live.dimensions import DEFAULTS, Dimension
 from agents.models import Agent, Judge, Score, Version
 from harness import archives
 from harness.archives import Tree
 from harness.errors import RatchetError
 from harness.secrets import scrub
-from harness.shapes import checked
 from harness.spreadsheets import to_jsonl
 from harness.text import decode, digest, lines_of, parse_json, storable
+from harness.validation import checked
 
 REGISTRY = "prompts/registry.json"
 # That agent logs a judge's failure as four 5s with this rationale.

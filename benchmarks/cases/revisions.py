@@ -8,10 +8,10 @@ from django.db import transaction
 
 from agents.models import Agent
 from agents.models.agent import check_name
-from benchmarks import splits
-from benchmarks.drafts import Draft
-from benchmarks.models import Benchmark, Case
-from benchmarks.rubric import Rubric
+from benchmarks.cases import splits
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.rubric import Rubric
 from harness.errors import RatchetError
 from harness.text import count, fold
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from django.db.models import F
 from django.db.models.functions import Substr
 
-from benchmarks.models import Evaluation, Run
-from benchmarks.splits import TRAIN
+from benchmarks.cases.splits import TRAIN
+from benchmarks.evaluator.models import Evaluation, Run
 from harness.llm.calls import Message
 from harness.stats.intervals import TINY
 from harness.text import count, fold, trim

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.checks import Check
+from benchmarks.cases.checks import Check
 from harness.errors import RatchetError
 
 MOST_ITEMS = 50

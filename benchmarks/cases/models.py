@@ -9,9 +9,9 @@ from django.utils.text import slugify
 from django.utils.timezone import now
 
 from agents.models import Agent
-from benchmarks.drafts import Draft
-from benchmarks.rubric import Rubric
-from benchmarks.splits import FEWEST_TO_SPLIT, SPLITS
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Rubric
+from benchmarks.cases.splits import FEWEST_TO_SPLIT, SPLITS
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message

@@ -8,8 +8,9 @@ from typing import Any
 
 from django.db.models import Avg, Count, F, Max, Min
 
-from benchmarks.models import Benchmark, Evaluation, Run
-from benchmarks.splits import HOLDOUT
+from benchmarks.cases.models import Benchmark
+from benchmarks.cases.splits import HOLDOUT
+from benchmarks.evaluator.models import Evaluation, Run
 from harness.stats.intervals import ALPHA, TINY, paired_interval, t_quantile
 from harness.text import TOKEN, digest, fold
 

@@ -1,14 +1,9 @@
-"""Line two evaluations up, case by case."""
-
-from collections.abc import Collection
+"""Whether a version quotes a case."""
 
 import regex
 
 from agents import files as version_files
 from agents.models import Version
-from benchmarks.comparison import Comparison, Pair
-from benchmarks.models import Evaluation
-from benchmarks.splits import SPLITS
 from harness.text import UNSPACED, fold
 
 WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
@@ -36,28 +31,3 @@ class Quotes:
 
 def _words(text: str) -> list[str]:
     return list(WORD.findall(fold(text)))
-
-
-def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[str] = ()) -> Comparison:
-    """A blank split takes every case."""
-    if before.series_id != after.series_id:
-        raise ValueError("Only evaluations of one series can be compared.")
-    quotes, splits = Quotes(before.subject, after.subject), [split] if split else SPLITS
-    old, new = (
-        {pk: result.score for pk, result in side.results(side.runs.filter(case__split__in=splits)).items()}
-        for side in (before, after)
-    )
-    cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points", "input")
-    return Comparison(
-        [
-            Pair(
-                pk,
-                fingerprint,
-                points,
-                old.get(pk),
-                new.get(pk),
-                excluded="quoted" if text in quotes else "seen" if fingerprint in seen else "",
-            )
-            for pk, fingerprint, points, text in cases.iterator()
-        ]
-    )

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from agents.models import Agent
 from agents.proposals.guards import Finding, Source
-from agents.runtime.workspace import readable
-from benchmarks.comparison import Comparison
-from benchmarks.models import Case, Evaluation
-from benchmarks.rubric import Rubric
-from benchmarks.splits import TRAIN
+from agents.sandbox.workspace import readable
+from benchmarks.cases.models import Case
+from benchmarks.cases.rubric import Rubric
+from benchmarks.cases.splits import TRAIN
+from benchmarks.evaluator.models import Evaluation
+from benchmarks.verdicts.comparison import Comparison
 from harness.stats.intervals import paired_interval
 
 # The other tags must fall beyond noise at this level, and lose this share of what the one tag gains.

@@ -5,7 +5,8 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 
 from agents.models import Version
-from benchmarks.models import Benchmark, Evaluation
+from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.models import Evaluation
 
 METRICS = ("percent", "cost", "duration_ms")
 

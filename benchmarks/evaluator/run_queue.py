@@ -10,15 +10,15 @@ from django.db.models import QuerySet
 
 from agents.models import Spending, Trace
 from benchmarks.evaluator.attempt import Attempt
-from benchmarks.models import Evaluation, Run
-from harness import quick
+from benchmarks.evaluator.models import Evaluation, Run
+from harness import fast_sql
 from harness.jobs.models import LEASE, Job
 from harness.secrets import scrub, scrub_all
 
 READ_AHEAD = 32
 
 
-class Ledger:
+class RunQueue:
     """One worker's account with an evaluation. Call its methods in a transaction that starts with `sign_in`."""
 
     def __init__(self, evaluation: Evaluation, job: Job) -> None:
@@ -35,9 +35,9 @@ class Ledger:
     def sign_in(self, *, leaving: bool = False) -> None:
         """Lock the evaluation, renew this worker's lease, and free the runs of workers that are gone."""
         # A write that changes nothing locks the row in either database.
-        if not quick.update(Evaluation, {"id": self.evaluation.pk}, {"runs_total": 0}, add=True):
+        if not fast_sql.update(Evaluation, {"id": self.evaluation.pk}, {"runs_total": 0}, add=True):
             raise Evaluation.DoesNotExist
-        hands = quick.find(Evaluation, id=self.evaluation.pk)[0].hands
+        hands = fast_sql.find(Evaluation, id=self.evaluation.pk)[0].hands
         clock, lease = time.time(), LEASE.total_seconds()
         alive = {name: until for name, until in hands.items() if until > clock}
         if leaving:
@@ -50,7 +50,7 @@ class Ledger:
             self.runs(Run.State.RUNNING).exclude(hand__in=list(alive)).update(state=Run.State.PENDING)
 
     def count(self, state: str) -> int:
-        return quick.count(Run, evaluation_id=self.evaluation.pk, state=state)
+        return fast_sql.count(Run, evaluation_id=self.evaluation.pk, state=state)
 
     def claim(self, most: int) -> list[Run]:
         """Runs are read ahead in batches. One that another worker has taken meanwhile is passed over."""
@@ -58,7 +58,7 @@ class Ledger:
         while len(claimed) < most and (self.ahead or self._read_ahead()):
             run = self.ahead.popleft()
             unchanged = {"id": run.pk, "state": Run.State.PENDING, "hand": run.hand, "trace_id": run.trace_id}
-            if quick.update(Run, unchanged, {"state": Run.State.RUNNING, "hand": self.name}):
+            if fast_sql.update(Run, unchanged, {"state": Run.State.RUNNING, "hand": self.name}):
                 claimed.append(run)
         return claimed
 
@@ -79,14 +79,14 @@ class Ledger:
             for _, result in finished
         ]
         for trace in (trace for agent, judge in traced for trace in agent + judge):
-            quick.insert(trace)
+            fast_sql.insert(trace)
         calls = [call for _, result in finished for call in result.agent_calls + result.judge_calls]
         self.job.count_calls(calls)
         Spending.add(version.agent, calls)
         for (run, result), (agent, judge) in zip(finished, traced, strict=True):
             # If this worker was taken for dead, the run is another's by now and must not count twice.
             still_mine = {"id": run.pk, "state": Run.State.RUNNING, "hand": self.name}
-            quick.update(Run, still_mine, _changes(result, agent, judge))
+            fast_sql.update(Run, still_mine, _changes(result, agent, judge))
 
 
 def _changes(result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[str, Any]:

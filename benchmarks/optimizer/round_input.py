@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from agents.files import Files
 from agents.models import Version
-from benchmarks.lessons import Lesson
+from benchmarks.evaluator.train_results import Lesson
 
 
 @dataclass(frozen=True)
-class Situation:
+class RoundInput:
     files: Files
     lessons: list[Lesson]
     round_number: int

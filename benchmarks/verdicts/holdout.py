@@ -4,10 +4,11 @@ from dataclasses import asdict
 
 from agents.models import Proposal, Version
 from agents.proposals import screening
-from benchmarks import comparison, pairing, suspicions
+from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator.job import baseline, measure
-from benchmarks.models import Challenge, Evaluation, Series
-from benchmarks.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.verdicts import comparison, guards, pairing
+from benchmarks.verdicts.models import Challenge
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
 
@@ -139,10 +140,10 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
     proposal.refresh_from_db()
     if not stopped:
         ratio, least = (
-            suspicions.token_ratio(compared, record.before, record.after),
+            guards.token_ratio(compared, record.before, record.after),
             record.agent.settings.gain_per_doubling,
         )
-        findings = suspicions.lopsided(compared, record.after) + suspicions.too_costly(compared, ratio, least)
+        findings = guards.lopsided(compared, record.after) + guards.too_costly(compared, ratio, least)
         screening.attach(proposal, screening.Screening(findings))
     summary = f"{'Blocked' if proposal.is_blocked else ruling.verdict.capitalize()}. {ruling.headline}"
     if proposal.is_safe and screening.may_go_unattended(proposal, series.judge_model):

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from agents.audit import job, probes
-from agents.live import signals
+from agents.live import feedback_metrics
 from agents.models import Agent, Audit
 from harness.forms import errors_on
 from harness.text import check_size
@@ -37,7 +37,7 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
         "agent": agent,
         "form": form,
         "audits": audits[:20],
-        "agreement": signals.agreement(agent),
+        "agreement": feedback_metrics.agreement(agent),
         "estimate": job.estimate(agent),
     }
     return render(
@@ -60,7 +60,11 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
     agent, form = get_object_or_404(Agent, name=name), ReviewForm(posted(request))
     if form.is_valid():
         reply = get_object_or_404(agent.replies, public_id=form.cleaned_data["reply"])
-        reply.give_feedback(signals.REVIEW, form.cleaned_data["mark"], actor(request))
+        reply.give_feedback(feedback_metrics.REVIEW, form.cleaned_data["mark"], actor(request))
         return redirect("review", name)
-    context = {"agent": agent, "reply": signals.next_to_review(agent, actor(request)), "marks": range(11)}
+    context = {
+        "agent": agent,
+        "reply": feedback_metrics.next_to_review(agent, actor(request)),
+        "marks": range(11),
+    }
     return render(request, "live/review.html", context)

@@ -1,0 +1,29 @@
+from django.db import models
+
+from agents.models import Version
+from benchmarks.evaluator.models import Evaluation, Series
+from harness.jobs.models import Job
+
+
+class Round(models.Model):
+    """One idea of the optimizer's. The rows are also its memory of what it has tried."""
+
+    class Outcome(models.TextChoices):
+        KEPT = "kept"
+        ROLLED_BACK = "rolled back"
+        BLOCKED = "blocked"
+        NO_CANDIDATE = "no candidate"
+
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="rounds")
+    series = models.ForeignKey(Series, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    start = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    candidate = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="+")
+    hypothesis = models.TextField(blank=True)
+    outcome = models.CharField(max_length=14, choices=Outcome, blank=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_round_per_number")]

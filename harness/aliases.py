@@ -1,0 +1,123 @@
+"""Released module paths and names that have moved since, and the import hook that keeps them working.
+
+Programs, migrations and stored tasks all name code by its path. Importing any of the three apps installs the hook.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from operator import attrgetter
+from types import ModuleType
+from typing import Any
+
+# From the old to the new: "module", "module:name" or "module:Class.attribute". Never remove a line.
+ALIASES = {
+    "harness.collector": "harness.gc_tuning",
+    "harness.management.commands.serve": "benchmarks.management.commands.serve",
+    "harness.management.commands.serve:EVERY_ADDRESS": "harness.server:EVERY_ADDRESS",
+    "harness.quick": "harness.fast_sql",
+    "harness.shapes": "harness.validation",
+    "agents.leaks": "agents.export_secrets",
+    "agents.live.dimensions": "agents.dimensions",
+    "agents.live.signals": "agents.live.feedback_metrics",
+    "agents.live.views.trust": "agents.views.trust",
+    "agents.live.workspaces": "agents.live.inngest_format",
+    "agents.news": "agents.announcements",
+    "agents.roles": "agents.skill_calls",
+    "agents.runtime.shell": "agents.sandbox.shell",
+    "agents.runtime.workspace": "agents.sandbox.workspace",
+    "benchmarks.checks": "benchmarks.cases.checks",
+    "benchmarks.comparison": "benchmarks.verdicts.comparison",
+    "benchmarks.comparison:MOST_UNSCORED": "harness.stats.coverage:MOST_UNSCORED",
+    "benchmarks.drafts": "benchmarks.cases.drafts",
+    "benchmarks.estimates": "benchmarks.reports.estimates",
+    "benchmarks.evaluator.hand": "benchmarks.evaluator.dispatcher",
+    "benchmarks.evaluator.hand:Allowance": "benchmarks.evaluator.dispatcher:LossBudget",
+    "benchmarks.evaluator.hand:Hand": "benchmarks.evaluator.dispatcher:Dispatcher",
+    "benchmarks.evaluator.hand:Hand.ledger": "benchmarks.evaluator.dispatcher:Dispatcher.run_queue",
+    "benchmarks.evaluator.helpers:CALLS_PER_HAND": "benchmarks.evaluator.helpers:CALLS_PER_WORKER",
+    "benchmarks.evaluator.helpers:RUNS_PER_HAND": "benchmarks.evaluator.helpers:RUNS_PER_WORKER",
+    "benchmarks.evaluator.helpers:lend_a_hand": "benchmarks.evaluator.helpers:join",
+    "benchmarks.evaluator.ledger": "benchmarks.evaluator.run_queue",
+    "benchmarks.evaluator.ledger:Ledger": "benchmarks.evaluator.run_queue:RunQueue",
+    "benchmarks.evidence": "benchmarks.reports.evidence",
+    "benchmarks.health": "benchmarks.reports.health",
+    "benchmarks.holdout": "benchmarks.verdicts.holdout",
+    "benchmarks.leaders": "benchmarks.verdicts.leaders",
+    "benchmarks.lessons": "benchmarks.evaluator.train_results",
+    "benchmarks.live_cases": "benchmarks.cases.live_cases",
+    "benchmarks.models.benchmark": "benchmarks.cases.models",
+    "benchmarks.models.evaluation": "benchmarks.evaluator.models",
+    "benchmarks.models.optimization": "benchmarks.optimizer.models",
+    "benchmarks.models.optimization:Challenge": "benchmarks.verdicts.models:Challenge",
+    "benchmarks.optimizer.rounds:Climb": "benchmarks.optimizer.rounds:RoundLoop",
+    "benchmarks.optimizer.situation": "benchmarks.optimizer.round_input",
+    "benchmarks.optimizer.situation:Situation": "benchmarks.optimizer.round_input:RoundInput",
+    "benchmarks.pairing": "benchmarks.verdicts.pairing",
+    "benchmarks.pairing:FEWEST_WORDS": "benchmarks.cases.quotes:FEWEST_WORDS",
+    "benchmarks.pairing:WORD": "benchmarks.cases.quotes:WORD",
+    "benchmarks.revisions": "benchmarks.cases.revisions",
+    "benchmarks.rubric": "benchmarks.cases.rubric",
+    "benchmarks.scoreboard": "benchmarks.reports.scoreboard",
+    "benchmarks.splits": "benchmarks.cases.splits",
+    "benchmarks.standings": "benchmarks.reports.standings",
+    "benchmarks.suspicions": "benchmarks.verdicts.guards",
+}
+
+
+def _old_names() -> dict[str, dict[str, str]]:
+    """By today's module: the old names that it must answer to, each with its new place."""
+    found: dict[str, dict[str, str]] = {}
+    for old, new in ALIASES.items():
+        module, _, name = old.partition(":")
+        if name:
+            found.setdefault(ALIASES.get(module, module), {})[name] = new
+    return found
+
+
+OLD_NAMES = _old_names()
+
+
+class MovedModule(SourceFileLoader):
+    """Loads the new module in the old one's place. They are one object, so patching either patches both."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[self.name] = import_module(ALIASES[self.name])
+
+
+class ModuleWithOldNames(SourceFileLoader):
+    """Loads a module as usual. An old name is looked up only when it is asked for, so it adds no import."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        names = OLD_NAMES[self.name]
+
+        def look_up(name: str) -> Any:
+            if name == "__all__":
+                return [found for found in [*vars(module), *names] if found[0] != "_" and "." not in found]
+            if name not in names:
+                raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
+            new_module, _, new_name = names[name].partition(":")
+            return getattr(import_module(new_module), new_name)
+
+        vars(module)["__getattr__"] = look_up
+        for old, new in names.items():
+            if "." in old:
+                owner, _, attribute = new.partition(":")[2].partition(".")
+                setattr(getattr(module, owner), old.partition(".")[2], property(attrgetter(attribute)))
+
+
+class Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        if name in ALIASES:
+            return ModuleSpec(name, MovedModule(name, __file__))
+        if name not in OLD_NAMES:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.origin:
+            spec.loader = ModuleWithOldNames(name, spec.origin)
+        return spec
+
+
+sys.meta_path.insert(0, Finder())
