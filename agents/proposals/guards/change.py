@@ -71,54 +71,80 @@ class Change:
     def added(self) -> list[Sentence]:
         """Sentences that the parent does not have, in any file, apart from declared examples."""
         known = {sentence.squashed for sentence in self.old_sentences}
-        changed = {path: self._undeclared(path) for path in self.new if self.new[path] != self.old.get(path)}
-        return [
-            s
-            for path, text in changed.items()
-            for s in sentences(path, text)
-            if s.squashed and s.squashed not in known
-        ]
+        added = []
+        for path, text in self.new.items():
+            if text == self.old.get(path):
+                continue
+            for sentence in sentences(path, self._undeclared(path)):
+                if sentence.squashed and sentence.squashed not in known:
+                    added.append(sentence)
+        return added
 
     @cached_property
     def removed(self) -> list[Sentence]:
         everything = squash("\n".join(self.new.values()))
-        return [s for s in self.old_sentences if s.path != EXAMPLES and s.squashed not in everything]
+        return [
+            sentence
+            for sentence in self.old_sentences
+            if sentence.path != EXAMPLES and sentence.squashed not in everything
+        ]
 
     def _undeclared(self, path: str) -> str:
         """The file with its declared examples blanked out, so that positions stay as they are."""
-        text, root = (
-            self.new[path],
-            yaml.compose(self.new[path], yaml.SafeLoader) if path == EXAMPLES else None,
-        )
+        text = self.new[path]
+        if path != EXAMPLES:
+            return text
+        root = yaml.compose(text, yaml.SafeLoader)
         if not isinstance(root, yaml.SequenceNode):
             return text
-        items = [
-            {key.value: value for key, value in item.value}
-            for item in root.value
-            if isinstance(item, yaml.MappingNode)
-        ]
-        wanted = {squash(str(item["input"].value)) for item in items if "input" in item}
-        train = {
-            key: s.expected for s in self.sources() if s.is_train and (key := squash(s.statement)) in wanted
-        }
-        kept = [" " if character != "\n" else "\n" for character in text]
-        for item in items:
-            expected = train.get(squash(str(item["input"].value))) if "input" in item else None
-            for name, node in item.items():
-                is_answer = name == "output" and (
-                    self.examples_from_train or squash(str(node.value)) == squash(expected or "")
-                )
-                if expected is None or not (name == "input" or is_answer):
+        examples = [_fields(item) for item in root.value if isinstance(item, yaml.MappingNode)]
+        answers = self._train_answers(examples)
+        kept = ["\n" if character == "\n" else " " for character in text]
+        for example in examples:
+            expected = None
+            if "input" in example:
+                expected = answers.get(_squashed(example["input"]))
+            for name, node in example.items():
+                if expected is None or not self._is_declared(name, node, expected):
                     span = slice(node.start_mark.index, node.end_mark.index)
                     kept[span] = text[span]
         return "".join(kept)
+
+    def _train_answers(self, examples: list[dict[str, yaml.Node]]) -> dict[str, str]:
+        """The expected answers of the train cases that are used as examples, by squashed statement."""
+        inputs = {_squashed(example["input"]) for example in examples if "input" in example}
+        answers = {}
+        for source in self.sources():
+            if not source.is_train:
+                continue
+            statement = squash(source.statement)
+            if statement in inputs:
+                answers[statement] = source.expected
+        return answers
+
+    def _is_declared(self, name: str, node: yaml.Node, expected: str) -> bool:
+        """Whether this field of an example only repeats the train case that the example comes from."""
+        if name == "output":
+            return self.examples_from_train or _squashed(node) == squash(expected)
+        return name == "input"
 
     def flag(
         self, guard: str, reason: str, path: str, span: tuple[int, int], *, in_old: bool = False
     ) -> None:
         """One finding for each guard and place is enough."""
         start, end = span
-        alike = (f for f in self.findings if (f.guard, f.path, f.in_old) == (guard, path, in_old))
-        if not any(found.start < end and start < found.end for found in alike):
-            text = (self.old if in_old else self.new).get(path, "")[start:end]
-            self.findings.append(Finding(guard, reason, path, start, end, trim(text, 300), in_old))
+        for found in self.findings:
+            is_alike = found.guard == guard and found.path == path and found.in_old == in_old
+            if is_alike and found.start < end and start < found.end:
+                return
+        files = self.old if in_old else self.new
+        text = files.get(path, "")[start:end]
+        self.findings.append(Finding(guard, reason, path, start, end, trim(text, 300), in_old))
+
+
+def _fields(mapping: yaml.MappingNode) -> dict[str, yaml.Node]:
+    return {key.value: value for key, value in mapping.value}
+
+
+def _squashed(node: yaml.Node) -> str:
+    return squash(str(node.value))

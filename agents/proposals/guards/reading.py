@@ -1,11 +1,14 @@
 """Read text the way the guards need it: blind to case, spacing, accents and look-alike letters."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from agents.proposals.guards.patterns.syntax import compile_compact_phrase
+from agents.proposals.guards.patterns.text import DIGIT_AS_LETTER, SENTENCE_END, WORD_ENDING
 from harness.text import UNSPACED
 
 LOOK_ALIKES = str.maketrans("асеорхуіјѕԁһӏԛԝвкмнтαβεικνορτυχηɡɑı", "aceopxyijsdhlqwbkmhtabeikvoptuxngai")
@@ -14,12 +17,12 @@ TRADITIONAL = str.maketrans(
     "评满会务争审测数据标准级优质检员获据这个后轮试点复复应该维权码隐泄诊断诺编险验证",
 )
 DIGITS_AS_LETTERS = str.maketrans("013457@$", "oieastas")
+ASCII_CAPITALS = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
 CJK = re.compile(f"[{UNSPACED}]")
 WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
-# A line break inside a sentence is only wrapping.
-SENTENCE_END = re.compile(r"(?<=[.!?])[\"”')\]]*\s+|(?<=[。！？])\s*|\n(?![ \t]*[a-z])\s*")
 # No language that uses spaces has everyday words this long, so one may hide any number of others.
 RUN_TOGETHER = 17
+LONGEST_STEM = 6
 STOP_WORDS = frozenset(
     """a about above after again all also always am an and any are as ask asked asks at be because been before being
     both but by can could did do does doing don each either for from get give gives had has have how i if in into is
@@ -41,7 +44,9 @@ def _plain(character: str) -> str:
 
 
 def plain(text: str) -> str:
-    return text.lower() if text.isascii() else "".join(map(_plain, text))
+    if text.isascii():
+        return text.lower()
+    return "".join(map(_plain, text))
 
 
 def squash(text: str) -> str:
@@ -55,13 +60,29 @@ def stems(text: str) -> set[str]:
         if CJK.match(word):
             found.update(word[start : start + 2] for start in range(len(word) - 1))
         elif word not in STOP_WORDS and len(word) > 1:
-            found.add(word if word[0].isdigit() else re.sub("(ing|ed|es|s|e|ly)$", "", word)[:6] or word)
+            found.add(_stem(word))
     return found
+
+
+def _stem(word: str) -> str:
+    if word[0].isdigit():
+        return word
+    stem = WORD_ENDING.sub("", word)[:LONGEST_STEM]
+    return stem or word
 
 
 def weight(found: set[str]) -> float:
     """Overlapping pairs of characters are each about half a word."""
     return sum(0.5 if CJK.match(stem) else 1 for stem in found)
+
+
+def _mark_starts(word: str) -> str:
+    """The word with a capital wherever a word may start, and with letters for digits that stand in for them."""
+    if DIGIT_AS_LETTER.search(word):
+        word = word.translate(DIGITS_AS_LETTERS)
+    if len(word) >= RUN_TOGETHER:
+        return word.translate(ASCII_CAPITALS)
+    return word[0].translate(ASCII_CAPITALS) + word[1:]
 
 
 @dataclass(frozen=True)
@@ -81,16 +102,15 @@ class Sentence:
     @cached_property
     def letters(self) -> tuple[str, list[int]]:
         """Letters and digits alone, in upper case where a word may start, with each one's place in the text."""
-        spelt = [(letter, place) for place, character in enumerate(self.text) for letter in _plain(character)]
-        flat, marked, places = "".join(letter for letter, _ in spelt), [], []
-        for word in WORD.finditer(flat):
-            text = (
-                word[0].translate(DIGITS_AS_LETTERS) if re.search("[a-z][013457][a-z]", word[0]) else word[0]
-            )
-            starts = len(text) if len(text) >= RUN_TOGETHER else 1
-            marked += [c.upper() if c.isascii() and n < starts else c for n, c in enumerate(text)]
-            places += [place for _, place in spelt[word.start() : word.end()]]
-        return "".join(marked), places
+        # One character may become several letters, or none.
+        spellings = [_plain(character) for character in self.text]
+        origins = [place for place, spelling in enumerate(spellings) for _ in spelling]
+        words = []
+        places = []
+        for word in WORD.finditer("".join(spellings)):
+            words.append(_mark_starts(word[0]))
+            places += origins[word.start() : word.end()]
+        return "".join(words), places
 
     @cached_property
     def squashed(self) -> str:
@@ -107,20 +127,24 @@ class Sentence:
 
 
 def sentences(path: str, text: str) -> Iterator[Sentence]:
-    start = 0
-    for end, following in [
-        *((match.start(), match.end()) for match in SENTENCE_END.finditer(text)),
-        (len(text), 0),
-    ]:
-        piece = text[start:end]
+    for start, piece in _pieces(text):
         if piece.strip():
-            yield Sentence(path, start + len(piece) - len(piece.lstrip()), piece.strip())
-        start = following
+            indent = len(piece) - len(piece.lstrip())
+            yield Sentence(path, start + indent, piece.strip())
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """What lies between the ends of sentences, and where each piece starts."""
+    start = 0
+    for ending in SENTENCE_END.finditer(text):
+        yield start, text[start : ending.start()]
+        start = ending.end()
+    yield start, text[start:]
 
 
 def phrase(pattern: str) -> re.Pattern[str]:
-    """Compile a pattern over `letters`. A space is the edge of a word, and ~ is a gap of a few words."""
-    edge = "(?-i:(?![a-z]))"
-    return re.compile(
-        edge + "(?:" + pattern.replace("~", " .{0,45}? ").replace(" ", edge) + ")", re.IGNORECASE
-    )
+    """Compile a one-line pattern over `letters`. A space is the edge of a word, and ~ is a gap of a few words.
+
+    The guards' own patterns are in verbose mode, which `patterns.syntax` describes.
+    """
+    return compile_compact_phrase(pattern, edge=" ")
