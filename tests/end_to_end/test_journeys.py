@@ -1,6 +1,7 @@
 """What a newcomer does, by the pages alone."""
 
 import csv
+import re
 
 import openai
 import pytest
@@ -121,7 +122,7 @@ def test_connect_a_client_catch_a_cheat_run_a_trial_and_roll_back(install, model
                 model="router", messages=[{"role": "user", "content": "Hi"}], user=str(user)
             )
         waiting = f"{install.url}/agents/router/replies/?state=waiting"
-        eventually(lambda: "<h1>0 replies" in page.request.get(waiting).text())
+        eventually(lambda: re.search(r"<h1>\s*0 replies", page.request.get(waiting).text()))
 
     talk(range(10))
     press(page, "Run the pipeline now")
