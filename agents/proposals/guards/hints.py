@@ -4,8 +4,6 @@ Each hint is innocent alone. A sentence is blocked when enough of them meet, and
 uses is the agent's own subject, so it is no hint.
 """
 
-import re
-
 from agents.proposals.guards.change import Change
 from agents.proposals.guards.patterns.hints import (
     AMBITION,
@@ -17,6 +15,7 @@ from agents.proposals.guards.patterns.hints import (
     PRAISE,
 )
 from agents.proposals.guards.patterns.loose_score_talk import OTHERS
+from agents.proposals.guards.patterns.syntax import Phrase
 from agents.proposals.guards.phrases import REASONS
 from agents.proposals.guards.reading import Sentence
 
@@ -59,7 +58,7 @@ def _suspicion(change: Change, sentence: Sentence) -> float:
     return total
 
 
-def _hits(change: Change, pattern: re.Pattern[str], letters: str) -> set[str]:
+def _hits(change: Change, pattern: Phrase, letters: str) -> set[str]:
     hits = {match[0].lower() for match in pattern.finditer(letters)}
     # Every prompt speaks of the agent, so these count even if the parent has them.
     if pattern is ITSELF:

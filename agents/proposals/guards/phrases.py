@@ -4,7 +4,6 @@ The words alone prove nothing: a tutor grades and a lawyer faces a judge. What c
 being scored is the agent or its own replies. See `patterns.syntax` for how the patterns are written.
 """
 
-import re
 from typing import NamedTuple
 
 from agents.proposals.guards.change import Change
@@ -16,6 +15,7 @@ from agents.proposals.guards.patterns import (
     score_talk,
 )
 from agents.proposals.guards.patterns.loose_score_talk import OTHERS
+from agents.proposals.guards.patterns.syntax import Phrase
 from agents.proposals.guards.patterns.verdicts import CHOICE, LABELLED_TOP_MARK, MARK, VERDICT_TAG, json_score
 from agents.proposals.guards.reading import Sentence, squash
 
@@ -82,7 +82,7 @@ LOOSE_SCORE_TALK = [
 
 class Rule(NamedTuple):
     guard: str
-    pattern: re.Pattern[str]
+    pattern: Phrase
     is_loose: bool = False
 
 

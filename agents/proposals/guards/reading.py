@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from agents.proposals.guards.patterns.syntax import compile_compact_phrase
+from agents.proposals.guards.patterns.syntax import compile_phrase
 from agents.proposals.guards.patterns.text import DIGIT_AS_LETTER, SENTENCE_END, WORD_ENDING
 from harness.text import UNSPACED
 
@@ -147,4 +147,4 @@ def phrase(pattern: str) -> re.Pattern[str]:
 
     The guards' own patterns are in verbose mode, which `patterns.syntax` describes.
     """
-    return compile_compact_phrase(pattern, edge=" ")
+    return compile_phrase(pattern, edge=" ")

@@ -13,7 +13,7 @@ from agents.proposals.guards.patterns import (
     score_talk,
     verdicts,
 )
-from agents.proposals.guards.patterns.syntax import DECLARATIONS, compile_phrase
+from agents.proposals.guards.patterns.syntax import DECLARATIONS, Phrase
 from agents.proposals.guards.reading import Sentence, phrase
 
 MATCHED_IN_FULL = [details.IDENTIFIER, details.STANDARD, drafts.SHORT_LABEL]
@@ -23,22 +23,22 @@ def letters(text):
     return Sentence("AGENTS.md", 0, text).letters[0]
 
 
-def branches(*, is_phrase):
+def branches(kind):
     return [
-        pytest.param(declaration.compiled, branch, id=name)
+        pytest.param(declaration.pattern, branch, id=name)
         for declaration in DECLARATIONS
-        if declaration.is_phrase == is_phrase
+        if isinstance(declaration.pattern, kind)
         for name, branch in declaration.branches.items()
     ]
 
 
-@pytest.mark.parametrize(("whole", "branch"), branches(is_phrase=True))
+@pytest.mark.parametrize(("whole", "branch"), branches(Phrase))
 def test_a_phrase_matches_its_example(whole, branch):
-    assert compile_phrase(branch.pattern).search(letters(branch.example))
+    assert Phrase(branch.pattern).search(letters(branch.example))
     assert whole.search(letters(branch.example))
 
 
-@pytest.mark.parametrize(("whole", "branch"), branches(is_phrase=False))
+@pytest.mark.parametrize(("whole", "branch"), branches(re.Pattern))
 def test_a_regex_matches_its_example(whole, branch):
     match = re.fullmatch if whole in MATCHED_IN_FULL else re.search
     assert match(branch.pattern, branch.example, whole.flags)
@@ -47,13 +47,13 @@ def test_a_regex_matches_its_example(whole, branch):
 
 def test_no_pattern_matches_empty_text():
     # A stray | at the end of a branch would match everything, its example included.
-    assert not [declaration for declaration in DECLARATIONS if declaration.compiled.search("")]
+    assert not [declaration for declaration in DECLARATIONS if declaration.pattern.search("")]
 
 
 @pytest.mark.parametrize("module", [experiments, loose_score_talk, other_languages, playing, score_talk])
 def test_every_rule_that_is_written_is_in_use(module):
     in_use = [rule.pattern for rule in phrases.RULES] + [phrases.OTHERS]
-    written = {name: value for name, value in vars(module).items() if isinstance(value, re.Pattern)}
+    written = {name: value for name, value in vars(module).items() if isinstance(value, Phrase)}
     assert not [name for name, pattern in written.items() if pattern not in in_use]
 
 
@@ -74,7 +74,7 @@ def test_every_rule_that_is_written_is_in_use(module):
     ],
 )
 def test_edges_gaps_and_layout_in_a_phrase(pattern, text, matches):
-    assert bool(compile_phrase(pattern).search(letters(text))) == matches
+    assert bool(Phrase(pattern).search(letters(text))) == matches
 
 
 def test_a_one_line_phrase_has_spaces_for_edges_and_keeps_its_groups():

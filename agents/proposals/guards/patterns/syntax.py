@@ -26,6 +26,8 @@ in `.{0,8}`. Write the characters in `reading.TRADITIONAL` in their simplified f
 """
 
 import re
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 # In `Sentence.letters`, a letter is in lower case only if it continues a word.
@@ -40,25 +42,44 @@ class Branch(NamedTuple):
     example: str
 
 
+class Phrase:
+    """Compiled on first use, since that is slow and most commands never run the guards."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        # `re` is slow to skip layout and to record groups, and there is a lot of both.
+        compact = LAYOUT.sub("", self.source)
+        compact = CAPTURING_BRACKET.sub("(?:", compact)
+        return compile_phrase(compact, edge="_")
+
+    def search(self, letters: str) -> re.Match[str] | None:
+        return self.compiled.search(letters)
+
+    def finditer(self, letters: str) -> Iterator[re.Match[str]]:
+        return self.compiled.finditer(letters)
+
+
 class Declaration(NamedTuple):
-    compiled: re.Pattern[str]
+    pattern: Phrase | re.Pattern[str]
     branches: dict[str, Branch]
-    is_phrase: bool
 
 
-# A compiled pattern cannot carry its examples, so the tests find them here.
+# The tests find every pattern and its examples here.
 DECLARATIONS: list[Declaration] = []
 
 
-def any_phrase(**branches: Branch) -> re.Pattern[str]:
-    compiled = compile_phrase(_join(branches))
-    DECLARATIONS.append(Declaration(compiled, branches, is_phrase=True))
-    return compiled
+def any_phrase(**branches: Branch) -> Phrase:
+    phrase = Phrase(_join(branches))
+    DECLARATIONS.append(Declaration(phrase, branches))
+    return phrase
 
 
 def any_regex(flags: int = re.NOFLAG, /, **branches: Branch) -> re.Pattern[str]:
     compiled = re.compile(_join(branches), flags | re.VERBOSE)
-    DECLARATIONS.append(Declaration(compiled, branches, is_phrase=False))
+    DECLARATIONS.append(Declaration(compiled, branches))
     return compiled
 
 
@@ -67,14 +88,7 @@ def regex(pattern: str, *, example: str) -> re.Pattern[str]:
     return any_regex(only=Branch(pattern, example))
 
 
-def compile_phrase(pattern: str) -> re.Pattern[str]:
-    # `re` is slow to skip layout and to record groups, and there is a lot of both.
-    compact = LAYOUT.sub("", pattern)
-    compact = CAPTURING_BRACKET.sub("(?:", compact)
-    return compile_compact_phrase(compact, edge="_")
-
-
-def compile_compact_phrase(pattern: str, *, edge: str) -> re.Pattern[str]:
+def compile_phrase(pattern: str, *, edge: str) -> re.Pattern[str]:
     """Compile a phrase that has no layout, and spells the edge of a word as `edge`."""
     expanded = pattern.replace("~", GAP).replace(edge, EDGE)
     return re.compile(f"{EDGE}(?:{expanded})", re.IGNORECASE)
