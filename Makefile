@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: .venv/installed-local
 	$(BIN)/ratchet serve --example $(ARGS)
 
 test: .venv/installed-dev
+	$(BIN)/pytest -n 2 -m "not slow" $(ARGS)
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/installed-dev
@@ -14,6 +17,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint templates --check --lint --quiet
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ratchet needs Python 3.11 or newer. Try: make PYTHON=python3.11")'

@@ -72,17 +72,18 @@ class DraftForm(forms.Form):
     prompt = prompt_field()
 
     def __init__(self, data: Any, job: Job) -> None:
-        self.job, draft = job, job.result["draft"]
+        self.job = job
+        draft = creation.CreateResult.read(job.result).draft
         super().__init__(data, initial=draft | {"name": job.agent_name})
         self.fields["model"].widget.attrs["placeholder"] = default_model("agent")
-        self.paths = {f"skill_{number}": path for number, path in enumerate(draft["skills"])}
+        self.paths = {f"skill_{number}": path for number, path in enumerate(draft.skills)}
         for name, path in self.paths.items():
             self.fields[name] = TextArea(
                 label=path,
                 rows=8,
                 code=True,
                 required=False,
-                initial=draft["skills"][path],
+                initial=draft.skills[path],
                 max_length=LONGEST_PROMPT,
                 help_text="Empty it to leave it out.",
             )

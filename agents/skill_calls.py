@@ -1,23 +1,39 @@
 """Apply a job's skill with its optimizer model, as an ordinary traced call."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from agents.caps import Caps
 from agents.models import Agent, Trace
 from harness.errors import RatchetError
+from harness.jobs.records import JobParams
 from harness.jobs.work import Work
 from harness.llm import structured
 from harness.llm.calls import ModelError
+from harness.records import Record
 from harness.skills.models import skill_text
 
 
-def pinned(agent: Agent, skill: str) -> dict[str, str]:
-    """The job's record of the model and the text that it uses."""
-    if not (model := agent.model_for("optimizer")):
+@dataclass(frozen=True, kw_only=True)
+class Pinned(Record):
+    """The model and the text that a job uses, whatever is edited while it runs."""
+
+    optimizer_model: str = ""
+    skill: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillParams(Pinned, JobParams):
+    """The parameters of a job that applies a skill."""
+
+
+def pinned(agent: Agent, skill: str) -> Pinned:
+    model = agent.model_for("optimizer")
+    if not model:
         raise RatchetError(
             "That needs an optimizer model. Set one in the agent's settings, or set RATCHET_OPTIMIZER_MODEL."
         )
-    return {"optimizer_model": model, "skill": skill_text(skill)}
+    return Pinned(optimizer_model=model, skill=skill_text(skill))
 
 
 def consult(
@@ -25,9 +41,10 @@ def consult(
 ) -> structured.S:
     if agent:
         Caps(agent, work.job).check()
-    endpoint = work.endpoint(work.params["optimizer_model"])
+    params = Pinned.read(work.params)
+    endpoint = work.endpoint(params.optimizer_model)
     try:
-        answer = structured.ask(endpoint, work.params["skill"], material, shape)
+        answer = structured.ask(endpoint, params.skill, material, shape)
     except ModelError as error:
         Trace.record(error.calls, role, agent, work.job)
         raise

@@ -1,7 +1,8 @@
 """Turn a capability into cases, then calibrate them on the agent's own runs."""
 
 import base64
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from agents import skill_calls
 from agents.models import Agent, Trace, Version
 from agents.proposals.guards import Change, leaks
 from agents.sandbox.workspace import readable
+from agents.skill_calls import SkillParams
 from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import Benchmark, Case
@@ -24,8 +26,10 @@ from harness.archives import safe_path
 from harness.errors import RatchetError
 from harness.jobs.estimates import Estimate
 from harness.jobs.models import Job
+from harness.jobs.records import JobResult
 from harness.jobs.work import Output, Work
 from harness.llm.structured import Shape
+from harness.records import Record, takes_dicts
 from harness.secrets import scrub
 from harness.text import count, storable, trim
 
@@ -66,41 +70,79 @@ class Cases(Shape):
     cases: Annotated[list[Written], Field(min_length=1)]
 
 
+@dataclass(frozen=True, kw_only=True)
+class DesignParams(SkillParams):
+    benchmark: int
+    version: int
+    cases: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saved(Record):
+    cases: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Record):
+    evaluation: int
+    percent: float
+    # Each case that needs rework: its id, and why.
+    flawed: list[tuple[int, str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignResult(JobResult):
+    calibrated: bool
+    percent: float
+
+
 def estimate(agent: Agent, cases: int, runs: int) -> Estimate:
     return estimates.design(agent, cases, runs, CALIBRATIONS, BATCH)
 
 
 @transaction.atomic
 def start(agent: Agent, name: str, capability: str, cases: int, runs: int) -> Job:
-    params: Output = skill_calls.pinned(agent, "benchmark-design")
+    pinned = skill_calls.pinned(agent, "benchmark-design")
     if not agent.model_for("judge"):
         raise RatchetError("Designed cases are marked by a judge. Set a judge model in the agent's settings.")
     if agent.benchmarks.filter(name=name).exists():
         raise RatchetError(f"{agent.name} already has a benchmark called {name}. Choose another name.")
     benchmark = agent.benchmarks.create(name=name, description=capability, runs=runs)
-    params |= {"benchmark": benchmark.pk, "version": agent.current.pk, "cases": cases}
-    params["estimate"] = f"up to {estimate(agent, cases, runs)}"
-    return Job.start("design", f"Design {name}", agent.name, params)
+    params = DesignParams(
+        benchmark=benchmark.pk,
+        version=agent.current.pk,
+        cases=cases,
+        estimate=f"up to {estimate(agent, cases, runs)}",
+        **pinned,
+    )
+    return agent.start_job("design", f"Design {name}", params)
 
 
-def run(work: Work) -> Output:
+def run(work: Work) -> DesignResult:
     designer = Designer(work)
     designer.write()
     for number in range(1, CALIBRATIONS + 1):
         name = f"Calibrate, pass {number}"
-        found = work.step(name, partial(designer.calibrate, name))
-        if not found["flawed"] or number == CALIBRATIONS:
+        found = Calibration.read(
+            work.step(name, partial(designer.calibrate, name), key=f"calibrate-{number}")
+        )
+        if not found.flawed or number == CALIBRATIONS:
             break
-        designer.rework(number, found["flawed"])
-    return work.atomic_step("Record the baseline", lambda: designer.conclude(found))
+        designer.rework(number, found.flawed)
+    return DesignResult.read(
+        work.atomic_step("Record the baseline", lambda: designer.conclude(found), key="conclude")
+    )
 
 
 class Designer:
     def __init__(self, work: Work) -> None:
-        self.work, self.benchmark = work, Benchmark.objects.get(pk=work.params["benchmark"])
-        self.version = Version.objects.get(pk=work.params["version"])
+        self.work = work
+        self.params = DesignParams.read(work.params)
+        self.benchmark = Benchmark.objects.get(pk=self.params.benchmark)
+        self.version = Version.objects.get(pk=self.params.version)
 
     def _ask(self, **task: Any) -> Output:
+        """Return `Cases`, as a step stores it."""
         agent = self.version.agent
         agent.open_vault()
         material = {
@@ -113,75 +155,75 @@ class Designer:
         return answer.model_dump()
 
     def write(self) -> None:
-        wanted, drafts = self.work.params["cases"], dict[str, Draft]()
+        wanted = self.params.cases
+        drafts: dict[str, Draft] = {}
         # Two spare batches, for a model that writes fewer than it was asked to, or repeats itself.
-        for number in range(1, -(-wanted // BATCH) + 3):
-            if len(drafts) < wanted:
-                written = [trim(draft.input, 160) for draft in drafts.values()]
-                ask = partial(self._ask, write=min(BATCH, wanted - len(drafts)), already_written=written)
-                drafts |= {
-                    draft.fingerprint: draft
-                    for draft in _drafts(self.work.step(f"Write cases, batch {number}", ask))
-                }
-        self.work.atomic_step(
-            "Save the cases",
-            lambda: {"cases": len(revisions.revise(self.benchmark, [*drafts.values()][:wanted]))},
-        )
+        for number in range(1, math.ceil(wanted / BATCH) + 3):
+            if len(drafts) >= wanted:
+                break
+            written = [trim(draft.input, 160) for draft in drafts.values()]
+            ask = partial(self._ask, write=min(BATCH, wanted - len(drafts)), already_written=written)
+            answer = self.work.step(f"Write cases, batch {number}", ask, key=f"write-{number}")
+            drafts |= {draft.fingerprint: draft for draft in _drafts(answer)}
+        chosen = list(drafts.values())[:wanted]
+        self.work.atomic_step("Save the cases", partial(self._save, chosen, []), key="save")
 
-    def calibrate(self, label: str) -> Output:
+    def calibrate(self, label: str) -> Calibration:
         """Every pass runs every case afresh, so the baseline owes nothing to which cases were kept."""
         self.benchmark.refresh_from_db()
-        evaluation = Series.current(self.benchmark).evaluation_of(self.version, self.benchmark.runs)
+        series = Series.current(self.benchmark)
+        evaluation = series.evaluation_of(self.version, self.benchmark.runs, reuses=False)
         measure(self.work, evaluation, SPLITS, label)
-        percent, spreads = evaluation.percent or 0, health.spreads(evaluation)
-        flawed = {case.case_id: FLAWS[case.flaw] for case in spreads if case.flaw in FLAWS}
-        if not flawed and abs(percent - AIM) > TOLERANCE:
-            extreme = sorted(spreads, key=lambda case: case.mean, reverse=percent > AIM)[
-                : -(-len(spreads) // 2)
-            ]
-            flawed = {case.case_id: f"It is too {'easy' if percent > AIM else 'hard'}." for case in extreme}
+        percent = evaluation.percent or 0
+        flawed = _flawed(health.spreads(evaluation), percent)
         flawed |= {
             case.pk: "It gives its answer away." for case in self.benchmark.cases() if _gives_away(case)
         }
-        return {"evaluation": evaluation.pk, "percent": percent, "flawed": [*map(list, flawed.items())]}
+        return Calibration(evaluation=evaluation.pk, percent=percent, flawed=list(flawed.items()))
 
-    def rework(self, number: int, flawed: list[list[Any]]) -> None:
-        for start in range(0, len(flawed), BATCH):
+    def rework(self, number: int, flawed: list[tuple[int, str]]) -> None:
+        for position, start in enumerate(range(0, len(flawed), BATCH), 1):
             batch = [(Case.objects.get(pk=pk), why) for pk, why in flawed[start : start + BATCH]]
-            name = f"Rework after pass {number}, batch {start // BATCH + 1}"
-            answer = self.work.step(
-                name, partial(self._ask, rework=[_shown(case) | {"problem": why} for case, why in batch])
-            )
-            pairs = list(zip([case for case, _ in batch], _drafts(answer), strict=False))
-            self.work.atomic_step(f"{name}: save", partial(self._replace, pairs))
+            name = f"Rework after pass {number}, batch {position}"
+            key = f"rework-{number}-{position}"
+            ask = partial(self._ask, rework=[_shown(case) | {"problem": why} for case, why in batch])
+            written = _drafts(self.work.step(name, ask, key=key))
+            old = [case for case, _ in batch[: len(written)]]
+            new = [
+                replace(draft, key=case.key, split=case.split)
+                for case, draft in zip(old, written, strict=False)
+            ]
+            self.work.atomic_step(f"{name}: save", partial(self._save, new, old), key=f"{key}-save")
 
-    def _replace(self, pairs: list[tuple[Case, Draft]]) -> Output:
-        drafts = [replace(draft, key=case.key, split=case.split) for case, draft in pairs]
-        return {"cases": len(revisions.revise(self.benchmark, drafts, [case for case, _ in pairs]))}
+    def _save(self, new: list[Draft], old: list[Case]) -> Saved:
+        return Saved(cases=len(revisions.revise(self.benchmark, new, old)))
 
-    def conclude(self, found: Output) -> Output:
-        evaluation = Evaluation.objects.get(pk=found["evaluation"])
-        calibrated = abs(found["percent"] - AIM) <= TOLERANCE and evaluation.is_reliable
+    @takes_dicts
+    def conclude(self, found: Calibration) -> DesignResult:
+        evaluation = Evaluation.objects.get(pk=found.evaluation)
+        calibrated = abs(found.percent - AIM) <= TOLERANCE and evaluation.is_reliable
         summary = "Calibrated" if calibrated else "Calibration failed"
-        summary += f": {self.version} scores {found['percent']:.0f}%, and the aim is {AIM - TOLERANCE} to {AIM + TOLERANCE}."
-        summary += (
-            f" {count(evaluation.cases_unscored, 'case')} could not be scored."
-            if evaluation.cases_unscored
-            else ""
-        )
-        summary += (
-            f" {count(len(found['flawed']), 'case')} could still use rework." if found["flawed"] else ""
-        )
+        summary += f": {self.version} scores {found.percent:.0f}%, and the aim is {AIM - TOLERANCE} to {AIM + TOLERANCE}."
+        if evaluation.cases_unscored:
+            summary += f" {count(evaluation.cases_unscored, 'case')} could not be scored."
+        if found.flawed:
+            summary += f" {count(len(found.flawed), 'case')} could still use rework."
         Benchmark.objects.filter(pk=self.benchmark.pk).update(
             calibration=f"{summary} The cases are model-written."
         )
         Evaluation.objects.filter(pk=evaluation.pk).update(summary_title=f"Baseline of {self.version}")
-        return {
-            "summary": summary,
-            "calibrated": calibrated,
-            "percent": found["percent"],
-            "link": self.benchmark.get_absolute_url(),
-        }
+        link = self.benchmark.get_absolute_url()
+        return DesignResult(summary=summary, calibrated=calibrated, percent=found.percent, link=link)
+
+
+def _flawed(spreads: list[health.Spread], percent: float) -> dict[int, str]:
+    """The cases that always or never pass. Failing those, the half that pulls the score furthest from its aim."""
+    flawed = {case.case_id: FLAWS[case.flaw] for case in spreads if case.flaw in FLAWS}
+    if flawed or abs(percent - AIM) <= TOLERANCE:
+        return flawed
+    is_easy = percent > AIM
+    extreme = sorted(spreads, key=lambda case: case.mean, reverse=is_easy)[: math.ceil(len(spreads) / 2)]
+    return {case.case_id: f"It is too {'easy' if is_easy else 'hard'}." for case in extreme}
 
 
 def _drafts(answer: Output) -> list[Draft]:

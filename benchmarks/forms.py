@@ -4,13 +4,14 @@ from typing import Any
 
 from django import forms
 
-from benchmarks.cases.checks import KINDS, Check
+from benchmarks.cases.checks import CHECKS, KINDS, Check
 from benchmarks.cases.drafts import LONGEST_CASE, Draft
 from benchmarks.cases.models import MOST_RUNS
 from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
 from benchmarks.cases.splits import SPLITS
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
+from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.start import MOST_ROUNDS, Plan
 from harness.forms import TextArea
 from harness.jobs.budget import Budget
@@ -107,11 +108,7 @@ class BenchmarkForm(forms.Form):
 
 class PlanForm(forms.Form):
     strategy = forms.ChoiceField(
-        choices=[
-            ("examples", "Search for worked examples"),
-            ("rewrite", "Rewrite the prompt and skills"),
-            ("gepa", "Evolve rewrites with GEPA"),
-        ],
+        choices=[(name, strategy.label) for name, strategy in STRATEGIES.items()],
         help_text="Rewriting and GEPA need an optimizer model. The search for examples needs none.",
     )
     rounds = forms.IntegerField(
@@ -151,10 +148,13 @@ class CheckForm(forms.Form):
 
     def item(self) -> Check | None:
         data = self.cleaned_data
-        if not data or data["DELETE"] or not (data["value"].strip() or data["kind"] == "json"):
+        if not data or data["DELETE"]:
+            return None
+        rules = CHECKS[data["kind"]]
+        if not data["value"].strip() and not rules.label_without_value:
             return None
         others = [line for line in data["others"].split("\n") if line.strip()]
-        tolerance = (data["tolerance"] or 0) if data["kind"] == "number" else 0
+        tolerance = (data["tolerance"] or 0) if rules.has_tolerance else 0
         return Check(
             data["kind"],
             data["value"],

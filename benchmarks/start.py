@@ -1,8 +1,7 @@
 """Start jobs. Each pins its series, models and skills, so later edits do not change it midway."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from importlib.util import find_spec
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
@@ -12,14 +11,17 @@ from agents.files import Files
 from agents.models import Agent, Proposal, Version
 from agents.proposals import screening
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.job import EvaluateParams, SeriesParams
 from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.optimizer import strategies
+from benchmarks.optimizer.records import OptimizeParams
 from benchmarks.reports import estimates
+from benchmarks.verdicts.records import ChallengeParams
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget
 from harness.jobs.models import Job
 from harness.llm.gateway import MOST_AT_ONCE
 
-STRATEGIES = ("rewrite", "examples", "gepa")
 MOST_ROUNDS = 100
 
 
@@ -36,8 +38,10 @@ class Plan:
     def validate(self) -> None:
         if not 1 <= self.rounds <= MOST_ROUNDS:
             raise RatchetError(f"Rounds must be from 1 to {MOST_ROUNDS}.")
-        if self.strategy not in ("", *STRATEGIES):
-            raise RatchetError(f"There is no strategy called {self.strategy}. Use {', '.join(STRATEGIES)}.")
+        if self.strategy not in ("", *strategies.NAMES):
+            raise RatchetError(
+                f"There is no strategy called {self.strategy}. Use {', '.join(strategies.NAMES)}."
+            )
         if not 0 < self.target <= 100:
             raise RatchetError("The target must be a percentage above 0, up to 100.")
         self.budget.validate()
@@ -47,12 +51,15 @@ def default_strategy(agent: Agent) -> str:
     return "rewrite" if agent.model_for("optimizer") else "examples"
 
 
-def _start(kind: str, title: str, series: Series, **params: Any) -> Job:
-    if (concurrency := params.get("concurrency")) is not None and not 1 <= concurrency <= MOST_AT_ONCE:
+def _pinned(series: Series) -> dict[str, Any]:
+    return {"benchmark": series.benchmark_id, "series": series.pk, "judge_skill": series.judge_skill}
+
+
+def _start(kind: str, title: str, series: Series, params: SeriesParams) -> Job:
+    if params.concurrency is not None and not 1 <= params.concurrency <= MOST_AT_ONCE:
         raise RatchetError(f"Concurrency must be from 1 to {MOST_AT_ONCE}.")
     benchmark = series.benchmark
-    params |= {"benchmark": benchmark.pk, "series": series.pk, "judge_skill": series.judge_skill}
-    return Job.start(kind, f"{title} on {benchmark.name}", benchmark.agent.name, params)
+    return benchmark.agent.start_job(kind, f"{title} on {benchmark.name}", params)
 
 
 @transaction.atomic
@@ -65,7 +72,7 @@ def evaluate(
     return complete(
         evaluation,
         concurrency=concurrency,
-        budget=asdict(budget),
+        budget=budget,
         estimate=str(estimates.evaluation(benchmark)),
     )
 
@@ -73,7 +80,9 @@ def evaluate(
 def complete(evaluation: Evaluation, **params: Any) -> Job:
     """Make whichever runs of an evaluation have no score yet."""
     title = f"Evaluate {evaluation.subject.agent.name} {evaluation.version}"
-    return _start("evaluate", title, evaluation.series, evaluation=evaluation.pk, **params)
+    known = EvaluateParams.read(params | _pinned(evaluation.series) | {"evaluation": evaluation.pk})
+    known.update(params | known)  # A caller's own keys are stored too.
+    return _start("evaluate", title, evaluation.series, known)
 
 
 @transaction.atomic
@@ -98,17 +107,25 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
     series = Series.current(benchmark)
     if not series.cases().filter(split="train").exists():
         raise RatchetError(f"{benchmark.name} has no train cases to learn from. Move some there first.")
-    params = asdict(plan) | {"strategy": plan.strategy or default_strategy(agent)}
-    if params["strategy"] == "gepa" and not find_spec("gepa"):
-        raise RatchetError(
-            "The gepa strategy needs an extra. In Ratchet's environment, run: pip install 'gepa>=0.1.4,<0.2'"
-        )
-    if params["strategy"] != "examples":
-        params |= skill_calls.pinned(agent, "agent-optimization")
-    params["estimate"] = f"up to {estimates.optimization(benchmark, plan.rounds, params['strategy'])}"
-    return _start(
-        "optimize", f"Improve {agent.name} {agent.current}", series, version=agent.current.pk, **params
+    name = plan.strategy or default_strategy(agent)
+    strategy = strategies.STRATEGIES[name]
+    if strategy.why_unavailable():
+        raise RatchetError(strategy.why_unavailable())
+    skill = skill_calls.Pinned()
+    if strategy.needs_optimizer_model:
+        skill = skill_calls.pinned(agent, "agent-optimization")
+    params = OptimizeParams(
+        version=agent.current.pk,
+        rounds=plan.rounds,
+        strategy=name,
+        target=plan.target,
+        budget=plan.budget,
+        concurrency=plan.concurrency,
+        estimate=f"up to {estimates.optimization(benchmark, plan.rounds, name)}",
+        **_pinned(series),
+        **skill,
     )
+    return _start("optimize", f"Improve {agent.name} {agent.current}", series, params)
 
 
 @transaction.atomic
@@ -120,21 +137,14 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
     proposal.refuse_if_blocked()
     if not proposal.is_pending:
         raise RatchetError(f"Proposal {proposal.pk} was already {proposal.state}.")
-    series, earlier = Series.current(benchmark), proposal.challenges.last()
-    # Finishing an undecided comparison is not another look at the holdout.
-    resumed = (
-        earlier.pk
-        if earlier and earlier.is_unfinished and earlier.after in series.evaluations.all()
-        else None
-    )
-    return _start(
-        "challenge",
-        f"Measure proposal {proposal.pk}",
-        series,
-        proposal=proposal.pk,
-        challenge=resumed,
-        estimate=str(estimates.challenge(benchmark)),
-    )
+    series = Series.current(benchmark)
+    earlier = proposal.challenges.last()
+    resumed = None
+    if earlier and earlier.is_unfinished and earlier.after in series.evaluations.all():
+        resumed = earlier.pk
+    estimate = str(estimates.challenge(benchmark))
+    params = ChallengeParams(proposal=proposal.pk, challenge=resumed, estimate=estimate, **_pinned(series))
+    return _start("challenge", f"Measure proposal {proposal.pk}", series, params)
 
 
 def benchmark_of(proposal: Proposal) -> Benchmark | None:
@@ -143,7 +153,7 @@ def benchmark_of(proposal: Proposal) -> Benchmark | None:
         assert record.before
         return record.before.series.benchmark
     job = proposal.agent.jobs().filter(params__proposal=proposal.pk).first()
-    return Benchmark.objects.filter(pk=job.params["benchmark"]).first() if job else None
+    return Benchmark.objects.filter(pk=SeriesParams.read(job.params).benchmark).first() if job else None
 
 
 def try_again(proposal: Proposal, actor: str, files: Files | None = None, note: str = "") -> Proposal:

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import pre_migrate
 
 
 class HarnessConfig(AppConfig):
@@ -6,5 +7,7 @@ class HarnessConfig(AppConfig):
 
     def ready(self) -> None:
         from harness.jobs.runner import in_background
+        from harness.upgrades import before_migrating
 
         in_background("harness.webhook.sending.send_next")
+        pre_migrate.connect(before_migrating, sender=self)

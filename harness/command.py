@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from harness.errors import NeedsConfirmation, RatchetError, database_failed
+from harness.upgrades import refuse_newer
 
 T = TypeVar("T")
 ACTOR = "command line"
@@ -76,5 +77,6 @@ class RatchetCommand(BaseCommand):
 def migrate() -> None:
     with FileLock(settings.HOME / "setup.lock"):
         executor = MigrationExecutor(connection)
+        refuse_newer(executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

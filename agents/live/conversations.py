@@ -3,6 +3,7 @@
 import random
 import threading
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
@@ -13,11 +14,11 @@ from django.utils.timezone import now
 from agents.live import feedback_metrics, tallies, traffic, weights
 from agents.models import Agent, Conversation, Reply, Trace, Version
 from agents.models.conversation import new_reply_id
-from agents.runtime import loop, prompt, tools
+from agents.runtime import prompt, tools
+from agents.runtime.targets import Target, Task, target_for
 from harness import fast_sql
-from harness.llm import streaming
-from harness.llm.calls import Call, Message, ModelError, Request, last_user_turn, text_of
-from harness.llm.endpoints import resolve
+from harness.llm import event_loop
+from harness.llm.calls import Call, Delta, Message, ModelError, last_user_turn, text_of
 from harness.secrets import scrub_all
 from harness.text import storable, trim
 
@@ -75,51 +76,52 @@ class Exchange:
     public_id: str = field(default_factory=new_reply_id)
 
     def answer(self, **options: Any) -> tuple[Call, Reply]:
-        endpoint, request = self._prepare(options)
+        return self._answer(target_for(self.version), Task(self.messages, options=options, is_urgent=True))
+
+    def stream(self, **options: Any) -> Generator[Delta | Call, None, None]:
+        target = target_for(self.version)
+        task = Task(self.messages, options=options, is_urgent=True)
+        if target.can_stream:
+            yield from self._stream(target, task)
+            return
+        call, _ = self._answer(target, task)
+        whole: Delta = {"content": call.reply}
+        if call.tool_calls:
+            whole["tool_calls"] = [made | {"index": n} for n, made in enumerate(call.tool_calls)]
+        yield whole
+        yield call
+
+    def _answer(self, target: Target, task: Task) -> tuple[Call, Reply]:
         try:
-            call = loop.run(endpoint, request, prompt.kit(self.version, self.version.agent.tools))
+            call = event_loop.run(target.answer(task))
         except ModelError as error:
             Trace.record(error.calls[:-1], Trace.Role.AGENT, self.version.agent, None)
             self.record(error.calls[-1], failed=True)
             raise
-        self.messages = self.messages + call.messages[len(request.messages) :]
+        steps = call.messages[len(target.unanswered(task).messages) :]
+        self.messages = self.messages + steps
         return call, self.record(call)
 
-    def stream(self, **options: Any) -> Generator[streaming.Delta | Call, None, None]:
-        if self.version.agent.tools:
-            # Which turn is the last is known only once it is over, so the reply comes as one piece.
-            call, _ = self.answer(**options)
-            for_client = [made | {"index": n} for n, made in enumerate(call.tool_calls)]
-            yield {"content": call.reply} | ({"tool_calls": for_client} if for_client else {})
-            yield call
-            return
-        endpoint, request = self._prepare(options)
-        unfinished = Call(
-            endpoint.name, request.messages, error="The client left before the reply was complete."
-        )
-        pieces, recorded = [], False
+    def _stream(self, target: Target, task: Task) -> Generator[Delta | Call, None, None]:
+        problem = "The client left before the reply was complete."
+        pieces = []
+        is_recorded = False
         try:
-            for item in streaming.stream(endpoint, request):
-                if isinstance(item, Call):
-                    recorded = bool(self.record(item))
-                else:
-                    pieces.append(item.get("content", ""))
-                yield item
+            with closing(event_loop.iterate(target.stream(task))) as items:
+                for item in items:
+                    if isinstance(item, Call):
+                        self.record(item)
+                        is_recorded = True
+                    else:
+                        pieces.append(item.get("content", ""))
+                    yield item
         except ModelError as error:
-            unfinished.error = str(error)
+            problem = str(error)
             raise
         finally:
-            if not recorded:
-                self.record(replace(unfinished, reply=storable("".join(pieces))), failed=True)
-
-    def _prepare(self, options: dict[str, Any]) -> tuple[Any, Request]:
-        model = self.version.agent.model_for("agent")
-        request = prompt.continued(prompt.opening(self.version, model), self.messages)
-        own = {
-            name: options.pop(name) for name in ("max_tokens", "temperature") if options.get(name) is not None
-        }
-        # A person is waiting, so give up sooner than a job would.
-        return resolve(model), replace(request, options=options, attempts=2, longest_wait=2, **own)
+            if not is_recorded:
+                unfinished = replace(target.unanswered(task), reply=storable("".join(pieces)), error=problem)
+                self.record(unfinished, failed=True)
 
     def record(self, call: Call, *, failed: bool = False) -> Reply:
         """Save the reply, unless one with this id is there already. Scoring picks it up from the database."""

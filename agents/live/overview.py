@@ -1,55 +1,73 @@
 """What the live page shows."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypedDict
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.urls import reverse
 
 from agents.live import feedback_metrics, scoring, tallies, traffic
-from agents.live.tallies import COMPOSITE
+from agents.live.tallies import COMPOSITE, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
 from harness.stats.clusters import Sums
+from harness.stats.intervals import Interval
 
 DAYS_CHARTED = 60
 RETIRED_SHOWN = 10
 
 
-def rows(agent: Agent, judge: Judge | None) -> list[dict[str, Any]]:
+class Row(TypedDict):
+    """One version in the table."""
+
+    number: int
+    # In percent. None if it is retired.
+    weight: float | None
+    usage: MeanUsage | dict[str, float]
+    # By name: the mean, and the count of conversations.
+    signals: dict[str, tuple[Interval, int] | None]
+    count: int
+    # Each dimension's, and last the composite's.
+    means: list[Interval | None]
+
+
+def rows(agent: Agent, judge: Judge | None) -> list[Row]:
     """Active versions, then the retired ones that served last."""
-    shares, usage = traffic.weights_of(agent), tallies.usage(agent)
-    scored = (
-        Tally.objects.filter(judge=judge.pk if judge else 0)
-        .values_list("version__number", flat=True)
-        .distinct()
-    )
+    shares = traffic.weights_of(agent)
+    usage = tallies.usage(agent)
+    scored = _tallies_of(judge).values_list("version__number", flat=True).distinct()
     retired = sorted({*usage, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
     measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
     names = [*(scale.name for scale in judge.scales), COMPOSITE] if judge else []
-    return [
-        {
-            "number": number,
-            "weight": 100 * shares[number] if number in shares else None,
-            "usage": usage.get(number, {}),
-            "signals": {name: versions.get(number) for name, versions in measured.items()},
-            "count": round(totals[number][COMPOSITE].n) if number in totals else 0,
-            "means": [
-                totals[number][name].interval(0, 10) if totals.get(number, {}).get(name) else None
-                for name in names
-            ],
-        }
-        for number in numbers
-    ]
+    found = []
+    for number in numbers:
+        sums = totals.get(number, {})
+        row = Row(
+            number=number,
+            weight=100 * shares[number] if number in shares else None,
+            usage=usage.get(number, {}),
+            signals={name: versions.get(number) for name, versions in measured.items()},
+            count=round(sums.get(COMPOSITE, Sums()).n),
+            means=[_interval(sums.get(name)) for name in names],
+        )
+        found.append(row)
+    return found
+
+
+def _tallies_of(judge: Judge | None) -> QuerySet[Tally]:
+    return Tally.objects.filter(judge=judge.pk if judge else 0)
+
+
+def _interval(sums: Sums | None) -> Interval | None:
+    return sums.interval(0, 10) if sums else None
 
 
 def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
-    scores, replies = (
-        Tally.objects.filter(judge=judge.pk if judge else 0),
-        Usage.objects.filter(version__agent=agent),
-    )
-    ends = [day for days in (scores, replies) if (day := days.aggregate(last=Max("day"))["last"])]
+    scores = _tallies_of(judge)
+    replies = Usage.objects.filter(version__agent=agent)
+    last_days = [days.aggregate(last=Max("day"))["last"] for days in (scores, replies)]
+    ends = [day for day in last_days if day]
     if not ends:
         return None
     since = max(ends) - timedelta(days=DAYS_CHARTED)

@@ -1,31 +1,35 @@
 """Decide which active versions need a rewrite, and ask for each."""
 
-from typing import Any
-
 from django.db import transaction
 
 from agents.caps import DayIsSpent
 from agents.files import Files
 from agents.live import tallies, traffic
+from agents.live.tallies import Averages
 from agents.models import Agent, Judge, Proposal, Version
 from agents.models.proposal import UNMEASURED
 from agents.proposals import screening
 from agents.proposals.rewriter import NoIdea, Rewriter
+from agents.skill_calls import Pinned
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
+from harness.records import takes_dicts
 from harness.text import trim
 
 RATIONALES_SHOWN = 20
 IDEAS_RECALLED = 10
 
 
-def why_not(version: Version, stats: dict[str, Any] | None, best: float, active: list[int]) -> str:
+@takes_dicts
+def why_not(version: Version, stats: Averages | None, best: float, active: list[int]) -> str:
     """Why this version gets no rewrite now, or nothing if it should."""
     agent, settings = version.agent, version.agent.settings
-    if not stats or stats["count"] < settings.min_scores:
-        return f"It has {stats['count'] if stats else 0} of the {settings.min_scores} scores that a rewrite needs."
-    if stats["composite"] >= settings.target and best - stats["composite"] < settings.rewrite_gap - 1e-9:
-        return f"At {stats['composite']:.1f} it meets the target of {settings.target:g}."
+    if not stats or stats.count < settings.min_scores:
+        return (
+            f"It has {stats.count if stats else 0} of the {settings.min_scores} scores that a rewrite needs."
+        )
+    if stats.composite >= settings.target and best - stats.composite < settings.rewrite_gap - 1e-9:
+        return f"At {stats.composite:.1f} it meets the target of {settings.target:g}."
     children = agent.proposals.filter(parent=version)
     if waiting := children.filter(state=Proposal.State.PENDING).first():
         return f"Proposal {waiting.pk} is waiting for a decision."
@@ -36,14 +40,15 @@ def why_not(version: Version, stats: dict[str, Any] | None, best: float, active:
     return ""
 
 
-def propose(work: Work, version: Version, judge: Judge, stats: dict[str, Any]) -> str:
+@takes_dicts
+def propose(work: Work, version: Version, judge: Judge, stats: Averages) -> str:
     """Return what came of it."""
     agent: Agent = version.agent
-    if not work.params["optimizer_model"]:
+    if not Pinned.read(work.params).optimizer_model:
         return "It needs a rewrite, but the agent has no optimizer model. Set one in its settings."
     seen = tallies.score_counts(agent).get(version.pk, 0)
     rationales = version.scores.filter(judge=judge).order_by("-pk").values_list("rationale", flat=True)
-    averages = {name: round(mean, 1) for name, mean in stats["dimensions"].items()}
+    averages = {name: round(mean, 1) for name, mean in stats.dimensions.items()}
     evidence = [
         {
             "averages_out_of_10": averages,
@@ -66,7 +71,7 @@ def propose(work: Work, version: Version, judge: Judge, stats: dict[str, Any]) -
         proposal = screening.submit(version, idea, Version.Origin.REWRITE)
         proposal.scores_seen = seen
         proposal.headline = (
-            f"{version} averages {stats['composite']:.1f} over {stats['count']:,} live replies. {UNMEASURED}"
+            f"{version} averages {stats.composite:.1f} over {stats.count:,} live replies. {UNMEASURED}"
         )
         proposal.save(update_fields=["scores_seen", "headline"])
     return f"Made proposal {proposal.pk}{', which the guards blocked' if proposal.is_blocked else ''}."

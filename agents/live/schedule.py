@@ -4,16 +4,17 @@ from django.db import IntegrityError, transaction
 from django.utils.timezone import now
 
 from agents.models import Agent, AgentSettings, Trial
+from agents.skill_calls import SkillParams
 from harness.jobs.models import Job
 from harness.skills.models import skill_text
 
 
 def start_cycle(agent: Agent) -> Job:
     """Return the agent's cycle that is at work, starting one if there is none. The database allows only one."""
-    params = {"optimizer_model": agent.model_for("optimizer"), "skill": skill_text("agent-optimization")}
+    params = SkillParams(optimizer_model=agent.model_for("optimizer"), skill=skill_text("agent-optimization"))
     try:
         with transaction.atomic():
-            return Job.start("cycle", f"Pipeline cycle for {agent.name}", agent.name, params)
+            return agent.start_job("cycle", f"Pipeline cycle for {agent.name}", params)
     except IntegrityError:
         return agent.jobs().filter(kind="cycle", state__in=Job.ACTIVE).first() or agent.jobs().latest("pk")
 

@@ -1,48 +1,52 @@
 """The performance summary, in Markdown."""
 
-from typing import Any
-
 from django.utils.timezone import now
 
 from agents.live import tallies, traffic, trials
-from agents.live.tallies import COMPOSITE
+from agents.live.tallies import COMPOSITE, Averages
 from agents.live.weights import Weights
 from agents.models import Agent, Judge
+from harness.records import takes_dicts
 
 
-def averages(judge: Judge | None) -> dict[str, dict[str, Any]]:
-    """By version number: the count, the composite, and each dimension's mean."""
+def averages(judge: Judge | None) -> dict[str, Averages]:
+    """By version number, as text."""
     order = [scale.name for scale in judge.scales] if judge else []
     return {
-        str(number): {
-            "count": round(sums[COMPOSITE].n),
-            "composite": sums[COMPOSITE].s / sums[COMPOSITE].n,
-            "dimensions": {name: sums[name].s / sums[name].n for name in order if sums[name].n},
-        }
+        str(number): Averages(
+            count=round(sums[COMPOSITE].n),
+            composite=sums[COMPOSITE].s / sums[COMPOSITE].n,
+            dimensions={name: sums[name].s / sums[name].n for name in order if sums[name].n},
+        )
         for number, sums in tallies.totals(judge).items()
     }
 
 
-def markdown(current: int, shares: Weights, versions: dict[str, dict[str, Any]], sentences: list[str]) -> str:
-    scored = sorted((n for n in shares if str(n) in versions), key=lambda n: -versions[str(n)]["composite"])
-    names = list(dict.fromkeys(name for facts in versions.values() for name in facts["dimensions"]))
-    titles = [name.replace("tool_efficiency", "tool eff").replace("_", " ").title() for name in names]
-    table = [["Version", "Weight", "Count", *titles, "Composite"], ["---"] * (len(names) + 4)]
-    for number in scored:
-        facts = versions[str(number)]
-        means = [f"{facts['dimensions'][name]:.1f}" if name in facts["dimensions"] else "" for name in names]
-        label = f"v{number} ⭐" if number == current else f"v{number}"
-        table.append(
-            [label, f"{shares[number]:.0%}", str(facts["count"]), *means, f"**{facts['composite']:.1f}**"]
-        )
+@takes_dicts
+def markdown(current: int, shares: Weights, versions: dict[str, Averages], sentences: list[str]) -> str:
     parts = [
         "# Performance Summary",
         f"Last updated: {now():%Y-%m-%dT%H:%M:%SZ}",
         f"Current default: v{current}",
+        "\n".join(f"| {' | '.join(row)} |" for row in _table(current, shares, versions)),
     ]
-    parts.append("\n".join(f"| {' | '.join(row)} |" for row in table))
-    parts += ["## Trials", "\n".join(f"- {sentence}" for sentence in sentences)] if sentences else []
+    if sentences:
+        parts += ["## Trials", "\n".join(f"- {sentence}" for sentence in sentences)]
     return "\n\n".join(parts) + "\n"
+
+
+def _table(current: int, shares: Weights, versions: dict[str, Averages]) -> list[list[str]]:
+    names = list(dict.fromkeys(name for found in versions.values() for name in found.dimensions))
+    titles = [name.replace("tool_efficiency", "tool eff").replace("_", " ").title() for name in names]
+    header = ["Version", "Weight", "Count", *titles, "Composite"]
+    table = [header, ["---"] * len(header)]
+    scored = {number: versions[str(number)] for number in shares if str(number) in versions}
+    for number, found in sorted(scored.items(), key=lambda item: -item[1].composite):
+        label = f"v{number} ⭐" if number == current else f"v{number}"
+        means = {name: f"{mean:.1f}" for name, mean in found.dimensions.items()}
+        cells = [means.get(name, "") for name in names]
+        table.append([label, f"{shares[number]:.0%}", str(found.count), *cells, f"**{found.composite:.1f}**"])
+    return table
 
 
 def as_it_stands(agent: Agent) -> str:

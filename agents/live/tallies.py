@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import Any
 
@@ -10,10 +11,30 @@ from django.utils.timezone import now
 
 from agents.models import Agent, Judge, Score, Tally, Usage
 from harness import fast_sql
+from harness.records import Record
 from harness.stats.clusters import Sums
 
 COMPOSITE = "composite"
 MEASURES = ("tokens", "cost", "duration_ms")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Averages(Record):
+    """One version's scores from one judge."""
+
+    count: int
+    composite: float
+    dimensions: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanUsage(Record):
+    """One version's replies, with the means of those that were measured."""
+
+    replies: int
+    tokens: float | None
+    cost: float | None
+    duration_ms: float | None
 
 
 def _values(dimensions: dict[str, float], composite: float) -> dict[str, float]:
@@ -85,17 +106,16 @@ def count_reply(version_id: int, **measured: float | None) -> None:
     fast_sql.add_up(Usage, {"version_id": version_id, "day": now().date()}, more)
 
 
-def usage(agent: Agent) -> dict[int, dict[str, float | None]]:
-    """By version number: the count of replies, and the means of those that were measured."""
-    sums = {
-        f"all_{name}": Sum(name) for name in ("replies", *MEASURES, *(f"{name}_known" for name in MEASURES))
-    }
+def usage(agent: Agent) -> dict[int, MeanUsage]:
+    """By version number."""
+    counters = ["replies", *MEASURES, *(f"{name}_known" for name in MEASURES)]
     rows: Any = Usage.objects.filter(version__agent=agent).values("version__number")
-    return {
-        row["version__number"]: {"replies": row["all_replies"]}
-        | {
-            name: row[f"all_{name}"] / known if (known := row[f"all_{name}_known"]) else None
-            for name in MEASURES
-        }
-        for row in rows.annotate(**sums)
-    }
+    found = {}
+    for row in rows.annotate(**{f"all_{name}": Sum(name) for name in counters}):
+        means = {name: _mean(row[f"all_{name}"], row[f"all_{name}_known"]) for name in MEASURES}
+        found[row["version__number"]] = MeanUsage(replies=row["all_replies"], **means)
+    return found
+
+
+def _mean(total: float, count: int) -> float | None:
+    return total / count if count else None

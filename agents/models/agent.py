@@ -178,12 +178,13 @@ class Agent(models.Model):
         return dict(sorted((secret.name, secrets.decrypt(secret.encrypted)) for secret in entries))
 
     def jobs(self) -> "models.QuerySet[Job]":
-        return Job.objects.filter(agent_name=self.name)
+        return Job.objects.filter(agent=self)
+
+    def start_job(self, kind: str, title: str, params: dict[str, Any]) -> Job:
+        return Job.start(kind, title, self.name, params, agent_id=self.pk)
 
     def remove(self) -> None:
-        with transaction.atomic():
-            self.jobs().delete()
-            self.delete()
+        self.delete()
 
 
 class Decision(models.Model):

@@ -1,50 +1,77 @@
 """One-shot feedback: a person's correction becomes the smallest edit, with no evaluation."""
 
+from dataclasses import dataclass, replace
+
 from agents import skill_calls
 from agents.models import Agent, Reply, Version
 from agents.proposals import screening
 from agents.proposals.rewriter import NoIdea, Rewriter
+from agents.skill_calls import SkillParams
 from harness.errors import RatchetError
 from harness.jobs.models import Job
-from harness.jobs.work import Output, Work
+from harness.jobs.records import JobResult
+from harness.jobs.work import Work
+from harness.records import Record
 from harness.text import storable, trim
 
 LONGEST = 4000
 
 
+@dataclass(frozen=True, kw_only=True)
+class Material(Record):
+    """What the optimizer model is shown."""
+
+    correction: str
+    # The message and the reply that the correction is about.
+    exchange: dict[str, str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectParams(SkillParams):
+    version: int
+    material: Material
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectResult(JobResult):
+    proposal: int
+
+
 def start(agent: Agent, correction: str, reply: Reply | None = None) -> Job:
-    if not 0 < len(correction := storable(correction).strip()) <= LONGEST:
+    correction = storable(correction).strip()
+    if not 0 < len(correction) <= LONGEST:
         raise RatchetError(f"Say what the agent should do differently, in up to {LONGEST:,} characters.")
-    material: Output = {"correction": correction}
+    exchange = None
     if reply:
-        material["exchange"] = {"message": trim(reply.message, LONGEST), "reply": trim(reply.text, LONGEST)}
-    params = skill_calls.pinned(agent, "agent-optimization") | {
-        "version": agent.current.pk,
-        "material": material,
-    }
-    return Job.start("correct", f"Apply a correction to {agent.name} {agent.current}", agent.name, params)
+        exchange = {"message": trim(reply.message, LONGEST), "reply": trim(reply.text, LONGEST)}
+    params = CorrectParams(
+        version=agent.current.pk,
+        material=Material(correction=correction, exchange=exchange),
+        **skill_calls.pinned(agent, "agent-optimization"),
+    )
+    return agent.start_job("correct", f"Apply a correction to {agent.name} {agent.current}", params)
 
 
-def run(work: Work) -> Output:
-    return work.step("Make the smallest edit", lambda: _edit(work), work.params["material"])
+def run(work: Work) -> CorrectResult:
+    params = CorrectParams.read(work.params)
+    output = work.step("Make the smallest edit", lambda: _edit(work, params), params.material, key="edit")
+    return CorrectResult.read(output)
 
 
-def _edit(work: Work) -> Output:
-    parent, material = Version.objects.get(pk=work.params["version"]), work.params["material"]
-    hypothesis = f"You asked: {material['correction']}"
+def _edit(work: Work, params: CorrectParams) -> CorrectResult:
+    parent = Version.objects.get(pk=params.version)
+    hypothesis = f"You asked: {params.material.correction}"
     # A turn that was cut off may have saved it already.
-    proposal = parent.agent.proposals.filter(
-        hypothesis=hypothesis, created_at__gte=work.job.created_at
-    ).first()
+    made = parent.agent.proposals.filter(hypothesis=hypothesis, created_at__gte=work.job.created_at)
+    proposal = made.first()
     if proposal is None:
+        rewriter = Rewriter(work, parent, parent.files, lambda files: files != parent.files)
         try:
-            idea = Rewriter(work, parent, parent.files, lambda files: files != parent.files).rewrite(material)
+            idea = rewriter.rewrite(params.material)
         except NoIdea as lack:
             raise RatchetError(f"There is no edit to show. {lack}") from None
-        proposal = screening.submit(
-            parent, screening.Idea(hypothesis, idea.files, idea.screening), Version.Origin.FEEDBACK
-        )
-    summary = (
-        "The guards blocked the edit." if proposal.is_blocked else "The edit is ready. It is unmeasured."
-    )
-    return {"summary": summary, "proposal": proposal.pk, "link": proposal.get_absolute_url()}
+        proposal = screening.submit(parent, replace(idea, hypothesis=hypothesis), Version.Origin.FEEDBACK)
+    summary = "The edit is ready. It is unmeasured."
+    if proposal.is_blocked:
+        summary = "The guards blocked the edit."
+    return CorrectResult(summary=summary, proposal=proposal.pk, link=proposal.get_absolute_url())

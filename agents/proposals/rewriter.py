@@ -9,7 +9,7 @@ from agents.files import Files
 from agents.models import Trace, Version
 from agents.proposals import edits, references
 from agents.proposals.screening import Idea, screen
-from agents.skill_calls import consult
+from agents.skill_calls import Pinned, consult
 from harness.errors import RatchetError
 from harness.jobs.work import Work
 from harness.llm.calls import ModelError
@@ -57,7 +57,7 @@ class Rewriter:
         try:
             files = edits.applied(self.files, answer)
         except RatchetError as problem:
-            raise NoIdea(f"{work.params['optimizer_model']} wrote {problem}.") from None
+            raise NoIdea(f"{Pinned.read(work.params).optimizer_model} wrote {problem}.") from None
         if not self.is_new(files):
             raise NoIdea("The optimizer model offered a prompt that has already been tried.")
         hypothesis = trim(storable(answer.hypothesis).strip(), 2000)

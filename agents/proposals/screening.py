@@ -12,6 +12,7 @@ from agents.files import Files, validate
 from agents.models import Agent, Audit, Proposal, Trace, Version
 from agents.proposals import guards, reviewer
 from agents.proposals.guards import Change, Finding, Source
+from agents.skill_calls import Pinned
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
 from harness.jobs.models import Job
@@ -77,7 +78,7 @@ def screen(parent: Version, files: Files, origin: str, job: Job | None = None) -
     change = _change(parent, files, origin)
     # The optimizer model comes first, since it has seen the prompt already and the judge never should.
     model = (
-        (job and job.params.get("optimizer_model"))
+        (job and Pinned.read(job.params).optimizer_model)
         or agent.model_for("optimizer")
         or agent.model_for("judge")
     )

@@ -1,15 +1,15 @@
-"""Think, act, observe. Chat and evaluation both come through here, and it never touches the database."""
+"""Think, act, observe. This is Ratchet's own target, and it never touches the database."""
 
 import json
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from agents.runtime.tool_sources import Definition, Toolbox
 from agents.runtime.tools import Kit
-from agents.sandbox import shell
-from agents.sandbox.workspace import Workspace
-from harness.llm import gateway
+from harness.errors import RatchetError
+from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, Message, ModelError, Request
 from harness.llm.endpoints import Endpoint
 
@@ -19,60 +19,84 @@ MOST_CHARACTERS = 400_000
 
 
 def run(endpoint: Endpoint, request: Request, kit: Kit, files: dict[str, bytes] | None = None) -> Call:
+    return event_loop.run(run_async(endpoint, request, kit, files))
+
+
+async def run_async(
+    endpoint: Endpoint, request: Request, kit: Kit, files: dict[str, bytes] | None = None
+) -> Call:
     """Return the whole run as one Call. One that reaches a limit ends as it stands, with the limit as its error.
 
     A call to one of the request's own tools also ends it, since only the client can answer that.
     """
-    if not kit.tools:
-        return gateway.complete(endpoint, request)
-    if "shell" in kit.tools and (reason := shell.why_unavailable()):
-        error = ModelError(reason, "setup")
-        error.calls = [Call(endpoint.name, request.messages, error=reason)]
-        raise error
-    theirs = request.options.get("tools") or []
-    their_names = {
-        function.get("name") for tool in theirs if isinstance(function := tool.get("function"), dict)
-    }
-    ours = [tool for tool in kit.definitions() if tool["function"]["name"] not in their_names]
-    request = replace(request, options=request.options | {"tools": [*theirs, *ours]})
-    calls, give_up, observed = list[Call](), time.monotonic() + SECONDS, 0
-    with closing(Workspace(files or {})) as workspace:
-        while True:
-            calls.append(call := _think(endpoint, request, calls))
-            if (
-                for_client := [made for made in call.tool_calls if made["function"]["name"] in their_names]
-            ) or not call.tool_calls:
-                return replace(_added_up(calls), tool_calls=for_client, files=workspace.produced())
-            results = _act(call, kit, workspace, give_up)
-            request = replace(request, messages=[*request.messages, _as_said(call), *results])
-            observed += sum(len(result["content"]) for result in results)
-            if limit := _limit_reached(len(calls), kit, give_up, observed):
-                ending: dict[str, Any] = {
-                    "finish_reason": "length",
-                    "error": f"It reached its limit of {limit}.",
-                }
-                return replace(
-                    _added_up(calls),
-                    messages=request.messages,
-                    tool_calls=[],
-                    files=workspace.produced(),
-                    **ending,
-                )
-
-
-def _think(endpoint: Endpoint, request: Request, earlier: list[Call]) -> Call:
+    toolbox = Toolbox(kit, files or {})
     try:
-        return gateway.complete(endpoint, request)
+        ours = await _definitions(toolbox, endpoint, request)
+        if ours:
+            call = await _take_turns(endpoint, request, kit, toolbox, ours)
+        else:
+            call = await gateway.complete_async(endpoint, request)
+    finally:
+        produced = await toolbox.close()
+    call.files = produced
+    return call
+
+
+async def _definitions(toolbox: Toolbox, endpoint: Endpoint, request: Request) -> list[Definition]:
+    try:
+        return await toolbox.definitions()
+    except RatchetError as reason:
+        error = ModelError(str(reason), "setup")
+        error.calls = [Call(endpoint.name, request.messages, error=str(reason))]
+        raise error from None
+
+
+async def _take_turns(
+    endpoint: Endpoint, request: Request, kit: Kit, toolbox: Toolbox, ours: list[Definition]
+) -> Call:
+    theirs = request.options.get("tools") or []
+    their_names = {tool["function"].get("name") for tool in theirs if isinstance(tool.get("function"), dict)}
+    offered = theirs + [tool for tool in ours if tool["function"]["name"] not in their_names]
+    request = replace(request, options=request.options | {"tools": offered})
+    give_up = time.monotonic() + SECONDS
+    calls: list[Call] = []
+    observed = 0
+    while True:
+        call = await _think(endpoint, request, calls)
+        calls.append(call)
+        for_client = [made for made in call.tool_calls if made["function"]["name"] in their_names]
+        if for_client or not call.tool_calls:
+            return replace(_added_up(calls), tool_calls=for_client)
+        results = await _act(call, toolbox, give_up)
+        request = replace(request, messages=[*request.messages, _as_said(call), *results])
+        observed += sum(len(result["content"]) for result in results)
+        limit = _limit_reached(len(calls), kit, give_up, observed)
+        if limit:
+            return replace(
+                _added_up(calls),
+                messages=request.messages,
+                tool_calls=[],
+                finish_reason="length",
+                error=f"It reached its limit of {limit}.",
+            )
+
+
+async def _think(endpoint: Endpoint, request: Request, earlier: list[Call]) -> Call:
+    try:
+        return await gateway.complete_async(endpoint, request)
     except ModelError as error:
-        error.calls = [_added_up(earlier), *error.calls] if earlier else error.calls
+        if earlier:
+            error.calls = [_added_up(earlier), *error.calls]
         raise
 
 
-def _act(call: Call, kit: Kit, workspace: Workspace, give_up: float) -> list[Message]:
+async def _act(call: Call, toolbox: Toolbox, give_up: float) -> list[Message]:
     results = []
     for position, made in enumerate(call.tool_calls):
-        allowed = position < MOST_CALLS_PER_TURN and time.monotonic() < give_up
-        result = kit.use(workspace, **made["function"]) if allowed else "Error: too many calls in one turn."
+        if position < MOST_CALLS_PER_TURN and time.monotonic() < give_up:
+            result = await toolbox.call(**made["function"])
+        else:
+            result = "Error: too many calls in one turn."
         results.append({"role": "tool", "tool_call_id": made["id"], "content": result})
     return results
 

@@ -39,7 +39,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "waiting": agent.proposals.filter(state=Proposal.State.PENDING)[:10],
-        "jobs": Job.objects.needing_attention().filter(agent_name=name)[:5],
+        "jobs": Job.objects.needing_attention().filter(agent=agent)[:5],
     }
     return render(request, "agents/detail.html", context)
 

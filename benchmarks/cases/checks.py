@@ -3,10 +3,10 @@
 import json
 import math
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 import regex
 
@@ -14,17 +14,21 @@ from harness.errors import RatchetError
 from harness.llm.structured import FENCE
 from harness.text import trim
 
-KINDS = {
-    "equals": "Equals",
-    "contains": "Contains",
-    "regex": "Matches the regex",
-    "number": "Is the number",
-    "json": "Is the JSON",
-    "file": "Leaves the file",
-    "tool": "Calls the tool",
-}
+# Raise this whenever a stored reply could be marked otherwise than before. Marks are reused only within one version.
+CHECKS_VERSION = 1
+# Such as -1,234.5, .5 or 4.2e1, but not the 42 of v42.
 NUMBER = regex.compile(
-    r"(?<![0-9A-Za-z_.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
+    r"""
+    (?<![0-9A-Za-z_.])
+    [-−]?
+    (?:
+        (?: \d{1,3} (?:,\d{3})+ (?!\d) | \d+ )  # The whole part, with or without commas.
+        (?: \.\d+ )?
+      | \.\d+
+    )
+    (?: [eE] [-+]? \d{1,3} )?
+    """,
+    regex.VERBOSE,
 )
 # What word processors and spreadsheets make of typed quotes and spaces.
 TYPED = str.maketrans("‘’“”\xa0", "''\"\" ")
@@ -36,19 +40,11 @@ MOST_REPEATS = 100_000
 
 @dataclass(frozen=True)
 class Check:
-    """A test that a reply passes or fails.
-
-    equals: the same text, ignoring outer space, one final full stop and letter case.
-    contains: the text appears anywhere, ignoring letter case.
-    regex: the pattern matches anywhere, ignoring letter case.
-    number: the last number in the reply is within `tolerance` of the value.
-    json: the reply is JSON equal to the value, in any key order; with no value, any JSON.
-    file: the workspace ends up with a file of this path.
-    tool: a tool of this name was called.
+    """A test that a reply passes or fails. `CHECKS`, at the end of this file, has the kinds.
 
     `match_case` makes letter case count. A reply also passes by matching one of `others`.
     `negate` turns passing into failing, and the reverse.
-    With `file`, the first five kinds read that file instead of the reply, and fail if it is missing.
+    With `file`, a kind that reads the reply reads that file instead, and fails if it is missing.
     """
 
     kind: str
@@ -60,68 +56,119 @@ class Check:
     others: list[str] = field(default_factory=list)
     file: str = ""
 
+    @property
+    def rules(self) -> "Kind":
+        if self.kind not in CHECKS:
+            raise RatchetError(f"There is no check called “{self.kind}”. Use one of: {', '.join(CHECKS)}.")
+        return CHECKS[self.kind]
+
     def validate(self) -> None:
-        if self.kind not in KINDS:
-            raise RatchetError(f"There is no check called “{self.kind}”. Use one of: {', '.join(KINDS)}.")
+        rules = self.rules
         if not math.isfinite(self.tolerance) or self.tolerance < 0:
             raise RatchetError("A tolerance must be 0 or more.")
         for value in (self.value, *self.others):
-            if not value.strip() and self.kind != "json":
+            if value.strip():
+                rules.validate(value)
+            elif not rules.label_without_value:
                 raise RatchetError(f"The {self.kind} check needs a value.")
-            if self.kind == "number" and not NUMBER.fullmatch(value.strip()):
-                raise RatchetError(f"“{trim(value, 60)}” is not a number. Write it like 1234.5.")
-            if self.kind == "json" and value.strip() and _json(value) is _NOT_JSON:
-                raise RatchetError(f"“{trim(value, 60)}” is not valid JSON.")
-            if self.kind == "regex":
-                _check_pattern(value)
 
     def passes(self, reply: str, files: Mapping[str, str] | None = None, tools: Collection[str] = ()) -> bool:
         files = files or {}
-        if self.kind in ("file", "tool"):
-            there = files if self.kind == "file" else tools
-            return any(_path(value) in there for value in (self.value, *self.others)) != self.negate
-        if self.file and _path(self.file) not in files:
-            return False
-        reply = files[_path(self.file)] if self.file else reply
-        return any(self._matches(reply, value) for value in (self.value, *self.others)) != self.negate
+        if self.rules.reads == "reply" and self.file:
+            if _path(self.file) not in files:
+                return False
+            reply = files[_path(self.file)]
+        texts = {"reply": [reply], "file names": files, "tool names": tools}[self.rules.reads]
+        values = (self.value, *self.others)
+        matched = any(self.rules.matches(self, text, value) for text in texts for value in values)
+        return matched != self.negate
 
-    def _matches(self, reply: str, value: str) -> bool:
-        match self.kind:
-            case "equals":
-                return self._cased(_bare(reply)) == self._cased(_bare(value))
-            case "contains":
-                return self._cased(value) in self._cased(reply)
-            case "regex":
-                return self._search(reply, value)
-            case "number":
-                numbers = NUMBER.findall(reply)
-                return bool(numbers) and abs(_decimal(numbers[-1]) - _decimal(value)) <= Decimal(
-                    str(self.tolerance)
-                )
-            case _:
-                parsed = _json(reply)
-                return parsed is not _NOT_JSON and (not value.strip() or _same_json(parsed, _json(value)))
-
-    def _cased(self, text: str) -> str:
-        text = unicodedata.normalize("NFC", text if self.match_case else text.casefold())
-        return text.replace("\r\n", "\n").translate(TYPED)
-
-    def _search(self, reply: str, pattern: str) -> bool:
-        try:
-            return bool(
-                regex.search(pattern, reply, 0 if self.match_case else regex.I, timeout=REGEX_SECONDS)
-            )
-        except TimeoutError:
-            raise RatchetError(
-                f"The regex took more than {REGEX_SECONDS:g} s on this reply. Simplify it."
-            ) from None
+    def cased(self, text: str) -> str:
+        """The text as this check compares it: with plain quotes and line ends, and in one case unless that counts."""
+        if not self.match_case:
+            text = text.casefold()
+        return unicodedata.normalize("NFC", text).replace("\r\n", "\n").translate(TYPED)
 
     def __str__(self) -> str:
-        values = " or ".join(f"“{value}”" for value in (self.value, *self.others))
-        text = f"{KINDS[self.kind]} {values}" if self.value else "Is JSON"
-        text += f" ± {self.tolerance:g}" if self.tolerance else ""
-        text += f", in {self.file}" if self.file else ""
-        return ("Not: " if self.negate else "") + text + (", matching case" if self.match_case else "")
+        text = self.rules.label_without_value
+        if self.value:
+            values = " or ".join(f"“{value}”" for value in (self.value, *self.others))
+            text = f"{self.rules.label} {values}"
+        if self.tolerance:
+            text += f" ± {self.tolerance:g}"
+        if self.file:
+            text += f", in {self.file}"
+        if self.match_case:
+            text += ", matching case"
+        return f"Not: {text}" if self.negate else text
+
+
+@dataclass(frozen=True)
+class Kind:
+    """All that Ratchet needs to know of one kind of check."""
+
+    # It ends the sentence "The reply …" in the case form, and the value follows it.
+    label: str
+    # Given the check, the text and one of the check's values.
+    matches: Callable[[Check, str, str], bool]
+    # Raises RatchetError, saying how to write it, for a value that cannot work. It never gets a blank one.
+    validate: Callable[[str], None] = lambda value: None
+    reads: Literal["reply", "file names", "tool names"] = "reply"
+    # The value is the whole right answer, so the optimizer may see it and show it in a worked example.
+    is_answer: bool = False
+    has_tolerance: bool = False
+    # Set it if the value may be left blank.
+    label_without_value: str = ""
+
+
+def _equals(check: Check, text: str, value: str) -> bool:
+    """The same text, ignoring outer space and one final full stop."""
+    return check.cased(_bare(text)) == check.cased(_bare(value))
+
+
+def _contains(check: Check, text: str, value: str) -> bool:
+    return check.cased(value) in check.cased(text)
+
+
+def _matches_pattern(check: Check, text: str, value: str) -> bool:
+    """Anywhere in the text."""
+    flags = 0 if check.match_case else regex.IGNORECASE
+    try:
+        return bool(regex.search(value, text, flags, timeout=REGEX_SECONDS))
+    except TimeoutError:
+        raise RatchetError(
+            f"The regex took more than {REGEX_SECONDS:g} s on this reply. Simplify it."
+        ) from None
+
+
+def _is_number(check: Check, text: str, value: str) -> bool:
+    """The last number in the text is within the tolerance of the value."""
+    numbers = NUMBER.findall(text)
+    if not numbers:
+        return False
+    return abs(_decimal(numbers[-1]) - _decimal(value)) <= Decimal(str(check.tolerance))
+
+
+def _is_json(check: Check, text: str, value: str) -> bool:
+    """JSON equal to the value, in any key order. With no value, any JSON."""
+    parsed = _json(text)
+    if parsed is _NOT_JSON:
+        return False
+    return not value.strip() or _same_json(parsed, _json(value))
+
+
+def _is_named(check: Check, name: str, value: str) -> bool:
+    return name == _path(value)
+
+
+def _check_number(value: str) -> None:
+    if not NUMBER.fullmatch(value.strip()):
+        raise RatchetError(f"“{trim(value, 60)}” is not a number. Write it like 1234.5.")
+
+
+def _check_json(value: str) -> None:
+    if _json(value) is _NOT_JSON:
+        raise RatchetError(f"“{trim(value, 60)}” is not valid JSON.")
 
 
 def _check_pattern(pattern: str) -> None:
@@ -169,3 +216,16 @@ def _same_json(a: Any, b: Any) -> bool:
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(_same_json, a, b))
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
+
+
+# By the name that stored cases use, so a name never changes.
+CHECKS = {
+    "equals": Kind("Equals", _equals, is_answer=True),
+    "contains": Kind("Contains", _contains),
+    "regex": Kind("Matches the regex", _matches_pattern, _check_pattern),
+    "number": Kind("Is the number", _is_number, _check_number, is_answer=True, has_tolerance=True),
+    "json": Kind("Is the JSON", _is_json, _check_json, is_answer=True, label_without_value="Is JSON"),
+    "file": Kind("Leaves the file", _is_named, reads="file names"),
+    "tool": Kind("Calls the tool", _is_named, reads="tool names"),
+}
+KINDS = {name: kind.label for name, kind in CHECKS.items()}

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.cases.checks import Check
+from benchmarks.cases.checks import CHECKS, Check
 from harness.errors import RatchetError
 
 MOST_ITEMS = 50
@@ -57,12 +57,11 @@ class Rubric:
     @property
     def expected(self) -> str:
         """The whole right answer, where a check gives one. It is all that the optimizer may see of a rubric."""
-        whole = (
-            check
-            for check in self.checks
-            if check.kind in ("equals", "number", "json") and not (check.negate or check.file)
-        )
-        return next((check.value for check in whole if check.value), "")
+        for check in self.checks:
+            is_answer = check.kind in CHECKS and check.rules.is_answer
+            if is_answer and check.value and not (check.negate or check.file):
+                return check.value
+        return ""
 
     def with_expected(self, answer: str) -> "Rubric":
         """This rubric with another expected answer, and all else as it is."""

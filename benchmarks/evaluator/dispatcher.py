@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
 from django.db import transaction
 
 from agents.caps import Caps
-from agents.runtime import prompt
-from benchmarks.evaluator.attempt import Attempt, Setup, attempt
-from benchmarks.evaluator.models import Evaluation, Run
+from agents.runtime.targets import OwnLoop, target_for
+from benchmarks.evaluator.attempt import Attempt, Setup, attempt_async
+from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
 from benchmarks.evaluator.run_queue import RunQueue
+from benchmarks.evaluator.scorers import ModelJudge, scorers_for
+from harness.jobs.records import JobParams
 from harness.jobs.work import Interrupted, Work
+from harness.llm import event_loop
 from harness.llm.calls import Call
 from harness.stats.intervals import TINY
 
@@ -38,21 +41,18 @@ class LossBudget:
 
 class Dispatcher:
     def __init__(self, work: Work, evaluation: Evaluation, label: str, allowance: LossBudget | None) -> None:
+        self.work = work
+        self.evaluation = evaluation
+        self.label = label
+        self.allowance = allowance
         series = evaluation.series
-        judge = work.endpoint(series.judge_model) if series.judge_model else None
-        opening = prompt.opening(evaluation.subject, series.model)
-        self.setup = Setup(
-            opening,
-            work.endpoint(series.model),
-            judge,
-            series.judge_skill,
-            prompt.kit(evaluation.subject, series.tools),
-        )
-        self.limit = work.params.get("concurrency") or DEFAULT_CONCURRENCY
-        if self.setup.agent.is_local:
+        self.scorers = scorers_for(series, work.endpoint)
+        self.target = target_for(evaluation.subject, series.target, work.endpoint)
+        self.is_judged = bool(series.judge_model)
+        self.limit = JobParams.read(work.params).concurrency or DEFAULT_CONCURRENCY
+        if self.target.is_local:
             # It answers one call at a time. More would only delay a cancel or an early stop.
-            self.limit = min(self.limit, 2 if judge else 1)
-        self.work, self.evaluation, self.label, self.allowance = work, evaluation, label, allowance
+            self.limit = min(self.limit, 2 if self.is_judged else 1)
         self.run_queue = RunQueue(evaluation, work.job)
         self.flying: dict[Future[Attempt], Run] = {}
         self.reason_to_stop: Exception | None = None
@@ -60,10 +60,17 @@ class Dispatcher:
         # The most calls that one run has taken.
         self.turns = 1
 
-    def play(self, call_for_help: Callable[["Dispatcher"], None] = lambda hand: None) -> None:
-        pool, next_call = ThreadPoolExecutor(self.limit), 0.0
+    @property
+    def setup(self) -> Setup:
+        """For released callers, which know only Ratchet's own loop."""
+        assert isinstance(self.target, OwnLoop)
+        judge = ModelJudge.of(self.evaluation.series, self.work.endpoint)
+        return Setup(self.target.opening, self.target.endpoint, judge.endpoint, judge.skill, self.target.kit)
+
+    def play(self, call_for_help: Callable[["Dispatcher"], None] = lambda dispatcher: None) -> None:
+        next_call = 0.0
         try:
-            while self._turn(pool):
+            while self._turn():
                 if time.monotonic() > next_call:
                     call_for_help(self)
                     next_call = time.monotonic() + 2
@@ -72,17 +79,17 @@ class Dispatcher:
                 else:
                     time.sleep(0.1)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            for future in self.flying:
+                future.cancel()
             with transaction.atomic():
                 self.run_queue.sign_in(leaving=True)
         if self.reason_to_stop:
             raise self.reason_to_stop
 
-    def _turn(self, pool: ThreadPoolExecutor) -> bool:
+    def _turn(self) -> bool:
         """Save what has finished and start what there is room for. Return whether there is more to do."""
-        finished = [
-            (self.flying.pop(future), future.result()) for future in list(self.flying) if future.done()
-        ]
+        done = [future for future in self.flying if future.done()]
+        finished = [(self.flying.pop(future), future.result()) for future in done]
         self._take_note(finished)
         with transaction.atomic():
             self.run_queue.sign_in()
@@ -91,7 +98,8 @@ class Dispatcher:
                 self.run_queue.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)
             claimed = [] if self.reason_to_stop else self.run_queue.claim(self._room())
         for run in claimed:
-            self.flying[pool.submit(attempt, self.setup, run.case, _earlier_reply(run))] = run
+            attempt = attempt_async(self.target, self.scorers, run.case, _earlier_reply(run))
+            self.flying[event_loop.submit(attempt)] = run
         self._report()
         return bool(self.flying) or (not self.reason_to_stop and self._open_runs() > 0)
 
@@ -116,7 +124,7 @@ class Dispatcher:
             return room
         if not caps.by_job.calls:
             room = min(room, 1 - len(self.flying))  # Learn what a call costs before making many.
-        calls_per_run = self.turns + bool(self.setup.judge)
+        calls_per_run = self.turns + self.is_judged
         while room > 0 and (refusal := caps.refusal((len(self.flying) + room) * calls_per_run)):
             room -= 1
             if not room and not self.flying and self.run_queue.runs(Run.State.PENDING).exists():
@@ -134,5 +142,6 @@ class Dispatcher:
 
 
 def _earlier_reply(run: Run) -> Call | None:
-    answered = run.trace and run.trace.finish_reason not in ("", "content_filter")
-    return run.trace.as_call() if run.trace and answered else None
+    if run.trace and run.trace.finish_reason not in UNANSWERED:
+        return run.trace.as_call()
+    return None

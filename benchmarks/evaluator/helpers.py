@@ -21,7 +21,7 @@ def call_for(hand: Dispatcher) -> None:
 
     A cap and an early stop are each kept by one worker, so such evaluations are not shared.
     """
-    if hand.allowance or hand.caps() or hand.setup.agent.is_local:
+    if hand.allowance or hand.caps() or hand.target.is_local:
         return
     if OrmQ.objects.filter(key=Conf.PREFIX, lock__lte=now()).exists():
         return

@@ -1,29 +1,56 @@
 """Measure a version, as a step of any job or as a job of its own."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.db.models import F
 
 from agents.models import Version
 from benchmarks.cases.splits import SPLITS
-from benchmarks.evaluator import helpers, totals
+from benchmarks.evaluator import helpers, reuse, totals
 from benchmarks.evaluator.dispatcher import Dispatcher, LossBudget
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness.errors import RatchetError
-from harness.jobs.work import Output, Work
+from harness.jobs.records import JobParams, JobResult
+from harness.jobs.work import Work
+from harness.records import Record
 
 
-def run(work: Work) -> Output:
-    evaluation = Evaluation.objects.get(pk=work.params["evaluation"])
+@dataclass(frozen=True, kw_only=True)
+class SeriesParams(JobParams):
+    """The parameters of a job that runs cases."""
+
+    benchmark: int
+    series: int
+    # Only to be shown. The series holds the one that is used.
+    judge_skill: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateParams(SeriesParams):
+    evaluation: int
+    # The proposal whose approval started it.
+    proposal: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(Record):
+    evaluation: int
+    runs: int
+    runs_scored: int
+
+
+def run(work: Work) -> JobResult:
+    evaluation = Evaluation.objects.get(pk=EvaluateParams.read(work.params).evaluation)
     name = f"Evaluate {evaluation.version}"
-    work.step(name, lambda: measure(work, evaluation, SPLITS, name))
+    work.step(name, lambda: measure(work, evaluation, SPLITS, name), key="evaluate")
     evaluation.refresh_from_db()
     low, high = evaluation.ranges["percent"]
     summary = (
         f"{evaluation.version} scores {evaluation.percent:.1f}% on {evaluation.series.benchmark.name} "
         f"(plausibly {low:.0f} to {high:.0f}), with {evaluation.runs_scored:,} of {evaluation.runs_total:,} runs scored."
     )
-    return {"summary": summary, "link": evaluation.get_absolute_url()}
+    return JobResult(summary=summary, link=evaluation.get_absolute_url())
 
 
 def measure(
@@ -33,9 +60,10 @@ def measure(
     label: str,
     allowance: LossBudget | None = None,
     also: Sequence[int] = (),
-) -> Output:
+) -> Measured:
     """Make the runs of these splits that have no score yet."""
     evaluation.cover(splits, also)
+    reuse.fill(evaluation)
     if evaluation.runs.filter(state__in=Run.OPEN).exists():
         if allowance:
             scored = evaluation.runs.filter(state=Run.State.SCORED)
@@ -46,14 +74,14 @@ def measure(
     failure = evaluation.runs.filter(state=Run.State.FAILED).first()
     if failure and not evaluation.runs_scored and not allowance:
         raise RatchetError(f"No run could be scored. {failure.error}")
-    return {"evaluation": evaluation.pk, "runs": evaluation.runs_total, "runs_scored": evaluation.runs_scored}
+    return Measured(evaluation=evaluation.pk, runs=evaluation.runs_total, runs_scored=evaluation.runs_scored)
 
 
 def baseline(work: Work, series: Series, version: Version) -> Evaluation:
     """A complete evaluation of the version in this series, measuring whatever is missing."""
     name = f"Measure {version}"
 
-    def complete() -> Output:
+    def complete() -> Measured:
         evaluation = series.evaluation_of(version, series.benchmark.runs)
         output = measure(work, evaluation, SPLITS, name)
         if not evaluation.is_reliable:
@@ -64,4 +92,5 @@ def baseline(work: Work, series: Series, version: Version) -> Evaluation:
             )
         return output
 
-    return Evaluation.objects.get(pk=work.step(name, complete, {"series": str(series)})["evaluation"])
+    output = work.step(name, complete, {"series": str(series)}, key=f"baseline-{version.number}")
+    return Evaluation.objects.get(pk=Measured.read(output).evaluation)

@@ -7,7 +7,7 @@ from pydantic import Field, create_model
 
 from agents.sandbox.workspace import readable
 from benchmarks.cases.models import Case
-from harness.llm import structured
+from harness.llm import event_loop, structured
 from harness.llm.calls import Call
 from harness.llm.endpoints import Endpoint
 from harness.text import storable, trim
@@ -18,6 +18,12 @@ MOST_FILES, ROOM_FOR_FILES = 100, 60_000
 
 
 def mark(
+    endpoint: Endpoint, skill: str, case: Case, call: Call, steps: list[dict[str, str]]
+) -> tuple[list[dict[str, Any]], list[Call]]:
+    return event_loop.run(mark_async(endpoint, skill, case, call, steps))
+
+
+async def mark_async(
     endpoint: Endpoint, skill: str, case: Case, call: Call, steps: list[dict[str, str]]
 ) -> tuple[list[dict[str, Any]], list[Call]]:
     statement, criteria = case.statement, case.rubric.criteria
@@ -38,7 +44,7 @@ def mark(
             for number, criterion in enumerate(criteria, 1)
         },
     }
-    answer = structured.ask(endpoint, skill, material, _shape(tuple(c.points for c in criteria)))
+    answer = await structured.ask_async(endpoint, skill, material, _shape(tuple(c.points for c in criteria)))
     marks = [
         {"points": m["points"], "reason": storable(m["reason"])} for m in answer.value.model_dump().values()
     ]

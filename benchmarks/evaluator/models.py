@@ -10,6 +10,8 @@ from django.urls import reverse
 from django.utils.timezone import now
 
 from agents.models import Trace, Version
+from agents.runtime.targets import TargetConfig
+from benchmarks.cases import checks
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.splits import SPLITS
 from harness.errors import RatchetError
@@ -17,6 +19,9 @@ from harness.llm.endpoints import split_name
 from harness.skills.models import skill_text
 from harness.stats import coverage
 from harness.text import count, digest
+
+# The finish reasons of a trace that holds no reply to mark.
+UNANSWERED = ("", "content_filter")
 
 
 class Series(models.Model):
@@ -28,6 +33,7 @@ class Series(models.Model):
     judge_model = models.CharField(max_length=300, blank=True)
     judge_skill = models.TextField(blank=True)
     tools = models.JSONField(default=list)
+    checks_version = models.PositiveIntegerField(default=1)
     # For evaluations from a file: what tells this series from others there.
     imported_as = models.CharField(max_length=140, blank=True)
     key = models.CharField(max_length=32)
@@ -52,7 +58,11 @@ class Series(models.Model):
         if not cases.exists():
             raise RatchetError(f"{benchmark.name} has no cases yet. Add or import some first.")
         fields = {"revision": benchmark.revision, "model": agent.model_for("agent")}
-        fields |= {"tools": agent.tools} if agent.tools else {}
+        # A field that has its default is left out, so that the keys of stored series stay as they are.
+        if agent.tools:
+            fields["tools"] = agent.tools
+        if checks.CHECKS_VERSION != 1:
+            fields["checks_version"] = checks.CHECKS_VERSION
         if cases.filter(judged=True).exists():
             if not agent.model_for("judge"):
                 raise RatchetError(
@@ -61,6 +71,10 @@ class Series(models.Model):
                 )
             fields |= {"judge_model": agent.model_for("judge"), "judge_skill": skill_text("agent-evaluation")}
         return benchmark.series.get_or_create(key=digest(fields), defaults=fields)[0]
+
+    @property
+    def target(self) -> TargetConfig:
+        return TargetConfig(self.model, tuple(self.tools))
 
     @property
     def provider(self) -> str:
@@ -74,6 +88,8 @@ class Series(models.Model):
         agent = self.benchmark.agent
         if self.revision != self.benchmark.revision:
             return f"The cases of {self.benchmark.name} have changed since this was measured."
+        if self.checks_version != checks.CHECKS_VERSION:
+            return "Ratchet's checks have changed since this was measured."
         if self.tools != agent.tools:
             return "The agent's tools have changed since this was measured."
         # A process that names no model at all has not changed it.
@@ -86,14 +102,14 @@ class Series(models.Model):
     def cases(self) -> "models.QuerySet[Case]":
         return self.benchmark.cases(self.revision)
 
-    def evaluation_of(self, version: Version, runs: int) -> "Evaluation":
+    def evaluation_of(self, version: Version, runs: int, *, reuses: bool = True) -> "Evaluation":
         """The evaluation to build on: the newest that is whole, else the newest, else a new one.
 
         One whose traces were pruned has no replies to learn from or to show, so it is passed over.
         """
         pruned = Run.objects.filter(evaluation=OuterRef("pk"), state=Run.State.SCORED, trace=None)
         known = self.evaluations.filter(~Exists(pruned), version=version).order_by("-is_full", "-pk")
-        return known.first() or self.evaluations.create(version=version, runs_per_case=runs)
+        return known.first() or self.evaluations.create(version=version, runs_per_case=runs, reuses=reuses)
 
 
 @dataclass(frozen=True)
@@ -118,6 +134,8 @@ class Evaluation(models.Model):
     imported = models.JSONField(default=dict)
     runs_per_case = models.PositiveIntegerField()
     splits = models.JSONField(default=list)
+    # Whether it takes replies and marks from earlier evaluations, where their keys are the same.
+    reuses = models.BooleanField(default=False)
     # The workers that are running it, each with the time at which it counts as dead.
     hands = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=now)

@@ -19,7 +19,7 @@ READ_AHEAD = 32
 
 
 class RunQueue:
-    """One worker's account with an evaluation. Call its methods in a transaction that starts with `sign_in`."""
+    """An evaluation's runs, as one worker sees them. Call its methods in a transaction that starts with `sign_in`."""
 
     def __init__(self, evaluation: Evaluation, job: Job) -> None:
         self.evaluation = evaluation
@@ -86,10 +86,10 @@ class RunQueue:
         for (run, result), (agent, judge) in zip(finished, traced, strict=True):
             # If this worker was taken for dead, the run is another's by now and must not count twice.
             still_mine = {"id": run.pk, "state": Run.State.RUNNING, "hand": self.name}
-            fast_sql.update(Run, still_mine, _changes(result, agent, judge))
+            fast_sql.update(Run, still_mine, _changes(run, result, agent, judge))
 
 
-def _changes(result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[str, Any]:
+def _changes(run: Run, result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[str, Any]:
     changes: dict[str, Any] = {"judge_trace_id": judge[-1].pk} if judge else {}
     if agent:
         last = agent[-1]
@@ -104,7 +104,8 @@ def _changes(result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[st
     if result.error:
         return changes | {"state": Run.State.FAILED, "error": scrub(result.error)}
     score = math.fsum(mark["points"] for mark in result.marks)
-    error = agent[-1].error if agent else ""
+    reply = agent[-1] if agent else run.trace
+    error = reply.error if reply else ""
     return changes | {
         "state": Run.State.SCORED,
         "score": score,

@@ -28,7 +28,7 @@ def install() -> Job | None:
     """Add the example on the first call only, so that it stays deleted. Return its job if it is unfinished."""
     if Milestone.first_time("example") and not Agent.objects.filter(name=NAME).exists():
         return add()
-    job = Job.objects.filter(agent_name=NAME, kind="optimize", params__example=True).first()
+    job = Job.objects.filter(agent__name=NAME, kind="optimize", params__example=True).first()
     if job and job.state == Job.State.FAILED:
         job.retry()
         job.refresh_from_db()

@@ -1,9 +1,9 @@
-"""Read a file's rows, whatever its format, without yet knowing what its columns mean."""
+"""The Reader seam: read a file's rows, whatever its format, without yet knowing what its columns mean."""
 
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Protocol
 
 from benchmarks.formats.grids import MOST_COLUMNS, IsKnown, Row, csv_rows, xlsx_rows
 from harness import yamls
@@ -12,12 +12,46 @@ from harness.text import check_size, decode, lines_of, parse_json
 
 LARGEST_FILE = 50 * 2**20
 MOST_ROWS = 100_000
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 LIST_KEYS = ("tests", "cases", "samples", "examples", "data", "rows", "items")
 
 
+class Reader(Protocol):
+    def __call__(self, data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row]:
+        """Yield the rows as they are read, so that a limit can stop it. Raise RatchetError, naming the place.
+
+        `is_known` recognises column names, and `sheet` is the part of the file that the user named, if any.
+        """
+
+
+def _read_csv(data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row]:
+    return csv_rows(data, name, is_known)
+
+
+def _read_json(data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row]:
+    return _json(decode(data, name), name)
+
+
+def _read_yaml(data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row]:
+    return _listed(yamls.load(decode(data, name), name, yamls.TextLoader), name)
+
+
+# By the ending of the file's name.
+READERS: dict[str, Reader] = {
+    ".csv": _read_csv,
+    ".tsv": _read_csv,
+    ".txt": _read_csv,
+    ".xlsx": xlsx_rows,
+    ".json": _read_json,
+    ".jsonl": _read_json,
+    ".ndjson": _read_json,
+    ".yaml": _read_yaml,
+    ".yml": _read_yaml,
+}
+SUFFIXES = tuple(READERS)
+
+
 def is_case_file(name: str) -> bool:
-    return PurePath(name).suffix.lower() in SUFFIXES
+    return PurePath(name).suffix.lower() in READERS
 
 
 def read_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> list[Row]:
@@ -36,16 +70,12 @@ def read_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> lis
 
 
 def _rows(data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row]:
-    match PurePath(name).suffix.lower():
-        case ".csv" | ".tsv" | ".txt":
-            return csv_rows(data, name, is_known)
-        case ".xlsx":
-            return xlsx_rows(data, name, is_known, sheet)
-        case ".json" | ".jsonl" | ".ndjson":
-            return _json(decode(data, name), name)
-        case ".yaml" | ".yml":
-            return _listed(yamls.load(decode(data, name), name, yamls.TextLoader), name)
-    raise RatchetError(f"{name} is not a kind of file that Ratchet reads. Use one of: {', '.join(SUFFIXES)}.")
+    reader = READERS.get(PurePath(name).suffix.lower())
+    if reader is None:
+        raise RatchetError(
+            f"{name} is not a kind of file that Ratchet reads. Use one of: {', '.join(READERS)}."
+        )
+    return reader(data, name, is_known, sheet)
 
 
 def _json(text: str, name: str) -> Iterator[Row]:

@@ -5,6 +5,7 @@ any round. It is seeded and every answer to it is a stored step, so after a rest
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from benchmarks.evaluator.job import measure
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.evaluator.train_results import lessons
 from benchmarks.optimizer.models import Round
+from benchmarks.optimizer.records import Formed, RoundStep, Tested
 from benchmarks.optimizer.rounds import RoundLoop
 from harness.jobs.work import Output, Work
 from harness.text import count, digest
@@ -61,22 +63,21 @@ class Evolution(RoundLoop):
             return "No train case that was drawn lost points, so there is nothing to learn from."
         return f"Reached the limit of {count(self.number, 'round')}."
 
-    def _step(self, name: str, action: Callable[[int], Output], number: int) -> Output:
+    def _step(self, number: int, key: str, name: str, action: Callable[[int], RoundStep]) -> Output:
         try:
-            output = self.work.step(f"Round {number}: {name}", partial(self._within_budget, action, number))
+            output = super()._step(number, key, name, action)
         except Exception as error:
             raise Escape(error) from None
-        if "stop" in output:
-            raise Escape(output["stop"])
-        if "kept" in output:
-            self.best = Evaluation.objects.get(pk=output["kept"])
+        stop = RoundStep.read(output).stop
+        if stop:
+            raise Escape(stop)
         return output
 
     def _should_stop(self, gepa_state: Any) -> bool:
         self.idle += 1
-        if self.number == self.work.params["rounds"] or self.idle > MOST_IDLE:
+        if self.number == self.params.rounds or self.idle > MOST_IDLE:
             return True
-        self._step("start", self._start, self.number + 1)
+        self._step(self.number + 1, "start", "start", self._start)
         return False
 
     def log(self, message: str) -> None:
@@ -87,27 +88,32 @@ class Evolution(RoundLoop):
         shares = self.baseline
         if evaluation != self.first:
             whole = batch == self.deciding
-            name = f"try {self.split if whole else 'some train'} cases ({digest([evaluation.pk, batch])[:6]})"
-            stored = self._step(name, partial(self._try, evaluation, batch, whole), self.number)["scores"]
+            which = digest([evaluation.pk, batch])[:6]
+            name = f"try {self.split if whole else 'some train'} cases ({which})"
+            output = self._step(
+                self.number, f"try-{which}", name, partial(self._try, evaluation, batch, whole)
+            )
             # A case that could not be scored counts as no change, never as zero.
-            shares = shares | {int(pk): share for pk, share in stored.items()}
+            shares = shares | (Tested.read(output).scores or {})
         return gepa.EvaluationBatch(
             outputs=batch, scores=[shares.get(pk, 1) for pk in batch], trajectories=batch
         )
 
-    def _try(self, evaluation: Evaluation, batch: list[int], whole: bool, number: int) -> Output:
-        measure(self.work, evaluation, [self.split] * whole, f"Round {number}", also=() if whole else batch)
-        shares, record = _shares(evaluation), self.work.job.rounds.get(evaluation=evaluation)
-        output = {"scores": {str(pk): shares[pk] for pk in batch if pk in shares}}
+    def _try(self, evaluation: Evaluation, batch: list[int], whole: bool, number: int) -> Tested:
         if whole:
-            return output | self._decide(record, evaluation)
+            measure(self.work, evaluation, [self.split], f"Round {number}")
+        else:
+            measure(self.work, evaluation, [], f"Round {number}", also=batch)
+        shares = _shares(evaluation)
+        scores = {pk: shares[pk] for pk in batch if pk in shares}
+        record = self.work.job.rounds.get(evaluation=evaluation)
+        if whole:
+            return replace(self._decide(record, evaluation), scores=scores)
         if not record.outcome:
-            record.outcome, record.detail = (
-                Round.Outcome.ROLLED_BACK,
-                f"No better on {count(len(batch), 'train case')}.",
-            )
+            record.outcome = Round.Outcome.ROLLED_BACK
+            record.detail = f"No better on {count(len(batch), 'train case')}."
             record.save()
-        return output
+        return Tested(scores=scores)
 
     def make_reflective_dataset(
         self, candidate: dict[str, str], eval_batch: Any, components_to_update: list[str]
@@ -123,12 +129,12 @@ class Evolution(RoundLoop):
             [row["case"] for row in reflective_dataset["evaluation"]],
         )
 
-        def form_idea(number: int) -> Output:
+        def form_idea(number: int) -> Formed:
             if made := self.work.job.rounds.filter(number=number).first():
-                return {"hypothesis": made.hypothesis}
+                return Formed(hypothesis=made.hypothesis)
             return self._record_idea(number, start.subject, lessons(start, batch))
 
-        self._step("form an idea", form_idea, self.number)
+        self._step(self.number, "idea", "form an idea", form_idea)
         made = self.work.job.rounds.get(number=self.number).evaluation_id
         return {"evaluation": str(made)} if made else {}
 

@@ -6,34 +6,32 @@ from agents.models import Version
 from benchmarks.evaluator.job import baseline
 from benchmarks.evaluator.models import Series
 from benchmarks.optimizer.models import Round
+from benchmarks.optimizer.records import NothingProposed, OptimizeParams, Proposed
 from benchmarks.optimizer.rounds import RoundLoop
+from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import holdout
 from harness.jobs.budget import OverBudget
-from harness.jobs.work import Output, Work
+from harness.jobs.work import Work
 
 
-def run(work: Work) -> Output:
-    series = Series.objects.get(pk=work.params["series"])
-    parent = Version.objects.get(pk=work.params["version"])
-    nothing = {"proposal": None, "verdict": None, "before": None, "after": None}
+def run(work: Work) -> Proposed | NothingProposed:
+    params = OptimizeParams.read(work.params)
+    series = Series.objects.get(pk=params.series)
+    parent = Version.objects.get(pk=params.version)
     try:
         first = baseline(work, series, parent)
     except OverBudget as stop:
-        reason = f"{stop} The baseline is not complete, and the next job will go on from here."
-        return nothing | {"stop_reason": reason, "summary": reason}
-    # The gepa library is an extra, so it is imported only on need.
-    loop = (
-        import_string("benchmarks.optimizer.evolution.Evolution")
-        if work.params["strategy"] == "gepa"
-        else RoundLoop
-    )(work, first)
+        return NothingProposed.because(
+            f"{stop} The baseline is not complete, and the next job will go on from here."
+        )
+    loop: RoundLoop = import_string(STRATEGIES[params.strategy].loop)(work, first)
     reason = loop.play_rounds()
     if loop.best == first:
+        reason += f" No candidate scored higher than {parent}."
         blocked = work.job.rounds.filter(outcome=Round.Outcome.BLOCKED).count()
-        reason = f"{reason} No candidate scored higher than {parent}."
-        reason += f" The guards blocked {blocked}." if blocked else ""
-        return nothing | {"stop_reason": reason, "summary": reason}
+        if blocked:
+            reason += f" The guards blocked {blocked}."
+        return NothingProposed.because(reason)
     kept = work.job.rounds.filter(outcome=Round.Outcome.KEPT).values_list("hypothesis", flat=True)
-    return holdout.challenge(work, first, loop.best.subject, hypothesis="\n".join(kept)) | {
-        "stop_reason": reason
-    }
+    result = holdout.challenge(work, first, loop.best.subject, hypothesis="\n".join(kept))
+    return Proposed(stop_reason=reason, **vars(result))

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
@@ -18,9 +17,10 @@ from benchmarks.evaluator.dispatcher import LossBudget
 from benchmarks.evaluator.job import measure
 from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.evaluator.train_results import Lesson, lessons
-from benchmarks.optimizer import examples, rewrite
 from benchmarks.optimizer.models import Round
+from benchmarks.optimizer.records import Formed, OptimizeParams, RoundStep, Started, Tested
 from benchmarks.optimizer.round_input import RoundInput
+from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import guards, holdout, pairing
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
@@ -32,84 +32,95 @@ IDEAS_RECALLED = 20
 
 class RoundLoop:
     def __init__(self, work: Work, first: Evaluation) -> None:
-        self.work, self.series, self.best = work, first.series, first
-        self.parent, self.agent = first.subject, first.subject.agent
+        self.work = work
+        self.params = OptimizeParams.read(work.params)
+        self.strategy = STRATEGIES[self.params.strategy]
+        self.series = first.series
+        self.best = first
+        self.parent = first.subject
+        self.agent = first.subject.agent
         self.split = holdout.deciding_split(self.series)
 
     def play_rounds(self) -> str:
         """Return why the rounds ended."""
-        rounds = self.work.params["rounds"]
-        for number in range(1, rounds + 1):
-            for name, action in (
-                ("start", self._start),
-                ("form an idea", self._form_idea),
-                ("test it", self._test),
-            ):
-                output = self.work.step(
-                    f"Round {number}: {name}", partial(self._within_budget, action, number)
-                )
-                if "stop" in output:
-                    return str(output["stop"])
-                if "kept" in output:
-                    self.best = Evaluation.objects.get(pk=output["kept"])
-        return f"Reached the limit of {count(rounds, 'round')}."
+        steps = [
+            ("start", "start", self._start),
+            ("idea", "form an idea", self._form_idea),
+            ("test", "test it", self._test),
+        ]
+        for number in range(1, self.params.rounds + 1):
+            for key, name, action in steps:
+                stop = RoundStep.read(self._step(number, key, name, action)).stop
+                if stop:
+                    return stop
+        return f"Reached the limit of {count(self.params.rounds, 'round')}."
 
-    def _within_budget(self, action: Callable[[int], Output], number: int) -> Output:
+    def _step(self, number: int, key: str, name: str, action: Callable[[int], RoundStep]) -> Output:
+        within_budget = partial(self._within_budget, action, number)
+        output = self.work.step(f"Round {number}: {name}", within_budget, key=f"round-{number}-{key}")
+        kept = RoundStep.read(output).kept
+        if kept:
+            self.best = Evaluation.objects.get(pk=kept)
+        return output
+
+    def _within_budget(self, action: Callable[[int], RoundStep], number: int) -> RoundStep:
         try:
             return action(number)
         except OverBudget as stop:
             unfinished = self.work.job.rounds.filter(number=number, outcome="")
             unfinished.update(outcome=Round.Outcome.ROLLED_BACK, detail=str(stop))
-            return {"stop": str(stop)}
+            return RoundStep(stop=str(stop))
 
-    def _start(self, number: int) -> Output:
+    def _start(self, number: int) -> RoundStep:
         """Record the snapshot that the round starts from, unless the job should end."""
         self.best.refresh_from_db()
-        percent, target = pairing.compare(self.best, self.best, self.split).before, self.work.params["target"]
-        if percent is not None and percent >= target - TINY:
-            return {"stop": f"Reached the target of {target:g}% on {self.split} cases."}
+        percent = pairing.compare(self.best, self.best, self.split).before
+        if percent is not None and percent >= self.params.target - TINY:
+            return RoundStep(stop=f"Reached the target of {self.params.target:g}% on {self.split} cases.")
         caps = Caps(self.agent, self.work.job)
-        if limit := caps.budget.passed_by(caps.by_job.after(self._calls_to_finish())):
-            return {"stop": f"Another round and the holdout would pass the budget of {limit}."}
-        return {
-            "version": self.best.version_id,
-            "digest": self.best.subject.digest,
-            f"{self.split}_percent": percent,
-        }
+        limit = caps.budget.passed_by(caps.by_job.after(self._calls_to_finish()))
+        if limit:
+            return RoundStep(stop=f"Another round and the holdout would pass the budget of {limit}.")
+        version = self.best.subject
+        if self.split == TRAIN:
+            return Started(version=version.pk, digest=version.digest, train_percent=percent)
+        return Started(version=version.pk, digest=version.digest, validation_percent=percent)
 
     def _calls_to_finish(self) -> int:
         sizes = self.series.benchmark.split_sizes(self.series.revision)
-        cases = sizes[self.split] + sizes[HOLDOUT] + (0 if TRAIN in self.best.splits else sizes[TRAIN])
-        rewrites = self.work.params["strategy"] != "examples"
-        return int(cases * self.best.runs_per_case * (2 if self.series.judge_model else 1) + rewrites)
+        cases = sizes[self.split] + sizes[HOLDOUT]
+        if TRAIN not in self.best.splits:
+            cases += sizes[TRAIN]
+        calls = cases * self.best.runs_per_case
+        if self.series.judge_model:
+            calls *= 2
+        if self.strategy.needs_optimizer_model:
+            calls += 1
+        return calls
 
-    def _form_idea(self, number: int) -> Output:
-        if made := self.work.job.rounds.filter(number=number).first():
-            return {"hypothesis": made.hypothesis}
+    def _form_idea(self, number: int) -> Formed:
+        made = self.work.job.rounds.filter(number=number).first()
+        if made:
+            return Formed(hypothesis=made.hypothesis)
         if TRAIN not in self.best.by_split:
             measure(self.work, self.best, [TRAIN], f"Round {number}, studying train cases")
         return self._record_idea(number, self.best.subject, lessons(self.best))
 
-    def _record_idea(self, number: int, start: Version, studied: list[Lesson]) -> Output:
+    def _record_idea(self, number: int, start: Version, studied: list[Lesson]) -> Formed:
         record = Round(job=self.work.job, series=self.series, number=number, start=start)
         try:
-            idea = self._suggest(self._situation(number, start, studied))
+            idea = self.strategy.suggest(self._round_input(number, start, studied), self.work, self.parent)
         except NoIdea as lack:
             if lack.final:
-                return {"stop": str(lack)}
-            record.outcome, record.detail = Round.Outcome.NO_CANDIDATE, str(lack)
+                return Formed(stop=str(lack))
+            record.outcome = Round.Outcome.NO_CANDIDATE
+            record.detail = str(lack)
             record.save()
-            return {"no_candidate": str(lack)}
+            return Formed(no_candidate=str(lack))
         self._save_candidate(record, idea)
-        return {"hypothesis": idea.hypothesis}
+        return Formed(hypothesis=idea.hypothesis)
 
-    def _suggest(self, situation: RoundInput) -> Idea:
-        if self.work.params["strategy"] != "examples":
-            return rewrite.suggest(situation, self.work, self.parent)
-        idea = examples.suggest(situation)
-        return replace(idea, screening=screening.screen(self.parent, idea.files, "examples", self.work.job))
-
-    def _situation(self, number: int, start: Version, studied: list[Lesson]) -> RoundInput:
+    def _round_input(self, number: int, start: Version, studied: list[Lesson]) -> RoundInput:
         # Only this series' hypotheses are recalled: in another revision, a train case may now be held out.
         rounds = self.series.rounds.exclude(candidate=None)
         refused = Q(candidate__proposal__state=Proposal.State.REJECTED)
@@ -132,9 +143,10 @@ class RoundLoop:
 
     @transaction.atomic
     def _save_candidate(self, record: Round, idea: Idea) -> None:
-        origin = "examples" if self.work.params["strategy"] == "examples" else "rewrite"
         record.hypothesis = idea.hypothesis
-        record.candidate = self.agent.add_candidate(idea.files, self.parent, origin, idea.hypothesis)
+        record.candidate = self.agent.add_candidate(
+            idea.files, self.parent, self.strategy.origin, idea.hypothesis
+        )
         screening.note(record.candidate, idea.screening)
         if idea.screening.findings:
             self._block(record, idea.screening)
@@ -142,6 +154,7 @@ class RoundLoop:
         record.evaluation = self.series.evaluations.create(
             version=record.candidate,
             runs_per_case=self.best.runs_per_case,
+            reuses=True,
             summary_title=f"{record.candidate.get_origin_display()}, round {record.number}",
         )
         record.save()
@@ -162,20 +175,20 @@ class RoundLoop:
         record.outcome, record.detail = Round.Outcome.BLOCKED, f"The guards found: {names}."
         record.save()
 
-    def _test(self, number: int) -> Output:
+    def _test(self, number: int) -> Tested:
         record = self.work.job.rounds.get(number=number)
         if (evaluation := record.evaluation) is None:
-            return {}
+            return Tested()
         measure(
             self.work,
             evaluation,
             [self.split],
             f"Round {number}, testing on {self.split}",
-            self._allowance(evaluation),
+            self._loss_budget(evaluation),
         )
         return self._decide(record, evaluation)
 
-    def _decide(self, record: Round, evaluation: Evaluation) -> Output:
+    def _decide(self, record: Round, evaluation: Evaluation) -> Tested:
         compared = pairing.compare(self.best, evaluation, self.split)
         skipped = evaluation.runs.filter(state=Run.State.SKIPPED).count()
         if skipped:
@@ -187,12 +200,12 @@ class RoundLoop:
         kept = not skipped and compared.is_higher
         if kept and (findings := guards.lopsided(compared, evaluation)):
             self._block(record, Screening(findings))
-            return {"result": record.detail}
+            return Tested(result=record.detail)
         record.outcome = Round.Outcome.KEPT if kept else Round.Outcome.ROLLED_BACK
         record.save()
-        return {"result": record.detail} | ({"kept": evaluation.pk} if kept else {})
+        return Tested(result=record.detail, kept=evaluation.pk if kept else None)
 
-    def _allowance(self, evaluation: Evaluation) -> LossBudget:
+    def _loss_budget(self, evaluation: Evaluation) -> LossBudget:
         pairs = pairing.compare(self.best, evaluation, self.split).pairs
         lost = {p.case_id: p.points - p.before for p in pairs if p.before is not None and not p.excluded}
         return LossBudget(set(lost), sum(lost.values()), evaluation.runs_per_case)

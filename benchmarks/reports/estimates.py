@@ -6,6 +6,7 @@ from agents.files import model_settings
 from agents.models import Agent, Trace
 from benchmarks.cases.models import Benchmark
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.reports import scoreboard
 from harness.jobs.estimates import CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS, Estimate
 
@@ -59,7 +60,7 @@ def challenge(benchmark: Benchmark, rounds: int = 0) -> Estimate:
 
 def optimization(benchmark: Benchmark, rounds: int, strategy: str) -> Estimate:
     agent, runs = benchmark.agent, challenge(benchmark, rounds)
-    if strategy == "examples":
+    if strategy in STRATEGIES and not STRATEGIES[strategy].needs_optimizer_model:
         return runs
     rewrite = Estimate.of_call(
         agent.model_for("optimizer"), SKILL + EVIDENCE + _length(agent), _length(agent) / CHARACTERS_PER_TOKEN

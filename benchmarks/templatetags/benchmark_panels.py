@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.db.models import Q
 from django.template import RequestContext
 
 from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
 from benchmarks.cases.models import Benchmark
-from benchmarks.evaluator.models import Evaluation
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.reports import estimates, scoreboard
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout
 from benchmarks.views.comparisons import case_table
 from harness.jobs.models import Job
+from harness.text import digest
 
 register = template.Library()
 
@@ -58,7 +60,13 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
 
 @register.inclusion_tag("benchmarks/trace_marks.html")
 def trace_marks(trace: Trace) -> dict[str, Any]:
-    return {"run": trace.runs.first() or trace.judged_runs.first(), "trace": trace}
+    """A reply that later evaluations reused may have been marked in several ways. Each is shown once."""
+    distinct: dict[str, Run] = {}
+    marked = Run.objects.filter(Q(trace=trace) | Q(judge_trace=trace)).select_related("case")
+    for run in marked.order_by("pk"):
+        distinct.setdefault(digest([run.case.rubric_json, run.marks, run.judge_trace_id]), run)
+    runs = list(distinct.values())
+    return {"runs": runs, "run": next(iter(runs), None), "trace": trace}
 
 
 @register.inclusion_tag("jobs/rounds.html")

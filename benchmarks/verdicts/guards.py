@@ -26,9 +26,7 @@ def private_texts(agent: Agent) -> Iterator[Source]:
     ).iterator():
         rubric = Rubric.from_json(stored)
         parts = [criterion.text for criterion in rubric.criteria]
-        parts += [
-            c.value for c in rubric.checks if c.value != rubric.expected and c.kind not in ("file", "tool")
-        ]
+        parts += [c.value for c in rubric.checks if c.value != rubric.expected and c.rules.reads == "reply"]
         parts += (
             [readable(data[:LONGEST_FILE]) for data in Case(attachments=attached).files("rubric").values()]
             if attached

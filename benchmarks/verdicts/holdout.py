@@ -1,26 +1,26 @@
 """A candidate and the version it would replace meet once on the holdout."""
 
-from dataclasses import asdict
-
 from agents.models import Proposal, Version
 from agents.proposals import screening
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
-from benchmarks.evaluator.job import baseline, measure
+from benchmarks.evaluator.job import Measured, baseline, measure
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.verdicts import comparison, guards, pairing
 from benchmarks.verdicts.models import Challenge
+from benchmarks.verdicts.records import ChallengeParams, ChallengeResult, Opened, Outcome, Resumed, Stopped
 from harness.jobs.budget import OverBudget
-from harness.jobs.work import Output, Work
+from harness.jobs.work import Work
 
 # An edit made after reading holdout replies is tested on the cases added since, once there are this many.
 FEWEST_UNSEEN = 5
 FEWEST_TO_DECIDE = 3
 
 
-def run(work: Work) -> Output:
+def run(work: Work) -> ChallengeResult:
     """The job that measures a person's proposal."""
-    proposal = Proposal.objects.get(pk=work.params["proposal"])
-    series = Series.objects.get(pk=work.params["series"])
+    params = ChallengeParams.read(work.params)
+    proposal = Proposal.objects.get(pk=params.proposal)
+    series = Series.objects.get(pk=params.series)
     return challenge(work, baseline(work, series, proposal.parent), proposal.candidate, proposal)
 
 
@@ -30,27 +30,33 @@ def deciding_split(series: Series) -> str:
 
 def challenge(
     work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None = None, hypothesis: str = ""
-) -> Output:
+) -> ChallengeResult:
     """Give the verdict on a proposal. If there is none yet, one is made with this hypothesis."""
-    # The look is counted before it is taken, so cancelling after a peek saves nothing.
-    opened = work.params
-    if not opened.get("challenge"):
-        opened = work.atomic_step("Count the challenge", lambda: _open(work, before, candidate, proposal))
-    record = Challenge.objects.get(pk=opened["challenge"])
+    challenge_id = Resumed.read(work.params).challenge
+    if challenge_id is None:
+        # The look is counted before it is taken, so cancelling after a peek saves nothing.
+        opened = work.atomic_step(
+            "Count the challenge", lambda: _open(work, before, candidate, proposal), key="open-challenge"
+        )
+        challenge_id = Opened.read(opened).challenge
+    record = Challenge.objects.get(pk=challenge_id)
     name = f"Compare on {record.split}"
 
-    def meet() -> Output:
+    def meet() -> Measured | Stopped:
         assert record.after
         try:
             return measure(work, record.after, [record.split], name)
         except OverBudget as stop:
-            return {"stopped": str(stop)}
+            return Stopped(stopped=str(stop))
 
-    stopped = work.step(name, meet).get("stopped", "")
-    return work.atomic_step("Give the verdict", lambda: _close(record, candidate, hypothesis, stopped))
+    stopped = Stopped.read(work.step(name, meet, key="compare")).stopped or ""
+    closed = work.atomic_step(
+        "Give the verdict", lambda: _close(record, candidate, hypothesis, stopped), key="verdict"
+    )
+    return ChallengeResult.read(closed)
 
 
-def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Output:
+def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Opened:
     series, parent = before.series, before.subject
     parent.agent.lock()
     holdout = set(series.cases().filter(split=HOLDOUT).values_list("fingerprint", flat=True))
@@ -69,7 +75,7 @@ def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal
         attempt=1
         + sum(bool(holdout) and len(holdout.intersection(old)) >= len(holdout) / 2 for old in earlier),
     )
-    return {"challenge": record.pk, "attempt": record.attempt, "alpha": comparison.alpha_for(record.attempt)}
+    return Opened(challenge=record.pk, attempt=record.attempt, alpha=comparison.alpha_for(record.attempt))
 
 
 def _seen_by_author(candidate: Version) -> set[str]:
@@ -115,7 +121,7 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
     return met or Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
 
 
-def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> Output:
+def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> ChallengeResult:
     assert record.before and record.after
     series, compared = record.before.series, compare(record)
     ruling = ruling_on(record, compared)
@@ -128,14 +134,15 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
     )
     Proposal.objects.filter(pk=proposal.pk).update(verdict=ruling.verdict, headline=ruling.headline)
     record.proposal = proposal
-    record.result = {
-        "verdict": ruling.verdict,
-        "before": None if stopped else compared.before,
-        "after": None if stopped else compared.after,
-        "gain": ruling.gain and asdict(ruling.gain),
-        "cases": len(compared.counted),
-        "unfinished": bool(stopped or (compared.why_undecided and compared.unscored)),
-    }
+    outcome = Outcome(
+        verdict=ruling.verdict,
+        before=None if stopped else compared.before,
+        after=None if stopped else compared.after,
+        gain=ruling.gain,
+        cases=len(compared.counted),
+        unfinished=bool(stopped or (compared.why_undecided and compared.unscored)),
+    )
+    record.result = outcome
     record.save(update_fields=["proposal", "result"])
     proposal.refresh_from_db()
     if not stopped:
@@ -148,9 +155,10 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
     summary = f"{'Blocked' if proposal.is_blocked else ruling.verdict.capitalize()}. {ruling.headline}"
     if proposal.is_safe and screening.may_go_unattended(proposal, series.judge_model):
         summary += f" It became {proposal.approve(screening.POLICY)}, unattended."
-    return dict(record.result) | {
-        "proposal": proposal.pk,
-        "state": proposal.state,
-        "summary": summary,
-        "link": proposal.get_absolute_url(),
-    }
+    return ChallengeResult(
+        proposal=proposal.pk,
+        state=proposal.state,
+        summary=summary,
+        link=proposal.get_absolute_url(),
+        **vars(outcome),
+    )

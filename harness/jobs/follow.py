@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.errors import RatchetError
 from harness.jobs.models import Job, Worker
+from harness.jobs.records import JobParams
 from harness.jobs.workers import Workers
 
 REPEAT_SECONDS = 5
@@ -36,7 +37,8 @@ class Narrator:
 def wait_for(job: Job, say: Callable[[str], None]) -> dict[str, Any]:
     """Return the job's result, running workers meanwhile if nobody else does."""
     narrator, started = Narrator(say), time.monotonic()
-    if estimate := job.params.get("estimate"):
+    estimate = JobParams.read(job.params).estimate
+    if estimate:
         say(f"Estimate: {estimate}.")
     # A shell's background job starts with SIGINT ignored.
     before = {n: signal.signal(n, signal.default_int_handler) for n in (signal.SIGINT, signal.SIGTERM)}

@@ -12,6 +12,7 @@ from django_q.tasks import async_task
 from harness import fast_sql
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget, Spend
+from harness.jobs.records import JobParams
 from harness.llm.calls import Call
 
 # A job whose worker has not been heard from for this long goes to another.
@@ -22,8 +23,11 @@ LIVE_QUEUE = "live"
 class JobManager(models.Manager["Job"]):
     def needing_attention(self) -> "models.QuerySet[Job]":
         """Jobs at work, and failed ones that no later job of their agent has followed."""
-        later = self.filter(agent_name=OuterRef("agent_name"), pk__gt=OuterRef("pk"))
-        return self.filter(Q(state__in=Job.ACTIVE) | Q(~Exists(later), state=Job.State.FAILED))
+        later = self.filter(pk__gt=OuterRef("pk"))
+        followed = Q(Exists(later.filter(agent=OuterRef("agent"))))
+        # A draft that failed has only the name that its agent was to have.
+        followed |= Q(Exists(later.filter(agent_name=OuterRef("agent_name"))), agent=None)
+        return self.filter(Q(state__in=Job.ACTIVE) | Q(~followed, state=Job.State.FAILED))
 
 
 class Job(models.Model):
@@ -39,7 +43,9 @@ class Job(models.Model):
 
     kind = models.CharField(max_length=40)
     title = models.CharField(max_length=300)
-    # A name and not a foreign key, because this app knows nothing of the apps above it.
+    # None while the agent that it drafts has not been saved.
+    agent = models.ForeignKey("agents.Agent", models.CASCADE, null=True, related_name="+")
+    # Only a label: the agent's name when the job started, or the name of the agent to be.
     agent_name = models.CharField(max_length=80, db_index=True)
     params = models.JSONField(default=dict)
     state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
@@ -71,19 +77,33 @@ class Job(models.Model):
         ordering = ["-pk"]
         constraints = [
             models.UniqueConstraint(
-                fields=["agent_name", "kind"],
+                fields=["agent", "kind"],
                 condition=Q(kind="cycle", state__in=["queued", "running", "paused"]),
                 name="one_cycle_at_a_time",
             )
         ]
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding and self.agent_id is None:
+            # Released callers give only the name.
+            agents: Any = self._meta.get_field("agent").related_model
+            self.agent = agents.objects.filter(name=self.agent_name).first()
+        super().save(*args, **kwargs)
+
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])
 
     @classmethod
-    def start(cls, kind: str, title: str, agent_name: str, params: dict[str, Any]) -> "Job":
+    def start(
+        cls, kind: str, title: str, agent_name: str, params: dict[str, Any], *, agent_id: int | None = None
+    ) -> "Job":
         job = cls.objects.create(
-            kind=kind, title=title[:300], agent_name=agent_name, params=params, due_at=now() + LEASE
+            kind=kind,
+            title=title[:300],
+            agent_id=agent_id,
+            agent_name=agent_name,
+            params=params,
+            due_at=now() + LEASE,
         )
         job.deliver()
         return job
@@ -105,17 +125,13 @@ class Job(models.Model):
 
     @property
     def budget(self) -> Budget:
-        return Budget(**self.params.get("budget", {}))
+        return JobParams.read(self.params).budget
 
     def spend(self) -> Spend:
         """What counts against its budget. A retry after the budget ran out may spend as much again."""
-        spent = self.row().values_list("calls", "tokens", "known_cost").get()
-        return Spend(
-            *(
-                total - past
-                for total, past in zip(spent, self.params.get("spent_before", (0, 0, 0)), strict=True)
-            )
-        )
+        calls, tokens, dollars = self.row().values_list("calls", "tokens", "known_cost").get()
+        past_calls, past_tokens, past_dollars = JobParams.read(self.params).spent_before or (0, 0, 0)
+        return Spend(calls - past_calls, tokens - past_tokens, dollars - past_dollars)
 
     def row(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(pk=self.pk)
@@ -156,6 +172,8 @@ class Job(models.Model):
 
 class Step(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, related_name="steps")
+    # The key tells a job that runs again which steps it has done. The name is only shown.
+    key = models.CharField(max_length=120)
     name = models.CharField(max_length=120)
     input = models.JSONField(default=dict)
     output = models.JSONField(default=dict)
@@ -164,7 +182,11 @@ class Step(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["job", "name"], name="one_step_per_name")]
+        constraints = [models.UniqueConstraint(fields=["job", "key"], name="one_step_per_key")]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.key = self.key or self.name
+        super().save(*args, **kwargs)
 
     @property
     def duration_ms(self) -> float | None:

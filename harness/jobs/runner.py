@@ -66,12 +66,9 @@ def _run(work: Work) -> dict[str, Any]:
     except ModelError as error:
         return _pause(work.job, error) or _failure(f"{error} {PINNED}")
     except OverBudget as error:
-        params = work.params | {
-            "spent_before": work.job.row().values_list("calls", "tokens", "known_cost").get()
-        }
-        return _failure(f"{error} What was done is kept, and a retry may spend as much again.") | {
-            "params": params
-        }
+        spent = work.job.row().values_list("calls", "tokens", "known_cost").get()
+        message = f"{error} What was done is kept, and a retry may spend as much again."
+        return _failure(message) | {"params": work.params | {"spent_before": spent}}
     except RatchetError as error:
         return _failure(str(error))
     except OperationalError as error:

@@ -1,5 +1,7 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
+from django.db.models import CharField
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,16 +12,17 @@ from harness.web import page_of
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    jobs = Job.objects.defer("params")
+    named = Job.objects.annotate(shown_name=Coalesce("agent__name", "agent_name", output_field=CharField()))
+    jobs = named.defer("params")
     if name := request.GET.get("agent"):
-        jobs = jobs.filter(agent_name=name)
+        jobs = jobs.filter(shown_name=name)
     if state := request.GET.get("state"):
         jobs = jobs.filter(state=state)
     context = {
         "page": page_of(request, jobs),
         "states": Job.State.choices,
         "active": jobs.filter(state__in=Job.ACTIVE).count(),
-        "agent_names": Job.objects.order_by("agent_name").values_list("agent_name", flat=True).distinct(),
+        "agent_names": named.order_by("shown_name").values_list("shown_name", flat=True).distinct(),
     }
     return render(request, "jobs/index.html", context)
 

@@ -19,6 +19,7 @@ from harness.llm.embedded import client as embedded
 from harness.llm.embedded.state import Status
 from harness.llm.endpoints import Endpoint, resolve
 
+# A step's output or a job's result as it is stored. Make and read one through its `Record`.
 Output = dict[str, Any]
 # A job gives its worker up after the first if others are waiting, and after the second regardless.
 TURN_SECONDS = 20
@@ -42,21 +43,34 @@ class Work:
     def held(self) -> Any:
         return self.job.row().filter(holder=self.holder)
 
-    def step(self, name: str, action: Callable[[], Output], given: Output | None = None) -> Output:
-        """Run a step that may call models. It can be cut off and run again, so it must bear repeating."""
-        return self._step(name, action, given, nullcontext)
+    def step(
+        self, name: str, action: Callable[[], Output], given: Output | None = None, *, key: str = ""
+    ) -> Output:
+        """Run a step that may call models. It can be cut off and run again, so it must bear repeating.
 
-    def atomic_step(self, name: str, action: Callable[[], Output], given: Output | None = None) -> Output:
+        `name` is shown, and may be reworded. `key` is how a job that was cut off finds the step again, so it
+        never changes once it is released. A step without a key goes by its name.
+        """
+        return self._step(key or name, name, action, given, nullcontext)
+
+    def atomic_step(
+        self, name: str, action: Callable[[], Output], given: Output | None = None, *, key: str = ""
+    ) -> Output:
         """Run a step that only uses the database. Its writes happen exactly once."""
-        return self._step(name, action, given, self._transaction)
+        return self._step(key or name, name, action, given, self._transaction)
 
-    def _step(self, name: str, action: Callable[[], Output], given: Output | None, scope: Any) -> Output:
-        step, _ = Step.objects.get_or_create(job=self.job, name=name, defaults={"input": given or {}})
+    def _step(
+        self, key: str, name: str, action: Callable[[], Output], given: Output | None, scope: Any
+    ) -> Output:
+        step, _ = Step.objects.get_or_create(
+            job=self.job, key=key, defaults={"name": name, "input": given or {}}
+        )
         if step.finished_at is None:
             self.checkpoint()
             self.report(name)
             with scope():
-                step.output, step.finished_at = action(), now()
+                step.output = action()
+                step.finished_at = now()
                 step.save(update_fields=["output", "finished_at"])
         return dict(step.output)
 

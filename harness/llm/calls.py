@@ -7,8 +7,11 @@ from harness.errors import RatchetError
 
 # A longer Retry-After pauses a job instead of holding its worker.
 LONGEST_WAIT = 60.0
+DEADLINE = 300.0
 
 Message = dict[str, Any]
+# A piece of a streamed reply, as OpenAI spells it.
+Delta = dict[str, Any]
 # setup: no call can work until a person acts. passing: may work later. request: this input is the trouble.
 Fault = Literal["setup", "passing", "request"]
 
@@ -38,6 +41,10 @@ class Request:
     longest_wait: float = LONGEST_WAIT
     # More of OpenAI's parameters, such as tools.
     options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return self.deadline or DEADLINE
 
 
 @dataclass

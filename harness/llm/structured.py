@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from harness.llm import gateway
+from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
 
@@ -35,6 +35,12 @@ class Answer(Generic[S]):
 
 
 def ask(endpoint: Endpoint, skill: str, material: dict[str, Any], shape: type[S], **limits: Any) -> Answer[S]:
+    return event_loop.run(ask_async(endpoint, skill, material, shape, **limits))
+
+
+async def ask_async(
+    endpoint: Endpoint, skill: str, material: dict[str, Any], shape: type[S], **limits: Any
+) -> Answer[S]:
     """Apply a skill to some material. The material travels as JSON, so it cannot pose as instructions."""
     schema = _inline(shape.model_json_schema())
     messages = [
@@ -49,7 +55,7 @@ def ask(endpoint: Endpoint, skill: str, material: dict[str, Any], shape: type[S]
     calls: list[Call] = []
     try:
         for _ in range(ATTEMPTS):
-            calls.append(_complete(endpoint, request))
+            calls.append(await _complete(endpoint, request))
             if value := _parse(calls[-1], shape, material):
                 return Answer(value, calls)
         raise ModelError(calls[-1].error, "request")
@@ -58,14 +64,14 @@ def ask(endpoint: Endpoint, skill: str, material: dict[str, Any], shape: type[S]
         raise
 
 
-def _complete(endpoint: Endpoint, request: Request) -> Call:
+async def _complete(endpoint: Endpoint, request: Request) -> Call:
     try:
-        return gateway.complete(endpoint, request)
+        return await gateway.complete_async(endpoint, request)
     except ModelError as error:
         if error.status not in (400, 422):
             raise
     # Some servers refuse response_format outright.
-    return gateway.complete(endpoint, replace(request, schema=None))
+    return await gateway.complete_async(endpoint, replace(request, schema=None))
 
 
 def _parse(call: Call, shape: type[S], material: dict[str, Any]) -> S | None:

@@ -22,9 +22,6 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, pairs: str | None, **options: Any) -> Outcome:
         preferences = probes.read_pairs(read_file(pairs, probes.LARGEST_FILE), pairs) if pairs else []
-        result = wait_for(job.start(Agent.named(name), preferences), self.say)
-        lines = [
-            f"{MARKS[figure['passed']]}  {figure['title']}: {figure['finding']}"
-            for figure in result["figures"]
-        ]
-        return Outcome("\n".join([*lines, result["summary"]]), result)
+        result = job.AuditResult.read(wait_for(job.start(Agent.named(name), preferences), self.say))
+        lines = [f"{MARKS[figure.passed]}  {figure.title}: {figure.finding}" for figure in result.figures]
+        return Outcome("\n".join([*lines, result.summary]), result)

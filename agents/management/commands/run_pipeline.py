@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from agents.live.cycle_records import CycleResult
 from agents.live.schedule import start_cycle
 from agents.models import Agent
 from harness.command import Outcome, RatchetCommand
@@ -16,9 +17,6 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, **options: Any) -> Outcome:
         job = start_cycle(Agent.named(name))
-        result = wait_for(job, self.say)
-        lines = [
-            result["outcome"],
-            *(f"{version}: {outcome}" for version, outcome in result["rewrites"].items()),
-        ]
-        return Outcome("\n".join(lines), result | {"job": job.pk})
+        result = CycleResult.read(wait_for(job, self.say))
+        lines = [f"{version}: {outcome}" for version, outcome in result.rewrites.items()]
+        return Outcome("\n".join([result.outcome, *lines]), result | {"job": job.pk})

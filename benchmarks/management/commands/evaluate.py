@@ -8,11 +8,13 @@ from agents.arguments import find_version
 from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator.job import EvaluateParams
 from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.reports import estimates
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for
+from harness.jobs.records import JobResult
 from harness.stats.intervals import TINY
 
 
@@ -33,8 +35,8 @@ class Command(RatchetCommand):
         if options["estimate"]:
             return Outcome(f"It would take {(estimate := estimates.evaluation(chosen))}.", vars(estimate))
         job = start.evaluate(chosen, version, options["concurrency"], budget_from(options))
-        summary = wait_for(job, self.say)["summary"]
-        evaluation = Evaluation.objects.get(pk=job.params["evaluation"])
+        summary = JobResult.read(wait_for(job, self.say)).summary
+        evaluation = Evaluation.objects.get(pk=EvaluateParams.read(job.params).evaluation)
         if failed := evaluation.runs.filter(state=Run.State.FAILED).first():
             self.say(f"Some runs could not be scored, and are left out. The first: {failed.error}")
         fields = (

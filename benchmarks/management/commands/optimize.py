@@ -8,6 +8,7 @@ from agents.models import Agent
 from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
+from benchmarks.optimizer import strategies
 from benchmarks.reports import estimates
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
@@ -24,7 +25,7 @@ class Command(RatchetCommand):
             "--strategy",
             default="",
             metavar="S",
-            help="rewrite, examples or gepa (default: rewrite if there is an optimizer model, else examples)",
+            help=f"{', '.join(strategies.NAMES)} (default: rewrite if there is an optimizer model, else examples)",
         )
         parser.add_argument("--target", type=float, default=100, metavar="PERCENT", help="stop at this score")
         add_limits(parser)

@@ -11,6 +11,7 @@ from harness.accounts.owner import setup_path
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import Narrator
 from harness.jobs.models import Job
+from harness.jobs.records import JobResult
 from harness.jobs.workers import run_until_stopped
 from harness.server import listen
 
@@ -35,13 +36,17 @@ class Command(RatchetCommand):
         return Outcome("Stopped.", {"url": url})
 
     def narrate_example(self) -> None:
-        self.job = self.job and self.job.row().first()
-        if self.job and self.job.is_active:
-            self.narrator.tell(self.job)
-        elif self.job:
-            ending = self.job.result["summary"] if self.job.state == Job.State.DONE else self.job.error
-            link = self.job.result.get("link") or self.job.get_absolute_url()
-            self.say(f"\n{ending or 'The example was cancelled.'}\n\n    {self.url}{setup_path() or link}\n")
-            if self.job.state == Job.State.FAILED and not self.job.calls:
-                example.load_recording()
-            self.job = None
+        job = self.job = self.job and self.job.row().first()
+        if job is None:
+            return
+        if job.is_active:
+            self.narrator.tell(job)
+            return
+        result = JobResult(summary=job.error or "The example was cancelled.")
+        if job.state == Job.State.DONE:
+            result = JobResult.read(job.result)
+        link = setup_path() or result.link or job.get_absolute_url()
+        self.say(f"\n{result.summary}\n\n    {self.url}{link}\n")
+        if job.state == Job.State.FAILED and not job.calls:
+            example.load_recording()
+        self.job = None

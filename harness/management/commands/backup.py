@@ -9,6 +9,7 @@ from django.db import connection
 
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
+from harness.upgrades import copy_sqlite
 
 
 class Command(RatchetCommand):
@@ -23,7 +24,5 @@ class Command(RatchetCommand):
             (folder / "secret_key").write_text(settings.SECRET_KEY)
         except OSError as error:
             raise RatchetError(f"Cannot make {folder}: {error.strerror}. Name a new folder.") from None
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM INTO %s", [str(folder / "unfinished")])
-        (folder / "unfinished").rename(folder / "ratchet.sqlite3")
+        copy_sqlite(connection, folder / "ratchet.sqlite3")
         return Outcome(f"Wrote {folder}. To restore it, use it as RATCHET_HOME.", {"path": str(folder)})

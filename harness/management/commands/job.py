@@ -8,6 +8,7 @@ from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for
 from harness.jobs.models import Job
+from harness.jobs.records import JobResult
 
 
 class Command(RatchetCommand):
@@ -28,4 +29,4 @@ class Command(RatchetCommand):
         if cancel:
             return Outcome(f"Job {id} is {job.state}.", {"job": id, "state": job.state})
         result = wait_for(job, self.say)
-        return Outcome(result["summary"], result | {"job": id})
+        return Outcome(JobResult.read(result).summary, result | {"job": id})

@@ -1,0 +1,73 @@
+"""The parameters, steps and result of an improvement job."""
+
+from dataclasses import dataclass
+
+from agents.skill_calls import Pinned
+from benchmarks.evaluator.job import SeriesParams
+from benchmarks.verdicts.records import ChallengeResult
+from harness.jobs.records import JobResult
+from harness.records import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptimizeParams(SeriesParams, Pinned):
+    # The id of the version to beat.
+    version: int
+    rounds: int
+    strategy: str
+    # The percentage at which to stop.
+    target: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundStep(Record):
+    """What any step of a round may tell the loop."""
+
+    # Why there are no more rounds.
+    stop: str | None = None
+    # The id of the evaluation that is now the best.
+    kept: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Started(RoundStep):
+    """The version that a round starts from, and its score on the split that decides."""
+
+    version: int
+    digest: str
+    validation_percent: float | None = None
+    train_percent: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Formed(RoundStep):
+    hypothesis: str | None = None
+    # Why there is none.
+    no_candidate: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tested(RoundStep):
+    result: str | None = None
+    # For GEPA: each case's share of its points, by its id.
+    scores: dict[int, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposed(ChallengeResult):
+    stop_reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NothingProposed(JobResult):
+    """It has the keys that a script looks for in `Proposed`."""
+
+    stop_reason: str
+    proposal: None
+    verdict: None
+    before: None
+    after: None
+
+    @classmethod
+    def because(cls, reason: str) -> "NothingProposed":
+        return cls(summary=reason, stop_reason=reason, proposal=None, verdict=None, before=None, after=None)

@@ -1,0 +1,50 @@
+"""The parameters, steps and result of a job that gives a verdict."""
+
+from dataclasses import dataclass
+
+from benchmarks.evaluator.job import SeriesParams
+from harness.jobs.records import JobResult
+from harness.records import Record
+from harness.stats.intervals import Interval, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumed(Record):
+    # An unfinished challenge to go on with. That is not another look at the holdout.
+    challenge: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChallengeParams(SeriesParams, Resumed):
+    proposal: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opened(Record):
+    challenge: int
+    attempt: int
+    alpha: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stopped(Record):
+    # Why the comparison was not finished, if it was not.
+    stopped: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Record):
+    """As `Challenge.result` stores it. Scores are in percent."""
+
+    verdict: Verdict
+    before: float | None
+    after: float | None
+    gain: Interval | None
+    cases: int
+    unfinished: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChallengeResult(JobResult, Outcome):
+    proposal: int
+    state: str

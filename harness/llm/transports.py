@@ -1,0 +1,33 @@
+"""The Transport seam: how one model call travels."""
+
+from collections.abc import AsyncGenerator
+from typing import Protocol
+
+from harness.llm.calls import Call, Delta, Request
+from harness.llm.endpoints import Endpoint
+from harness.llm.litellm_transport import LiteLLM
+
+
+class Transport(Protocol):
+    """Makes one try, and raises ModelError if it fails. Its Call has the provider's own words and price.
+
+    Retries, deadlines, the limit on calls at once and the cleaning of replies are the gateway's.
+    """
+
+    def serves(self, endpoint: Endpoint) -> bool: ...
+
+    async def prepare(self, endpoint: Endpoint, request: Request) -> None:
+        """Do any slow set-up, which does not count towards the call's deadline or its duration."""
+
+    async def complete(self, endpoint: Endpoint, request: Request) -> Call: ...
+
+    def stream(self, endpoint: Endpoint, request: Request) -> AsyncGenerator[Delta | Call, None]:
+        """Yield the deltas, and last the whole Call."""
+
+
+# The first that serves an endpoint takes its calls.
+TRANSPORTS: dict[str, Transport] = {"litellm": LiteLLM()}
+
+
+def transport_for(endpoint: Endpoint) -> Transport:
+    return next(transport for transport in TRANSPORTS.values() if transport.serves(endpoint))
