@@ -60,3 +60,10 @@ def command(transactional_db):
         return json.loads(out.getvalue())
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "end_to_end":
+            item.add_marker("slow")

@@ -42,7 +42,9 @@ def _matches(evaluation: Evaluation) -> Iterator[tuple[int, dict[str, Any]]]:
         return
     wanted: dict[tuple[str, bool], list[Run]] = defaultdict(list)
     for run in _in_batches(evaluation, state=Run.State.PENDING, trace=None):
-        wanted[_place(replier, run.case)].append(run)
+        # A candidate may have been chosen for how its twin did on the holdout, so its verdict needs new replies.
+        if evaluation.subject.number or run.case.split != HOLDOUT:
+            wanted[_place(replier, run.case)].append(run)
     # Three runs of a case, or two copies of it, must be different replies.
     used: set[int | None] = set(evaluation.runs.values_list("trace", flat=True))
     for source in sources:

@@ -1,16 +1,21 @@
+import ast
 import threading
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.utils.timezone import now
 
+from agents.files import new_files
+from agents.live.schedule import start_cycle
+from agents.models import Agent
 from benchmarks import start
 from benchmarks.models import Run
 from harness.jobs import runner
 from harness.jobs.models import Job
 from harness.models import Milestone
-from tests.helpers import finish, right
+from tests.helpers import finish, optimize, right
 from tests.scripted import Reply
 
 log = []
@@ -102,3 +107,46 @@ def test_a_job_that_is_cancelled_midway_keeps_its_runs(benchmark, model):
     model.script("agent", right)
     job.retry()
     assert (finish(job).state, len(model.requests)) == ("done", 30)
+
+
+def test_rewording_its_steps_repeats_nothing_in_a_job_that_goes_on(benchmark, model):
+    job = optimize(benchmark)
+    before = (len(model.requests), job.steps.count(), benchmark.agent.challenges.count(), job.result)
+    job.steps.update(name="As an older release put it")
+    job.row().update(state="queued")
+    finish(job)
+    assert (len(model.requests), job.steps.count(), benchmark.agent.challenges.count(), job.result) == before
+
+
+def test_every_step_of_ours_is_given_a_key():
+    root = Path(runner.__file__).parents[2]
+    sources = [path.read_text() for app in ("agents", "benchmarks") for path in (root / app).rglob("*.py")]
+    calls = [node for source in sources for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+    steps = [call for call in calls if getattr(call.func, "attr", "") in ("step", "atomic_step")]
+    assert steps
+    assert not [ast.unparse(call) for call in steps if "key" not in [given.arg for given in call.keywords]]
+
+
+def test_a_job_stays_with_its_agent_when_another_takes_the_name(agent, owner):
+    job = start_cycle(agent)
+    Agent.objects.update(name="renamed")
+    other = Agent.create("router", new_files("Another."), "ada")
+    assert (list(agent.jobs()), list(other.jobs())) == ([job], [])
+    assert start_cycle(other) != job
+    assert finish(job).state == "done"
+    assert "/agents/renamed/live/" in owner.get(job.get_absolute_url()).text
+    assert list(owner.get("/jobs/?agent=renamed").context["page"]) == [job]
+    other.remove()
+    assert list(Job.objects.all()) == [job]
+
+
+def test_a_failure_needs_attention_until_a_later_job_of_the_same_agent(agent):
+    for name in ("router", "unsaved"):
+        Job.objects.create(agent_name=name, state="failed")
+    Agent.objects.update(name="renamed")
+    Agent.create("router", new_files("Another."), "ada")
+    Job.objects.create(agent_name="router", state="done")
+    assert Job.objects.needing_attention().count() == 2
+    for name in ("renamed", "unsaved"):
+        Job.objects.create(agent_name=name, state="done")
+    assert not Job.objects.needing_attention()

@@ -1,10 +1,11 @@
+import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import secrets
-from harness.llm import gateway
+from harness.llm import event_loop, gateway
 from harness.llm.calls import ModelError, Request
 from harness.llm.endpoints import resolve
 from harness.llm.models import Provider
@@ -31,6 +32,35 @@ def test_a_rate_limit_is_waited_out_for_as_long_as_the_provider_asks(model, monk
     model.script("m", limited, limited, "Hello")
     assert call().reply == "Hello"
     assert waits == [7, 7]
+
+
+def test_an_awaited_call_waits_as_long_too(model, monkeypatch):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(
+        asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0 if seconds == 7 else seconds)
+    )
+    model.script("m", Reply("Slow down", status=429, headers={"Retry-After": "7"}), "Hello")
+    request = Request([{"role": "user", "content": "Hi"}])
+    assert event_loop.run(gateway.complete_async(resolve("openai/m"), request)).reply == "Hello"
+    assert waits.count(7) == 1
+
+
+def test_a_stream_is_retried_until_its_first_piece_and_held_to_its_deadline(model):
+    model.script("m", Reply("Oops", status=503), "Hello", Reply("A few slow words", seconds_per_byte=0.05))
+    endpoint, messages = resolve("openai/m"), [{"role": "user", "content": "Hi"}]
+    assert next(event_loop.iterate(gateway.stream_async(endpoint, Request(messages)))) == {"content": "Hello"}
+    with pytest.raises(ModelError, match="within 0.5 seconds"):
+        list(event_loop.iterate(gateway.stream_async(endpoint, Request(messages, deadline=0.5, attempts=1))))
+
+
+def test_a_stream_that_is_left_gives_its_slot_back(model, monkeypatch):
+    monkeypatch.setattr(gateway, "MOST_AT_ONCE", 1)
+    model.script("single", "Several words to come")
+    endpoint, request = resolve("openai/single"), Request([{"role": "user", "content": "Hi"}])
+    pieces = event_loop.iterate(gateway.stream_async(endpoint, request))
+    next(pieces)
+    pieces.close()
+    assert event_loop.submit(gateway.complete_async(endpoint, request)).result(60).reply
 
 
 def test_retries_are_bounded_and_none_is_hidden(model):

@@ -1,0 +1,188 @@
+"""A reply is reused wherever its key is the same, and so are its marks."""
+
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from agents.models import Trace
+from benchmarks import start
+from benchmarks.cases import checks, revisions
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Criterion, Rubric
+from benchmarks.models import Series
+from harness.skills.models import save_skill
+from tests.helpers import (
+    edit,
+    evaluate,
+    finish,
+    judged_cases,
+    make_benchmark,
+    marks,
+    optimize,
+    propose,
+    routing_cases,
+    use_models,
+)
+from tests.scripted import Reply
+
+
+def measure(benchmark, model, version=None):
+    """Measure what is missing, as a comparison does. Return the evaluation, and the agent's and the judge's calls."""
+    model.requests.clear()
+    benchmark.refresh_from_db()
+    version = version or benchmark.agent.current
+    start.measure_missing(benchmark, [version])
+    finish()
+    evaluation = Series.current(benchmark).evaluations.get(version=version)
+    assert evaluation.is_full
+    judged = len([request for request in model.requests if request["model"].startswith("judge")])
+    return evaluation, len(model.requests) - judged, judged
+
+
+def change(benchmark, **changes):
+    case = benchmark.cases().first()
+    return revisions.edit(case, replace(case.draft(), **changes))
+
+
+@pytest.fixture
+def judged(agent, model):
+    use_models(agent, judge_model="openai/judge")
+    model.script("judge", marks(4))
+    benchmark = make_benchmark(agent, judged_cases(3))
+    evaluate(benchmark)
+    return benchmark
+
+
+def test_a_new_tag_costs_nothing_and_changes_no_figure(benchmark, model):
+    before = evaluate(benchmark)
+    change(benchmark, tags=["urgent"])
+    after, calls, _ = measure(benchmark, model)
+    assert after.series != before.series and calls == 0
+    assert (after.score, after.runs_scored) == (before.score, 30)
+    assert after.duration_ms == pytest.approx(before.duration_ms)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"input": "TICKET 000 is about refund"},
+        {"context": [{"role": "system", "content": "In French."}]},
+        {"attachments": {"statement/a.txt": "YQ=="}},
+    ],
+)
+def test_only_a_case_whose_statement_changed_is_run_again(benchmark, model, changes):
+    evaluate(benchmark)
+    change(benchmark, **changes)
+    assert measure(benchmark, model)[1] == 1
+
+
+def test_another_expected_answer_marks_the_stored_reply_again(benchmark, model, owner):
+    before = evaluate(benchmark)
+    case = change(benchmark, rubric=Rubric.expecting("neither"))
+    after, calls, _ = measure(benchmark, model)
+    assert (calls, after.score) == (0, before.score - 1)
+    page = owner.get(after.runs.get(case=case).trace.get_absolute_url()).text
+    assert "Equals “refund”" in page and "Equals “neither”" in page
+
+
+def test_another_criterion_asks_the_judge_about_that_case_alone(judged, model):
+    model.script("judge", marks(9))
+    change(judged, rubric=Rubric(criteria=[Criterion("Is kind.", 10)]))
+    after, calls, judge_calls = measure(judged, model)
+    assert (calls, judge_calls, after.score) == (0, 1, 17)
+
+
+@pytest.mark.parametrize("what", ["model", "skill", "checks"])
+def test_another_judge_or_version_of_the_checks_marks_every_reply_again(judged, model, monkeypatch, what):
+    model.script("judge", marks(9))
+    model.script("judge2", marks(9))
+    if what == "model":
+        use_models(judged.agent, judge_model="openai/judge2")
+    elif what == "skill":
+        save_skill("agent-evaluation", "Be kind.")
+    else:
+        monkeypatch.setattr(checks, "CHECKS_VERSION", 2)
+    assert judged.series.get().why_outdated()
+    after, calls, judge_calls = measure(judged, model)
+    assert (calls, judge_calls, after.score) == (0, 3, 27)
+
+
+def test_a_reply_that_the_judge_failed_on_is_marked_by_the_next_judge(agent, model):
+    use_models(agent, judge_model="openai/judge")
+    model.script("judge", "Hmm")
+    model.script("judge2", marks(9))
+    benchmark = make_benchmark(agent, judged_cases())
+    evaluate(benchmark)
+    use_models(agent, judge_model="openai/judge2")
+    assert measure(benchmark, model)[1:] == (0, 1)
+
+
+@pytest.mark.parametrize("changes", [{"model": "openai/other"}, {"tools": ["read_file"]}])
+def test_another_model_or_target_is_never_taken_for_this_one(benchmark, model, changes):
+    model.script("other", "lost")
+    evaluate(benchmark)
+    use_models(benchmark.agent, **changes)
+    assert measure(benchmark, model)[1] == 30
+
+
+def test_a_version_counts_by_its_exact_content(benchmark, model):
+    agent = benchmark.agent
+    evaluate(benchmark)
+    assert measure(benchmark, model, edit(agent, "Route  the ticket."))[1] == 30
+    assert measure(benchmark, model, edit(agent, "Route the ticket."))[1] == 0
+
+
+def test_no_reply_counts_twice_in_one_evaluation(agent, model):
+    numbers = count()
+    model.script("agent", lambda request: str(next(numbers)))
+    draft = Draft("A number?", Rubric.expecting("0"))
+    benchmark = make_benchmark(agent, [draft], runs=2)
+    evaluate(benchmark)
+    change(benchmark, tags=["one"])
+    measure(benchmark, model)
+    benchmark.set_runs(3)
+    revisions.add(benchmark, draft)
+    after, calls, _ = measure(benchmark, model)
+    assert (calls, sorted(run.trace.reply for run in after.runs.all())) == (4, list("012345"))
+
+
+def test_a_reply_that_a_search_could_choose_by_never_enters_the_holdout(benchmark, model):
+    evaluate(benchmark)
+    case = benchmark.cases().filter(split="validation").first()
+    revisions.edit(case, replace(case.draft(), split="holdout"))
+    measure(benchmark, model)
+    assert [request.last for request in model.requests] == [case.input]
+
+
+def test_a_proposal_is_not_proven_by_the_replies_that_it_was_picked_for(benchmark, model):
+    agent = benchmark.agent
+    evaluate(benchmark, edit(agent, "Be careful."))
+    evaluate(benchmark, edit(agent, "Guess."))
+    model.requests.clear()
+    propose(agent, "Be careful.", benchmark)
+    assert len(model.requests) == benchmark.split_sizes()["holdout"]
+
+
+def test_a_failed_pruned_or_hidden_reply_is_made_again(agent, model):
+    model.script("agent", "pruned", "It is [secret]", Reply("", "content_filter"), "kept")
+    benchmark = make_benchmark(agent, routing_cases(4))
+    evaluate(benchmark, concurrency=1)
+    Trace.objects.filter(reply="pruned").delete()
+    make_benchmark(agent, [replace(draft, rubric=Rubric.expecting("kept")) for draft in routing_cases(4)])
+    after, calls, _ = measure(benchmark, model)
+    assert (calls, after.percent) == (3, 100)
+
+
+def test_evaluate_still_runs_every_case_afresh(benchmark, model):
+    evaluate(benchmark)
+    change(benchmark, tags=["urgent"])
+    evaluate(benchmark)
+    assert len(model.requests) == 60
+
+
+def test_an_improvement_job_pays_only_for_the_new_case_of_its_baseline(benchmark):
+    evaluate(benchmark)
+    revisions.add(benchmark, routing_cases(1, first=30)[0])
+    job = optimize(benchmark, rounds=1)
+    assert job.traces.filter(version=benchmark.agent.current).count() == 1
