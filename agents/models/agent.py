@@ -60,17 +60,20 @@ class Agent(models.Model):
 
     @classmethod
     def named(cls, name: str) -> "Agent":
-        if agent := cls.objects.filter(name=name).first():
+        agent = cls.objects.filter(name=name).first()
+        if agent:
             return agent
         known = ", ".join(cls.objects.values_list("name", flat=True)[:20])
-        hint = f"The agents are: {known}." if known else "Make one with `ratchet create_agent`."
-        raise RatchetError(f"There is no agent called {name}. {hint}")
+        if known:
+            raise RatchetError(f"There is no agent called {name}. The agents are: {known}.")
+        raise RatchetError(f"There is no agent called {name}. Make one with `ratchet create_agent`.")
 
     @classmethod
     def create(cls, name: str, files: Files, actor: str, **fields: Any) -> "Agent":
         with transaction.atomic():
             agent = cls.create_empty(name, **fields)
-            agent.make_current(agent.add_candidate(files, None, Version.Origin.CREATED), "created", actor)
+            version = agent.add_candidate(files, None, Version.Origin.CREATED)
+            agent.make_current(version, "created", actor)
         return agent
 
     @classmethod
@@ -95,9 +98,11 @@ class Agent(models.Model):
         return self.versions.filter(number__isnull=False).order_by("-number")
 
     def version(self, number: int) -> "Version":
-        if 0 < number < 2**31 and (version := fast_sql.first(Version, agent_id=self.pk, number=number)):
-            version.agent = self
-            return version
+        if 0 < number < 2**31:
+            version = fast_sql.first(Version, agent_id=self.pk, number=number)
+            if version:
+                version.agent = self
+                return version
         raise RatchetError(f"{self.name} has no v{number}. Its newest version is v{self.last_number()}.")
 
     def last_number(self) -> int:
@@ -105,7 +110,9 @@ class Agent(models.Model):
 
     def model_for(self, role: str) -> str:
         """The model for "agent", "judge" or "optimizer". The last two may have none."""
-        own: str = self.model if role == "agent" else getattr(self, f"{role}_model")
+        if role == "agent":
+            return self.model or default_model(role)
+        own: str = getattr(self, f"{role}_model")
         return own or default_model(role)
 
     @property
@@ -120,19 +127,23 @@ class Agent(models.Model):
                 "Choose a different one if you can."
             )
         for role, job in (("judge", "judge"), ("optimizer", "rewriter")):
-            if is_local(model := self.model_for(role)) and "SmolLM" in model:
+            model = self.model_for(role)
+            if is_local(model) and "SmolLM" in model:
                 warnings.append(
                     f"The small embedded model is no {job}. Choose a stronger {role} model, or none."
                 )
-        if "read_skill" not in self.tools and any(
-            map(version_files.SKILL_FILE.fullmatch, self.current.files)
-        ):
+        if "read_skill" not in self.tools and self._has_skills():
             warnings.append(
                 "The agent has skills, but cannot read them. Switch on “Read skills” in its settings."
             )
-        if "shell" in self.tools and (reason := shell.why_unavailable()):
-            warnings.append(reason)
+        if "shell" in self.tools:
+            reason = shell.why_unavailable()
+            if reason:
+                warnings.append(reason)
         return warnings
+
+    def _has_skills(self) -> bool:
+        return any(version_files.SKILL_FILE.fullmatch(path) for path in self.current.files)
 
     @property
     def settings(self) -> AgentSettings:
@@ -145,15 +156,15 @@ class Agent(models.Model):
 
     def add_candidate(self, files: Files, parent: "Version | None", origin: str, note: str = "") -> "Version":
         version_files.validate(files)
-        return self.versions.create(
-            files=files, blobs=parent.blobs if parent else {}, parent=parent, origin=origin, note=note
-        )
+        blobs = parent.blobs if parent else {}
+        return self.versions.create(files=files, blobs=blobs, parent=parent, origin=origin, note=note)
 
     def make_current(self, version: "Version", action: str, actor: str, note: str = "") -> None:
         with transaction.atomic():
             self.lock()
             version.take_number()
-            previous, self.current_version = self.current_version, version
+            previous = self.current_version
+            self.current_version = version
             self.save(update_fields=["current_version"])
             self.decisions.create(action=action, version=version, actor=actor, note=note)
             current_changed.send(Agent, agent=self, previous=previous)

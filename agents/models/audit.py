@@ -27,7 +27,9 @@ class Audit(models.Model):
     def why_distrusted(cls, agent: Agent, model: str) -> str:
         """A judge model that failed stays distrusted, whatever its skill becomes, until it passes."""
         last = agent.audits.filter(judge__model=model).exclude(passed=None).last()
-        return f"The judge, {model}, failed its audit." if last and not last.passed else ""
+        if last and not last.passed:
+            return f"The judge, {model}, failed its audit."
+        return ""
 
 
 class Probe(models.Model):

@@ -33,10 +33,13 @@ class ApiKey(models.Model):
 
     @classmethod
     def find(cls, key: str) -> "ApiKey | None":
-        if found := fast_sql.first(cls, hashed=_hashed(key), revoked_at=None):
-            found.agent = fast_sql.find(Agent, id=found.agent_id)[0]
-            if settings := fast_sql.first(AgentSettings, agent_id=found.agent_id):
-                found.agent.stored_settings = settings
+        found = fast_sql.first(cls, hashed=_hashed(key), revoked_at=None)
+        if found is None:
+            return None
+        found.agent = fast_sql.find(Agent, id=found.agent_id)[0]
+        settings = fast_sql.first(AgentSettings, agent_id=found.agent_id)
+        if settings:
+            found.agent.stored_settings = settings
         return found
 
     def revoke(self) -> None:

@@ -52,9 +52,11 @@ class Proposal(models.Model):
 
     @classmethod
     def numbered(cls, pk: int) -> "Proposal":
-        if proposal := cls.objects.filter(pk=pk).first():
+        proposal = cls.objects.filter(pk=pk).first()
+        if proposal:
             return proposal
-        waiting = ", ".join(map(str, cls.objects.filter(state="pending").values_list("pk", flat=True)[:20]))
+        pending = cls.objects.filter(state="pending").values_list("pk", flat=True)
+        waiting = ", ".join(map(str, pending[:20]))
         raise RatchetError(f"There is no proposal {pk}. Waiting for a decision: {waiting or 'none'}.")
 
     @classmethod
@@ -75,7 +77,9 @@ class Proposal(models.Model):
 
     @property
     def label(self) -> str:
-        return "unmeasured" if self.headline.endswith(UNMEASURED) else self.verdict
+        if self.headline.endswith(UNMEASURED):
+            return "unmeasured"
+        return self.verdict
 
     @property
     def is_correction(self) -> bool:
@@ -96,7 +100,10 @@ class Proposal(models.Model):
         if self.parent_id != self.agent.current_version_id:
             current = self.agent.current
             return f"This was made from {self.parent}, but {current} is now current, and the two have not been compared."
-        return next((reason for _, reason in checking.send(Proposal, proposal=self) if reason), "")
+        for _, reason in checking.send(Proposal, proposal=self):
+            if reason:
+                return reason
+        return ""
 
     @property
     def is_safe(self) -> bool:
@@ -108,9 +115,8 @@ class Proposal(models.Model):
                 if not confirmed:
                     self._check_approval()
                 self._close(self.State.APPROVED, actor)
-                self.agent.make_current(
-                    self.candidate, "approved", actor, f"Proposal {self.pk}, {self.label}."
-                )
+                note = f"Proposal {self.pk}, {self.label}."
+                self.agent.make_current(self.candidate, "approved", actor, note)
                 approved.send(Proposal, proposal=self)
         return self.candidate
 
@@ -125,7 +131,8 @@ class Proposal(models.Model):
         return self.candidate
 
     def _check_approval(self) -> None:
-        if reason := self.why_stale:
+        reason = self.why_stale
+        if reason:
             raise NeedsConfirmation(reason)
         if self.verdict != "proven" and not self.is_correction:
             raise NeedsConfirmation(f"This proposal is {self.verdict}. {self.headline}")
@@ -139,7 +146,8 @@ class Proposal(models.Model):
         self.refresh_from_db()
         if not self.is_blocked:
             raise RatchetError(f"Proposal {self.pk} is {self.state}, so there is nothing to override.")
-        self.state, self.override = self.State.PENDING, f"{actor}: {reason.strip()}"
+        self.state = self.State.PENDING
+        self.override = f"{actor}: {reason.strip()}"
         self.save(update_fields=["state", "override"])
         note = f"Proposal {self.pk}. {reason.strip()}"
         self.agent.decisions.create(
@@ -182,5 +190,8 @@ class Proposal(models.Model):
         return self.state != wanted
 
     def _close(self, state: str, actor: str, reason: str = "") -> None:
-        self.state, self.decided_by, self.decided_at, self.reason = state, actor, now(), reason
+        self.state = state
+        self.decided_by = actor
+        self.decided_at = now()
+        self.reason = reason
         self.save(update_fields=["state", "decided_by", "decided_at", "reason"])

@@ -4,7 +4,8 @@ from agents.models.agent import Agent
 from harness.errors import RatchetError
 from harness.text import UNSTORABLE, check_size, decode, storable
 
-LARGEST, MOST = 2 * 2**20, 20
+LARGEST = 2 * 2**20
+MOST = 20
 
 
 class Reference(models.Model):
@@ -20,7 +21,8 @@ class Reference(models.Model):
     @classmethod
     def attach(cls, agent: Agent, name: str, data: bytes) -> None:
         check_size(len(data), LARGEST, name)
-        if UNSTORABLE.search(text := decode(data, name)) or text.startswith("%PDF"):
+        text = decode(data, name)
+        if UNSTORABLE.search(text) or text.startswith("%PDF"):
             raise RatchetError(f"{name} is not plain text. Save it as text or Markdown.")
         if agent.references.exclude(name=storable(name)).count() >= MOST:
             raise RatchetError(f"An agent may have {MOST} reference documents. Remove one first.")

@@ -24,11 +24,14 @@ class Judge(models.Model):
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_judge_per_key")]
 
     def __str__(self) -> str:
-        return self.model if self.is_imported else f"{self.model} ({self.key[:4]})"
+        if self.is_imported:
+            return self.model
+        return f"{self.model} ({self.key[:4]})"
 
     @classmethod
     def configured(cls, agent: Agent) -> "Judge | None":
-        if not (model := agent.model_for("judge")):
+        model = agent.model_for("judge")
+        if not model:
             return None
         fields = {"model": model, "skill": skill_text("live-judge"), "dimensions": agent.settings.dimensions}
         return agent.judges.get_or_create(key=digest(fields), defaults=fields)[0]

@@ -67,9 +67,11 @@ class AgentSettings(models.Model):
             ) from None
 
     def next_slot(self) -> datetime | None:
-        if self.cron and len(self.cron.split()) > 5:
+        if not self.cron:
+            return None
+        if len(self.cron.split()) > 5:
             raise ValueError(self.cron)
-        return croniter(self.cron, now()).get_next(datetime) if self.cron else None
+        return croniter(self.cron, now()).get_next(datetime)
 
     def store(self) -> None:
         self.next_cycle_at = self.next_slot()

@@ -24,9 +24,13 @@ class Spending(models.Model):
     @classmethod
     def today(cls, agent: Agent) -> Spend:
         rows = cls.objects.filter(agent=agent, day=now().date())
-        return Spend(*rows.values_list("calls", "tokens", "dollars").first() or (0, 0, 0))
+        totals = rows.values_list("calls", "tokens", "dollars").first()
+        if totals is None:
+            return Spend(0, 0, 0)
+        return Spend(*totals)
 
     @classmethod
     def add(cls, agent: Agent, calls: Sequence[Call]) -> None:
-        if (spend := Spend.of(calls)).calls:
+        spend = Spend.of(calls)
+        if spend.calls:
             fast_sql.add_up(cls, {"agent_id": agent.pk, "day": now().date()}, vars(spend))

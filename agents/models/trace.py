@@ -69,15 +69,16 @@ class Trace(models.Model):
     def prune(cls, days: int) -> int:
         """Keep what is still needed: an unfinished job's traces, and the runs that the optimizer would learn from next."""
         current = Agent.objects.exclude(current_version=None).values("current_version")
-        old = cls.objects.filter(created_at__lt=now() - timedelta(days=days)).exclude(
-            job__state__in=Job.ACTIVE
-        )
+        cutoff = now() - timedelta(days=days)
+        old = cls.objects.filter(created_at__lt=cutoff).exclude(job__state__in=Job.ACTIVE)
         old = old.exclude(role=cls.Role.AGENT, version__in=current, job__isnull=False).order_by("pk")
-        pruned = last = 0
+        pruned = 0
+        last = 0
         # In small batches, so that live traffic never waits long for the database.
         while ids := list(old.filter(pk__gt=last).values_list("pk", flat=True)[:500]):
             cls.objects.filter(pk__in=ids).only("pk").delete()
-            pruned, last = pruned + len(ids), ids[-1]
+            pruned += len(ids)
+            last = ids[-1]
         return pruned
 
     def as_call(self) -> Call:

@@ -10,7 +10,8 @@ from harness.errors import RatchetError
 from harness.text import UNSTORABLE
 
 # Exports are searched for each value, and a shorter one would be found everywhere.
-SHORTEST, LONGEST = 4, 20_000
+SHORTEST = 4
+LONGEST = 20_000
 
 
 class Secret(models.Model):
@@ -29,16 +30,17 @@ class Secret(models.Model):
     def store(cls, agent: Agent, name: str, value: str) -> None:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
             raise RatchetError("Name a secret like an environment variable, such as CRM_TOKEN.")
-        if not SHORTEST <= len(value := value.strip()) <= LONGEST or UNSTORABLE.search(value):
+        value = value.strip()
+        if not SHORTEST <= len(value) <= LONGEST or UNSTORABLE.search(value):
             raise RatchetError(f"A secret must be text of {SHORTEST} to {LONGEST:,} characters.")
-        agent.vault.update_or_create(
-            name=name, defaults={"encrypted": secrets.encrypt(value), "updated_at": now()}
-        )
+        fields = {"encrypted": secrets.encrypt(value), "updated_at": now()}
+        agent.vault.update_or_create(name=name, defaults=fields)
         secrets.remember(value)
 
     @classmethod
     def discard(cls, agent: Agent, name: str) -> None:
-        if (secret := agent.vault.filter(name=name).first()) is None:
+        secret = agent.vault.filter(name=name).first()
+        if secret is None:
             raise RatchetError(f"{agent.name}'s vault has no {name}.")
         with suppress(RatchetError):
             secrets.forget(secrets.decrypt(secret.encrypted))

@@ -82,10 +82,13 @@ class Version(models.Model):
         return list(secrets.scrub_all(self.findings))
 
     def finding_lines(self) -> list[str]:
-        return [
-            f"  {f['guard']}: {f['reason']}" + (f" “{f['text']}”" if f["text"] else "")
-            for f in self.shown_findings
-        ]
+        lines = []
+        for finding in self.shown_findings:
+            line = f"  {finding['guard']}: {finding['reason']}"
+            if finding["text"]:
+                line += f" “{finding['text']}”"
+            lines.append(line)
+        return lines
 
     @property
     def ignores_prompt(self) -> bool:
