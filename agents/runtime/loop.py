@@ -103,18 +103,21 @@ async def _act(call: Call, toolbox: Toolbox, give_up: float) -> list[Message]:
 
 def _as_said(call: Call) -> Message:
     """Some providers refuse a history whose arguments are not a JSON object, so malformed ones are wrapped."""
-
-    def valid(arguments: str) -> str:
-        with suppress(ValueError, RecursionError):
-            if isinstance(json.loads(arguments), dict):
-                return arguments
-        return json.dumps({"malformed": arguments} if arguments else {})
-
-    calls = [
-        made | {"function": made["function"] | {"arguments": valid(made["function"]["arguments"])}}
-        for made in call.tool_calls
-    ]
+    calls = []
+    for made in call.tool_calls:
+        arguments = _as_json_object(made["function"]["arguments"])
+        function = made["function"] | {"arguments": arguments}
+        calls.append(made | {"function": function})
     return {"role": "assistant", "content": call.reply or None, "tool_calls": calls}
+
+
+def _as_json_object(arguments: str) -> str:
+    if not arguments:
+        return "{}"
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(arguments), dict):
+            return arguments
+    return json.dumps({"malformed": arguments})
 
 
 def _limit_reached(turns: int, kit: Kit, give_up: float, observed: int) -> str:
@@ -122,7 +125,9 @@ def _limit_reached(turns: int, kit: Kit, give_up: float, observed: int) -> str:
         return f"{kit.max_turns} turns"
     if observed > MOST_CHARACTERS:
         return f"{MOST_CHARACTERS:,} characters of tool results"
-    return f"{SECONDS} seconds" if time.monotonic() > give_up else ""
+    if time.monotonic() > give_up:
+        return f"{SECONDS} seconds"
+    return ""
 
 
 def _added_up(calls: list[Call]) -> Call:
@@ -130,5 +135,11 @@ def _added_up(calls: list[Call]) -> Call:
         name: sum(getattr(call, name) for call in calls)
         for name in ("input_tokens", "output_tokens", "duration_ms")
     }
+    return replace(calls[-1], turns=len(calls), cost=_total_cost(calls), **sums)
+
+
+def _total_cost(calls: list[Call]) -> float | None:
     costs = [call.cost for call in calls if call.cost is not None]
-    return replace(calls[-1], turns=len(calls), cost=sum(costs) if len(costs) == len(calls) else None, **sums)
+    if len(costs) < len(calls):
+        return None
+    return sum(costs)

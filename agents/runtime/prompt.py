@@ -13,34 +13,36 @@ SYSTEM_ROLES = ("system", "developer")
 
 def opening(version: Version, model: str) -> Request:
     """What every call to this version starts with. Examples go as chat turns, which small models follow best."""
-    files, agent = version.files, version.agent
-    prompt = template.system_prompt(files, template.surroundings(agent.name, model, list(agent.open_vault())))
-    messages: list[Message] = [{"role": "system", "content": prompt}] if prompt else []
+    files = version.files
+    agent = version.agent
+    values = template.surroundings(agent.name, model, list(agent.open_vault()))
+    prompt = template.system_prompt(files, values)
+    messages: list[Message] = []
+    if prompt:
+        messages.append({"role": "system", "content": prompt})
     for example in version_files.examples(files):
-        messages += [
-            {"role": "user", "content": example.input},
-            {"role": "assistant", "content": example.output},
-        ]
+        messages.append({"role": "user", "content": example.input})
+        messages.append({"role": "assistant", "content": example.output})
     settings = version_files.model_settings(files)
     return Request(messages, max_tokens=settings.get("max_tokens"), temperature=settings.get("temperature"))
 
 
 def kit(version: Version, tools: list[str]) -> Kit:
-    agent, files = version.agent, version.files
-    vault = agent.open_vault() if "shell" in tools else {}
-    return Kit(
-        tuple(tools),
-        {name: files[f"skills/{name}/SKILL.md"] for name in template.skills(files)},
-        {name: value for name, value in vault.items() if name in agent.shell_secrets},
-        version_files.max_turns(files),
-    )
+    agent = version.agent
+    files = version.files
+    variables = {}
+    if "shell" in tools:
+        variables = {name: value for name, value in agent.open_vault().items() if name in agent.shell_secrets}
+    skills = {name: files[f"skills/{name}/SKILL.md"] for name in template.skills(files)}
+    return Kit(tuple(tools), skills, variables, version_files.max_turns(files))
 
 
 def continued(start: Request, conversation: list[Message]) -> Request:
     """Add a conversation. Its own system messages follow the version's prompt, ahead of the examples."""
     messages = start.messages + conversation
     system = [text_of(message) for message in messages if message["role"] in SYSTEM_ROLES]
-    head = [{"role": "system", "content": "\n\n".join(system)}] if system else []
-    return replace(
-        start, messages=head + [message for message in messages if message["role"] not in SYSTEM_ROLES]
-    )
+    turns = [message for message in messages if message["role"] not in SYSTEM_ROLES]
+    if not system:
+        return replace(start, messages=turns)
+    head = {"role": "system", "content": "\n\n".join(system)}
+    return replace(start, messages=[head, *turns])

@@ -15,7 +15,8 @@ from harness.text import trim
 SLOT = re.compile(r"\{\{([A-Z_]+)\}\}")
 SCHEDULE_FILE = re.compile(r"schedule/([^/]+)\.toml")
 MEMORY_CHARACTERS = 100_000
-INDEX_LINES, INDEX_CHARACTERS = 200, 25_000
+INDEX_LINES = 200
+INDEX_CHARACTERS = 25_000
 
 
 def surroundings(agent_name: str, model: str, vault_names: list[str]) -> dict[str, str]:
@@ -42,21 +43,27 @@ def system_prompt(files: Files, values: dict[str, str]) -> str:
     values = values | {
         "SKILL_METADATA": "\n".join(f"- `{name}` — {about}" for name, about in skills(files).items()),
         "USER_MEMORY_INDEX": _index(files.get("memory/user/MEMORY.md", "")) or "(empty)",
-        "SCHEDULE_LIST": "\n".join(f"- {m[1]}" for m in map(SCHEDULE_FILE.fullmatch, sorted(files)) if m)
-        or "(none)",
+        "SCHEDULE_LIST": _schedule_list(files) or "(none)",
     }
     values |= {
         name.upper(): _section(config.get(name), values)
         for name in ("vault", "skills", "memory", "schedules")
     }
     template: str = config.get("system_prompt", DEFAULT_TEMPLATE)
-    prompt = _fill(template.replace("{{AGENTS_MD}}", files.get(PROMPT, "").strip()), values).strip()
+    template = template.replace("{{AGENTS_MD}}", files.get(PROMPT, "").strip())
+    prompt = _fill(template, values).strip()
     return "\n\n".join([prompt, *_memory(files, config, prompt)]).strip()
+
+
+def _schedule_list(files: Files) -> str:
+    matches = map(SCHEDULE_FILE.fullmatch, sorted(files))
+    return "\n".join(f"- {match[1]}" for match in matches if match)
 
 
 def _memory(files: Files, config: dict[str, Any], prompt: str) -> list[str]:
     """The memory files that the template has not put in already."""
-    if isinstance(section := config.get("memory"), dict) and section.get("enabled") is False:
+    section = config.get("memory")
+    if isinstance(section, dict) and section.get("enabled") is False:
         return []
     texts = {path: text.strip() for path, text in sorted(files.items()) if path.startswith("memory/")}
     parts = [f"## {path}\n\n{text}" for path, text in texts.items() if _index(text) not in prompt]
@@ -68,11 +75,9 @@ def _fill(text: str, values: dict[str, str]) -> str:
 
 
 def _section(section: Any, values: dict[str, str]) -> str:
-    if (
-        not isinstance(section, dict)
-        or section.get("enabled") is False
-        or not isinstance(section.get("prompt"), str)
-    ):
+    if not isinstance(section, dict) or section.get("enabled") is False:
+        return ""
+    if not isinstance(section.get("prompt"), str):
         return ""
     return _fill(section["prompt"], values).strip()
 
@@ -83,14 +88,23 @@ def _index(text: str) -> str:
 
 def skills(files: Files) -> dict[str, str]:
     """Each skill's description, by the name of its folder."""
-    found = {match[1]: front_matter(files[match[0]]) for match in map(SKILL_FILE.fullmatch, files) if match}
-    return {
-        name: keys.get("description", "") if "name" in keys else "" for name, keys in sorted(found.items())
-    }
+    matches = map(SKILL_FILE.fullmatch, files)
+    texts = {match[1]: files[match[0]] for match in matches if match}
+    return {name: _description(texts[name]) for name in sorted(texts)}
+
+
+def _description(skill: str) -> str:
+    keys = front_matter(skill)
+    if "name" not in keys:
+        return ""
+    return keys.get("description", "")
 
 
 def is_headless_skill(path: str, text: str) -> bool:
-    return bool(SKILL_FILE.fullmatch(path)) and not {"name", "description"} <= front_matter(text).keys()
+    if not SKILL_FILE.fullmatch(path):
+        return False
+    keys = front_matter(text)
+    return "name" not in keys or "description" not in keys
 
 
 def front_matter(text: str) -> dict[str, str]:

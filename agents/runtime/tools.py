@@ -74,10 +74,12 @@ class Kit:
             result = self._use(workspace, name, arguments)
         except ValidationError as error:
             first = error.errors()[0]
-            result = f"Error: bad arguments. {': '.join([*map(str, first['loc']), first['msg']])}."
+            problem = ": ".join([*map(str, first["loc"]), first["msg"]])
+            result = f"Error: bad arguments. {problem}."
         except (OSError, ValueError, RecursionError) as error:
             result = f"Error: {getattr(error, 'strerror', None) or error}."
-        return trim(storable(scrub(result, list(self.variables.values()))), LONGEST_RESULT)
+        result = scrub(result, list(self.variables.values()))
+        return trim(storable(result), LONGEST_RESULT)
 
     def _use(self, workspace: Workspace, name: str, arguments: str) -> str:
         if name not in self.tools:
@@ -85,11 +87,14 @@ class Kit:
         given = TOOLS[name].arguments.model_validate_json(arguments or "{}").model_dump()
         if name == "shell":
             return shell.run(workspace, given["command"], self.variables)
-        if name != "read_skill":
-            return str(getattr(workspace, name)(**given))
-        if given["name"] not in self.skills:
+        if name == "read_skill":
+            return self._read_skill(given["name"])
+        return str(getattr(workspace, name)(**given))
+
+    def _read_skill(self, name: str) -> str:
+        if name not in self.skills:
             raise ValueError(f"There is no such skill. Yours are: {', '.join(self.skills) or 'none'}")
-        return self.skills[given["name"]]
+        return self.skills[name]
 
 
 def steps(messages: list[Message], call: Call, longest: int) -> list[dict[str, str]]:
@@ -106,7 +111,13 @@ def steps(messages: list[Message], call: Call, longest: int) -> list[dict[str, s
             }
             found.append(step)
             waiting[made["id"]] = step
-        if answered := waiting.pop(message.get("tool_call_id", ""), None):
-            is_skill = answered["name"] == "read_skill" and not text_of(message).startswith("Error")
-            answered["result"] = "(the skill's text)" if is_skill else trim(text_of(message), longest)
+        answered = waiting.pop(message.get("tool_call_id", ""), None)
+        if answered:
+            answered["result"] = _shown_result(answered["name"], text_of(message), longest)
     return found
+
+
+def _shown_result(tool: str, result: str, longest: int) -> str:
+    if tool == "read_skill" and not result.startswith("Error"):
+        return "(the skill's text)"
+    return trim(result, longest)

@@ -25,14 +25,14 @@ _proven: set[str] = set()
 
 
 def why_unavailable() -> str:
-    if not (program := shutil.which("bwrap")):
+    program = shutil.which("bwrap")
+    if not program:
         return (
             f"{ONLY}, which is not installed. Install it (apt install bubblewrap), or switch the shell off."
         )
     if program not in _proven:
-        trial = subprocess.run(
-            [program, *_isolation(), "--", "/bin/bash", "-c", "true"], env={}, capture_output=True, text=True
-        )
+        command = [program, *_isolation(), "--", "/bin/bash", "-c", "true"]
+        trial = subprocess.run(command, env={}, capture_output=True, text=True)
         if trial.returncode:
             said = trim(trial.stderr.strip(), 200)
             return (
@@ -43,58 +43,41 @@ def why_unavailable() -> str:
 
 
 def _isolation() -> list[str]:
-    options = [
-        "--unshare-all",
-        "--die-with-parent",
-        "--new-session",
-        "--cap-drop",
-        "ALL",
-        "--hostname",
-        "workspace",
-    ]
-    options += [part for path in SYSTEM for part in ("--ro-bind-try", path, path)]
+    options = ["--unshare-all", "--die-with-parent", "--new-session"]
+    options += ["--cap-drop", "ALL"]
+    options += ["--hostname", "workspace"]
+    for path in SYSTEM:
+        options += ["--ro-bind-try", path, path]
     # In case Ratchet keeps anything of its own under one of those.
-    for private in (
-        settings.HOME,
-        Path(tempfile.gettempdir()),
-        Path(str(settings.DATABASES["default"]["NAME"])).parent,
-    ):
+    database_folder = Path(str(settings.DATABASES["default"]["NAME"])).parent
+    for private in (settings.HOME, Path(tempfile.gettempdir()), database_folder):
         if any(private.is_relative_to(path) for path in SYSTEM):
             options += ["--tmpfs", str(private), "--remount-ro", str(private)]
-    return [*options, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
+    options += ["--proc", "/proc", "--remount-ro", "/proc"]
+    options += ["--dev", "/dev", "--remount-ro", "/dev"]
+    return options
+
+
+def _options(workspace: Workspace, variables: dict[str, str]) -> list[str]:
+    options = _isolation()
+    options += ["--bind", str(workspace.root), MOUNT]
+    options += ["--bind", str(workspace.folder / "tmp"), "/tmp"]
+    options += ["--remount-ro", "/", "--chdir", MOUNT]
+    for name, value in (ENVIRONMENT | variables).items():
+        options += ["--setenv", name, value]
+    return options
 
 
 def run(workspace: Workspace, command: str, variables: dict[str, str]) -> str:
-    options = [
-        *_isolation(),
-        "--bind",
-        str(workspace.root),
-        MOUNT,
-        "--bind",
-        str(workspace.folder / "tmp"),
-        "/tmp",
-    ]
-    options += ["--remount-ro", "/", "--chdir", MOUNT]
-    options += [
-        part for name, value in (ENVIRONMENT | variables).items() for part in ("--setenv", name, value)
-    ]
+    options = _options(workspace, variables)
     limited = f'ulimit -d {MOST_MEMORY // 1024} -f {MOST_BYTES // 1024} -c 0 && exec /bin/bash -c "$1"'
     # Options go through a file, since a command line is public and they hold vault values.
     with tempfile.TemporaryFile() as file, (workspace.folder / "output").open("w+b") as output:
         file.write("".join(f"{option}\0" for option in options).encode())
         file.seek(0)
+        program = shutil.which("bwrap") or "bwrap"
         process = subprocess.Popen(
-            [
-                shutil.which("bwrap") or "bwrap",
-                "--args",
-                str(file.fileno()),
-                "--",
-                "/bin/bash",
-                "-c",
-                limited,
-                "shell",
-                command,
-            ],
+            [program, "--args", str(file.fileno()), "--", "/bin/bash", "-c", limited, "shell", command],
             env={},
             pass_fds=[file.fileno()],
             stdin=subprocess.DEVNULL,
@@ -104,13 +87,18 @@ def run(workspace: Workspace, command: str, variables: dict[str, str]) -> str:
         problem = _watch(process, workspace)
         output.seek(0)
         text = output.read(8 * LONGEST_OUTPUT).decode(errors="replace")
-    problem = problem or (f"It exited with status {process.returncode}." if process.returncode else "")
-    return f"Error: {problem}\n{text}" if problem else text or "(no output)"
+    if problem:
+        return f"Error: {problem}\n{text}"
+    if process.returncode:
+        return f"Error: It exited with status {process.returncode}.\n{text}"
+    return text or "(no output)"
 
 
 def _watch(process: subprocess.Popen[bytes], workspace: Workspace) -> str:
     """Wait for the command, and end it if its processes together pass a limit."""
-    give_up, problem, family = time.monotonic() + SECONDS, "", []
+    give_up = time.monotonic() + SECONDS
+    problem = ""
+    family = []
     while not problem:
         with suppress(subprocess.TimeoutExpired):
             process.wait(0.1)

@@ -13,9 +13,12 @@ from harness.text import storable, trim
 
 # What the agent and the shell call the folder.
 MOUNT = "/workspace"
-MOST_BYTES, MOST_FILES = 100 * 2**20, 5000
+MOST_BYTES = 100 * 2**20
+MOST_FILES = 5000
 LONGEST_READ = 12_000
-FILES_KEPT, LONGEST_KEPT, MOST_KEPT = 100, 1_000_000, 4_000_000
+FILES_KEPT = 100
+LONGEST_KEPT = 1_000_000
+MOST_KEPT = 4_000_000
 MOST_MATCHES = 100
 
 
@@ -33,7 +36,8 @@ class Workspace:
             (folder / name).mkdir()
         try:
             for path, data in self.given.items():
-                (target := folder / "workspace" / path).parent.mkdir(parents=True, exist_ok=True)
+                target = folder / "workspace" / path
+                target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)
@@ -52,7 +56,9 @@ class Workspace:
                 shutil.rmtree(self.folder, ignore_errors=True)
 
     def _inside(self, path: str) -> Path:
-        relative = path.removeprefix(MOUNT).lstrip("/") if f"{path}/".startswith(f"{MOUNT}/") else path
+        relative = path
+        if path == MOUNT or path.startswith(f"{MOUNT}/"):
+            relative = path.removeprefix(MOUNT).lstrip("/")
         # realpath leaves a loop of links unresolved, along with whatever follows it, so resolve until nothing changes.
         target = Path(os.path.realpath(self.root / relative))
         if not target.is_relative_to(self.root) or os.path.realpath(target) != str(target):
@@ -67,10 +73,12 @@ class Workspace:
             with suppress(OSError):
                 for path in sorted(folders.pop().iterdir()):
                     yield path
-                    folders += [path] if not path.is_symlink() and path.is_dir() else []
+                    if not path.is_symlink() and path.is_dir():
+                        folders.append(path)
 
     def _files(self, top: Path) -> Iterator[tuple[str, Path]]:
-        for path in [top] if top.is_file() else self._walk(top):
+        paths = [top] if top.is_file() else self._walk(top)
+        for path in paths:
             if not os.path.islink(path) and os.path.isfile(path):  # noqa: PTH113, PTH114 (these never raise)
                 yield storable(str(path.relative_to(self.root))), path
 
@@ -84,16 +92,19 @@ class Workspace:
         return False
 
     def list_files(self, path: str = ".") -> str:
-        (top := self._inside(path)).stat()
-        return (
-            "\n".join(f"{name} ({file.stat().st_size:,} bytes)" for name, file in self._files(top))
-            or "There are no files."
-        )
+        top = self._inside(path)
+        # Raises if there is no such path, which would otherwise list as empty.
+        top.stat()
+        lines = [f"{name} ({file.stat().st_size:,} bytes)" for name, file in self._files(top)]
+        return "\n".join(lines) or "There are no files."
 
     def read_file(self, path: str, offset: int = 0) -> str:
         text = _text(self._inside(path))
-        end = (start := max(0, offset)) + LONGEST_READ
-        return text[start:end] + (f"\n[There is more. Read on with offset {end}.]" if len(text) > end else "")
+        start = max(0, offset)
+        end = start + LONGEST_READ
+        if len(text) > end:
+            return f"{text[start:end]}\n[There is more. Read on with offset {end}.]"
+        return text[start:end]
 
     def search_files(self, text: str, path: str = ".") -> str:
         matches = []
@@ -115,23 +126,25 @@ class Workspace:
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         text = _text(self._inside(path))
-        if not old or (found := text.count(old)) != 1:
-            raise ValueError(
-                f"`old` must occur exactly once in the file, but it occurs {found if old else 0} times"
-            )
+        found = text.count(old) if old else 0
+        if found != 1:
+            raise ValueError(f"`old` must occur exactly once in the file, but it occurs {found} times")
         return self.write_file(path, text.replace(old, new))
 
     def produced(self) -> dict[str, str | None]:
         """The files that the run wrote or changed, as text, and None for each that it removed."""
         if "folder" not in vars(self):
             return {}
-        present, room = dict(self._files(self.root)), MOST_KEPT
+        present = dict(self._files(self.root))
+        room = MOST_KEPT
         found: dict[str, str | None] = {name: None for name in self.given if name not in present}
         for name, file in sorted(present.items(), key=lambda item: item[0].count("/")):
             with suppress(OSError), file.open("rb") as opened:
                 data = opened.read(max(LONGEST_KEPT, len(self.given.get(name, b""))) + 1)
                 if data != self.given.get(name) and len(found) < FILES_KEPT:
-                    found[name] = text = readable(data[: max(0, min(room, LONGEST_KEPT))])
+                    kept = max(0, min(room, LONGEST_KEPT))
+                    text = readable(data[:kept])
+                    found[name] = text
                     room -= len(text)
         return found
 
@@ -141,4 +154,6 @@ def _text(file: Path) -> str:
 
 
 def readable(data: bytes) -> str:
-    return "[This file is not text.]" if b"\0" in data else data.decode(errors="replace")
+    if b"\0" in data:
+        return "[This file is not text.]"
+    return data.decode(errors="replace")
