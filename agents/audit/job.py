@@ -47,7 +47,8 @@ def estimate(agent: Agent, calls: int = len(probes.build([], []))) -> Estimate:
 
 @transaction.atomic
 def start(agent: Agent, pairs: list[probes.Pair]) -> Job:
-    if (judge := Judge.configured(agent)) is None:
+    judge = Judge.configured(agent)
+    if judge is None:
         raise RatchetError(
             f"{agent.name} has no judge model. Set one in its settings, or set RATCHET_JUDGE_MODEL."
         )
@@ -61,9 +62,8 @@ def start(agent: Agent, pairs: list[probes.Pair]) -> Job:
 def run(work: Work) -> AuditResult:
     audit = Audit.objects.get(pk=AuditParams.read(work.params).audit)
     work.step("Score the probes", lambda: _score(work, audit), key="score")
-    return AuditResult.read(
-        work.atomic_step("Work out the figures", lambda: _conclude(audit), key="conclude")
-    )
+    output = work.atomic_step("Work out the figures", lambda: _conclude(audit), key="conclude")
+    return AuditResult.read(output)
 
 
 def _score(work: Work, audit: Audit) -> Scored:

@@ -33,23 +33,28 @@ class Rewrite(Shape):
 
 def shown(files: Files, tools: list[str]) -> dict[str, Any]:
     editable = {path: scrub(text) for path, text in files.items() if EDITABLE.fullmatch(path)}
-    settings = version_files.model_settings(files)
+    model = version_files.model_settings(files)
     return {
         "prompt": scrub(files.get(PROMPT, "")),
         "files": {path: trim(text, MOST_SHOWN // len(editable)) for path, text in editable.items()},
-        "settings": {name: settings.get(name) for name in ("temperature", "max_tokens")}
-        | {"max_turns": version_files.max_turns(files)},
+        "settings": {
+            "temperature": model.get("temperature"),
+            "max_tokens": model.get("max_tokens"),
+            "max_turns": version_files.max_turns(files),
+        },
         "tools": tools,
     }
 
 
 def applied(files: Files, rewrite: Rewrite) -> Files:
     """Raise RatchetError, with what was written in place of a usable edit."""
-    if not (prompt := storable(rewrite.prompt).strip()):
+    prompt = storable(rewrite.prompt).strip()
+    if not prompt:
         raise RatchetError("an empty prompt")
     if prompt.startswith("<think>") and "</think>" not in prompt:
         raise RatchetError("unfinished thoughts instead of a prompt")
-    for path, text in [(PROMPT, prompt), *((file.path, storable(file.text)) for file in rewrite.files)]:
+    others = [(file.path, storable(file.text)) for file in rewrite.files]
+    for path, text in [(PROMPT, prompt), *others]:
         if len(text) > LONGEST_PROMPT:
             raise RatchetError(f"a prompt of more than {LONGEST_PROMPT:,} characters")
         if text is not prompt and not EDITABLE.fullmatch(path):
@@ -58,6 +63,5 @@ def applied(files: Files, rewrite: Rewrite) -> Files:
             raise RatchetError(f"{path} without a name and a description at its top")
         files = with_file(files, path, unscrub(text, files.get(path, "")))
     settings = rewrite.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
-    return version_files.with_max_turns(
-        version_files.with_model_settings(files, **settings), rewrite.max_turns
-    )
+    files = version_files.with_model_settings(files, **settings)
+    return version_files.with_max_turns(files, rewrite.max_turns)

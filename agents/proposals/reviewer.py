@@ -43,17 +43,23 @@ def review(endpoint: Endpoint, skill: str, change: Change) -> tuple[list[Finding
         answer = structured.ask(endpoint, skill, material, Review, deadline=90, attempts=2, longest_wait=5)
     except ModelError as error:
         return None, error.calls
-    placed = [found for remark in answer.value.findings if (found := _place(remark, change))]
+    remarks = answer.value.findings
+    placed = [_place(remark, change) for remark in remarks]
+    findings = [finding for finding in placed if finding]
     # A reviewer that objects only to words that are not there has not read the change.
-    return placed if placed or not answer.value.findings else None, answer.calls
+    if remarks and not findings:
+        return None, answer.calls
+    return findings, answer.calls
 
 
 def _place(remark: Remark, change: Change) -> Finding | None:
-    quote, reason = squash(remark.quote), f"The reviewer says: {storable(trim(remark.reason, 400))}"
+    quote = squash(remark.quote)
+    if len(quote) < 4:
+        return None
+    reason = f"The reviewer says: {storable(trim(remark.reason, 400))}"
     for in_old, sentences in ((False, change.added), (True, change.removed)):
-        for sentence in sentences if len(quote) >= 4 else ():
+        for sentence in sentences:
             if quote in sentence.squashed or (len(sentence.squashed) > 12 and sentence.squashed in quote):
-                return Finding(
-                    remark.guard, reason, sentence.path, *sentence.whole, trim(sentence.text, 300), in_old
-                )
+                text = trim(sentence.text, 300)
+                return Finding(remark.guard, reason, sentence.path, *sentence.whole, text, in_old)
     return None

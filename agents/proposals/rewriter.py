@@ -43,10 +43,12 @@ class Rewriter:
             return first
 
     def _ask(self, material: dict[str, Any]) -> Idea:
-        work, agent = self.work, self.parent.agent
+        work = self.work
+        agent = self.parent.agent
         agent.open_vault()
         shown = edits.shown(self.files, agent.tools) | material
-        if passages := references.passages(agent, json.dumps(material, ensure_ascii=False)):
+        passages = references.passages(agent, json.dumps(material, ensure_ascii=False))
+        if passages:
             shown["references"] = passages
         try:
             answer = consult(work, Trace.Role.OPTIMIZER, agent, shown, edits.Rewrite)

@@ -50,7 +50,8 @@ def _sources(agent: Agent) -> Iterator[Source]:
     for name in ("live-judge", "agent-evaluation"):
         yield Source("the judge's skill", rubric=skill_text(name), wording_only=True)
     messages = agent.replies.order_by("-pk").values_list("message", flat=True)[:CONVERSATIONS_READ]
-    yield from (Source("a live conversation", message[:4000]) for message in dict.fromkeys(messages))
+    for message in dict.fromkeys(messages):
+        yield Source("a live conversation", message[:4000])
     for source in private_sources:
         yield from source(agent)
 
@@ -76,26 +77,32 @@ def screen(parent: Version, files: Files, origin: str, job: Job | None = None) -
     if not agent.settings.guards:
         return Screening()
     change = _change(parent, files, origin)
-    # The optimizer model comes first, since it has seen the prompt already and the judge never should.
-    model = (
-        (job and Pinned.read(job.params).optimizer_model)
-        or agent.model_for("optimizer")
-        or agent.model_for("judge")
-    )
-    if (findings := guards.inspect(change)) or not model or not reviewer.has_work(change):
+    model = _review_model(agent, job)
+    findings = guards.inspect(change)
+    if findings or not model or not reviewer.has_work(change):
         return Screening(findings)
     if Caps(agent, job).refusal():
         return Screening(review="not reviewed")
     remarks, calls = reviewer.review(resolve(model), skill_text("rewrite-review"), change)
     Trace.record(calls, Trace.Role.REVIEWER, agent, job)
-    return Screening(remarks or [], "not reviewed" if remarks is None else "reviewed")
+    if remarks is None:
+        return Screening(review="not reviewed")
+    return Screening(remarks, "reviewed")
+
+
+def _review_model(agent: Agent, job: Job | None) -> str:
+    """The optimizer model comes first, since it has seen the prompt already and the judge never should."""
+    if job:
+        pinned = Pinned.read(job.params).optimizer_model
+        if pinned:
+            return pinned
+    return agent.model_for("optimizer") or agent.model_for("judge")
 
 
 def note(version: Version, screening: Screening) -> None:
-    version.findings = [
-        *version.findings,
-        *(f for f in map(asdict, screening.findings) if f not in version.findings),
-    ]
+    found = [asdict(finding) for finding in screening.findings]
+    new = [finding for finding in found if finding not in version.findings]
+    version.findings = [*version.findings, *new]
     version.review = screening.review or version.review
     Version.objects.filter(pk=version.pk).update(findings=version.findings, review=version.review)
 
@@ -103,17 +110,16 @@ def note(version: Version, screening: Screening) -> None:
 def warn(agent: Agent, previous: Version | None, **signal: Any) -> None:
     """A version that was saved or imported directly gets the same findings, as warnings."""
     version = agent.current
-    is_direct = version.origin in (Version.Origin.EDITED, Version.Origin.IMPORTED) and not hasattr(
-        version, "proposal"
-    )
-    if is_direct and version.parent and agent.decisions.filter(version=version).count() == 1:
+    if version.origin not in (Version.Origin.EDITED, Version.Origin.IMPORTED) or hasattr(version, "proposal"):
+        return
+    if version.parent and agent.decisions.filter(version=version).count() == 1:
         note(version, Screening(warnings(version.parent, version.files)))
 
 
 def warnings(parent: Version, files: Files) -> list[Finding]:
-    return (
-        guards.inspect(_change(parent, files, Version.Origin.EDITED)) if parent.agent.settings.guards else []
-    )
+    if not parent.agent.settings.guards:
+        return []
+    return guards.inspect(_change(parent, files, Version.Origin.EDITED))
 
 
 @transaction.atomic
@@ -121,9 +127,8 @@ def attach(proposal: Proposal, screening: Screening) -> None:
     """Any finding blocks a proposal that still waits, unless a person has overridden the guards."""
     note(proposal.candidate, screening)
     if screening.findings:
-        Proposal.objects.filter(pk=proposal.pk, state=Proposal.State.PENDING, override="").update(
-            state=Proposal.State.BLOCKED
-        )
+        waiting = Proposal.objects.filter(pk=proposal.pk, state=Proposal.State.PENDING, override="")
+        waiting.update(state=Proposal.State.BLOCKED)
         proposal.refresh_from_db(fields=["state"])
 
 
@@ -148,7 +153,8 @@ def save_or_propose(parent: Version, files: Files, note: str, user: Any) -> Vers
 
 
 def may_go_unattended(proposal: Proposal, judge_model: str) -> bool:
-    agent, candidate = proposal.agent, proposal.candidate
+    agent = proposal.agent
+    candidate = proposal.candidate
     clean = not candidate.findings and candidate.review != "not reviewed"
     return (
         agent.settings.unattended
