@@ -90,16 +90,10 @@ class DraftForm(forms.Form):
 
     def save(self, actor: str) -> Agent:
         data = self.cleaned_data
-        files = version_files.new_files(data["prompt"]) | {
-            path: data[name] for name, path in self.paths.items() if data[name]
-        }
-        return creation.save(
-            self.job,
-            data["name"],
-            files,
-            actor,
-            **{name: data[name] for name in ("description", "model", "tools")},
-        )
+        skills = {path: data[name] for name, path in self.paths.items() if data[name]}
+        files = version_files.new_files(data["prompt"]) | skills
+        fields = {name: data[name] for name in ("description", "model", "tools")}
+        return creation.save(self.job, data["name"], files, actor, **fields)
 
 
 class FileForm(forms.Form):
@@ -141,16 +135,11 @@ class VersionForm(forms.Form):
     note = forms.CharField(label="What changed, and why", required=False, max_length=500)
 
     def __init__(self, data: Any, version: Version) -> None:
-        settings = version_files.model_settings(version.files)
-        super().__init__(
-            data,
-            initial=settings
-            | {
-                "prompt": version.shown_prompt,
-                "examples": version.shown_files.get(EXAMPLES),
-                "max_turns": version_files.max_turns(version.files),
-            },
-        )
+        initial = version_files.model_settings(version.files)
+        initial["prompt"] = version.shown_prompt
+        initial["examples"] = version.shown_files.get(EXAMPLES)
+        initial["max_turns"] = version_files.max_turns(version.files)
+        super().__init__(data, initial=initial)
         self.version = version
 
     def edited_files(self) -> Files:
@@ -234,8 +223,8 @@ class PolicyForm(forms.ModelForm):
         self.instance.store()
         for name, subject in (("guards", "the guards"), ("unattended", "unattended mode")):
             if name in self.changed_data:
-                action = f"switched {subject} {'on' if self.cleaned_data[name] else 'off'}"
-                self.instance.agent.decisions.create(action=action, actor=actor)
+                position = "on" if self.cleaned_data[name] else "off"
+                self.instance.agent.decisions.create(action=f"switched {subject} {position}", actor=actor)
 
 
 class PlaygroundForm(forms.Form):
@@ -247,4 +236,5 @@ class PlaygroundForm(forms.Form):
         numbers = [(str(number), f"v{number}") for number in agent.numbered.values_list("number", flat=True)]
         super().__init__(data, initial={"old": agent.current.number, "new": "edit"} | initial)
         fields: Any = self.fields
-        fields["old"].choices, fields["new"].choices = numbers, [("edit", "An unsaved edit"), *numbers]
+        fields["old"].choices = numbers
+        fields["new"].choices = [("edit", "An unsaved edit"), *numbers]

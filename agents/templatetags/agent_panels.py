@@ -12,9 +12,8 @@ register = template.Library()
 @register.inclusion_tag("versions/diff.html")
 def diff(old: Version, new: Version) -> dict[str, Any]:
     blobs = [path for path in sorted(old.blobs | new.blobs) if old.blobs.get(path) != new.blobs.get(path)]
-    diffs = [
-        marked(file, _spans(old, new, file.path)) for file in diff_files(old.shown_files, new.shown_files)
-    ]
+    changed = diff_files(old.shown_files, new.shown_files)
+    diffs = [marked(file, _spans(old, new, file.path)) for file in changed]
     return {"diffs": diffs, "blobs": blobs}
 
 
@@ -22,10 +21,15 @@ def _spans(old: Version, new: Version, path: str) -> list[Span]:
     """The findings' places in the text as it is shown, where a secret takes up a different length."""
     spans = []
     for found in new.findings:
-        if found["path"] == path and (not found["in_old"] or new.parent_id in (old.pk, None)):
-            text = (old if found["in_old"] else new).files.get(path, "")
-            start, end = (len(scrub(text[: found[edge]])) for edge in ("start", "end"))
-            spans.append(Span(found["guard"], start, end, found["in_old"]))
+        if found["path"] != path:
+            continue
+        if found["in_old"] and new.parent_id not in (old.pk, None):
+            continue
+        version = old if found["in_old"] else new
+        text = version.files.get(path, "")
+        start = len(scrub(text[: found["start"]]))
+        end = len(scrub(text[: found["end"]]))
+        spans.append(Span(found["guard"], start, end, found["in_old"]))
     return spans
 
 

@@ -7,7 +7,8 @@ from harness.web import page_of
 
 def index(request: HttpRequest) -> HttpResponse:
     decisions = Decision.objects.select_related("agent", "version").defer("version__files", "version__blobs")
-    if name := request.GET.get("agent"):
+    name = request.GET.get("agent")
+    if name:
         decisions = decisions.filter(agent__name=name)
     context = {
         "page": page_of(request, decisions),

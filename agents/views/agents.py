@@ -13,9 +13,8 @@ from harness.web import actor, ask_first, page_of, posted
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    agents = Agent.objects.select_related("current_version").defer(
-        "current_version__files", "current_version__blobs"
-    )
+    heavy = ["current_version__files", "current_version__blobs"]
+    agents = Agent.objects.select_related("current_version").defer(*heavy)
     waiting = Proposal.objects.filter(state=Proposal.State.PENDING).select_related("agent")
     context = {
         "page": page_of(request, agents.filter(name__icontains=request.GET.get("q", ""))),
@@ -63,9 +62,8 @@ def policy(request: HttpRequest, name: str) -> HttpResponse:
         form.store(actor(request))
         messages.success(request, "Saved.")
         return redirect("policy", name)
-    return render(
-        request, "agents/policy.html", {"agent": agent, "form": form, "today": Spending.today(agent)}
-    )
+    context = {"agent": agent, "form": form, "today": Spending.today(agent)}
+    return render(request, "agents/policy.html", context)
 
 
 @needs(Access.APPROVER)

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from agents.files import EXAMPLES, PROMPT, skill_file, without_file
 from agents.forms import FileForm
-from agents.models import Agent, Reference, reference
+from agents.models import Agent, Reference, Version, reference
 from agents.runtime import template
 from agents.views import versions
 from harness.forms import errors_on
@@ -30,22 +30,27 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def edit(request: HttpRequest, name: str) -> HttpResponse:
-    agent, path = get_object_or_404(Agent, name=name), request.GET.get("path", "")
+    agent = get_object_or_404(Agent, name=name)
+    path = request.GET.get("path", "")
     parent = agent.current
-    start = (
-        {path: parent.shown_files[path]}
-        if path in parent.files
-        else STARTS.get(request.GET.get("new", ""), {"": ""})
-    )
-    form = FileForm(posted(request), initial=dict(zip(("path", "text"), *start.items(), strict=True)))
+    initial = _initial_file(parent, path, request.GET.get("new", ""))
+    form = FileForm(posted(request), initial=initial)
     if "remove" in request.POST:
         return versions.save(request, parent, without_file(parent.files, path), f"Removed {path}.")
     if form.is_valid():
         with errors_on(form):
-            return versions.save(
-                request, parent, form.edited(parent.files, path), f"Edited {form.cleaned_data['path']}."
-            )
+            files = form.edited(parent.files, path)
+            return versions.save(request, parent, files, f"Edited {form.cleaned_data['path']}.")
     return render(request, "agents/file.html", {"agent": agent, "form": form, "path": path})
+
+
+def _initial_file(parent: Version, path: str, kind: str) -> dict[str, str]:
+    if path in parent.files:
+        return {"path": path, "text": parent.shown_files[path]}
+    if kind in STARTS:
+        [(new_path, text)] = STARTS[kind].items()
+        return {"path": new_path, "text": text}
+    return {"path": "", "text": ""}
 
 
 @require_POST

@@ -13,10 +13,12 @@ from harness.web import actor, confirmed, page_of
 
 def index(request: HttpRequest) -> HttpResponse:
     proposals = Proposal.objects.select_related("agent")
-    if name := request.GET.get("agent"):
+    name = request.GET.get("agent")
+    if name:
         proposals = proposals.filter(agent__name=name)
     waiting = proposals.filter(state=Proposal.State.PENDING).count()
-    if state := request.GET.get("state"):
+    state = request.GET.get("state")
+    if state:
         proposals = proposals.filter(state=state)
     context = {
         "page": page_of(request, proposals),
@@ -65,5 +67,7 @@ def override(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def correct(request: HttpRequest, name: str, pk: int | None = None) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    reply = get_object_or_404(agent.replies, pk=pk) if pk else None
+    reply = None
+    if pk:
+        reply = get_object_or_404(agent.replies, pk=pk)
     return redirect(corrections.start(agent, request.POST.get("correction", ""), reply))

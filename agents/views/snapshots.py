@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -22,25 +24,33 @@ def export(request: HttpRequest, name: str, number: int) -> FileResponse:
 @needs(Access.APPROVER)
 def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     upload = Upload.find(pk)
-    snapshot = snapshots.read(
-        archives.read_archive(upload.read(), upload.name, snapshots.LARGEST_UNPACKED), upload.name
-    )
+    tree = archives.read_archive(upload.read(), upload.name, snapshots.LARGEST_UNPACKED)
+    snapshot = snapshots.read(tree, upload.name)
     if request.method == "POST":
         with transaction.atomic():
             version = snapshots.take_in(name, snapshot, actor(request), confirmed=confirmed(request))
             upload.use_up()
         messages.success(request, f"Imported as {version}, which is now current.")
         return redirect(version)
+    return render(request, "versions/preview.html", _preview_context(name, upload, snapshot))
+
+
+def _preview_context(name: str, upload: Upload, snapshot: snapshots.Snapshot) -> dict[str, Any]:
     agent = Agent.objects.filter(name=name).first()
-    findings = [vars(found) for found in screening.warnings(agent.current, snapshot.files)] if agent else []
-    context = {
+    if agent:
+        findings = [vars(found) for found in screening.warnings(agent.current, snapshot.files)]
+        number = snapshot.number_in(agent)
+        question = snapshot.question_for(agent)
+    else:
+        findings = []
+        number = snapshot.number
+        question = ""
+    owner = agent or Agent(pk=0)
+    return {
         "name": name,
         "upload": upload,
         "existing": agent,
-        "incoming": Version(
-            agent=agent or Agent(pk=0), files=snapshot.files, blobs=snapshot.blobs, findings=findings
-        ),
-        "number": snapshot.number_in(agent) if agent else snapshot.number,
-        "question": snapshot.question_for(agent) if agent else "",
+        "incoming": Version(agent=owner, files=snapshot.files, blobs=snapshot.blobs, findings=findings),
+        "number": number,
+        "question": question,
     }
-    return render(request, "versions/preview.html", context)

@@ -26,12 +26,16 @@ class ReviewForm(forms.Form):
 
 
 def judge(request: HttpRequest, name: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), AuditForm(posted(request), request.FILES or None)
+    agent = get_object_or_404(Agent, name=name)
+    form = AuditForm(posted(request), request.FILES or None)
     if form.is_valid():
         with errors_on(form):
-            if file := form.cleaned_data["pairs"]:
+            pairs = []
+            file = form.cleaned_data["pairs"]
+            if file:
                 check_size(file.size, probes.LARGEST_FILE, file.name)
-            return redirect(job.start(agent, probes.read_pairs(file.read(), file.name) if file else []))
+                pairs = probes.read_pairs(file.read(), file.name)
+            return redirect(job.start(agent, pairs))
     audits = agent.audits.exclude(passed=None).select_related("judge").reverse()
     context = {
         "agent": agent,
@@ -39,25 +43,24 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
         "audits": audits[:20],
         "agreement": feedback_metrics.agreement(agent),
         "estimate": job.estimate(agent),
+        "latest": audits.filter(judge__model=agent.model_for("judge")).first(),
     }
-    return render(
-        request,
-        "live/judge.html",
-        context | {"latest": audits.filter(judge__model=agent.model_for("judge")).first()},
-    )
+    return render(request, "live/judge.html", context)
 
 
 def audit(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     audit = get_object_or_404(Audit, agent__name=name, pk=pk)
     kinds = request.GET.getlist("kind")
-    shown = audit.probes.filter(kind__in=kinds) if kinds else audit.probes.all()
-    return render(
-        request, "live/audit.html", {"agent": audit.agent, "audit": audit, "page": page_of(request, shown)}
-    )
+    shown = audit.probes.all()
+    if kinds:
+        shown = shown.filter(kind__in=kinds)
+    context = {"agent": audit.agent, "audit": audit, "page": page_of(request, shown)}
+    return render(request, "live/audit.html", context)
 
 
 def review(request: HttpRequest, name: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), ReviewForm(posted(request))
+    agent = get_object_or_404(Agent, name=name)
+    form = ReviewForm(posted(request))
     if form.is_valid():
         reply = get_object_or_404(agent.replies, public_id=form.cleaned_data["reply"])
         reply.give_feedback(feedback_metrics.REVIEW, form.cleaned_data["mark"], actor(request))

@@ -18,7 +18,8 @@ class SecretForm(forms.Form):
 
 @needs(Access.APPROVER)
 def index(request: HttpRequest, name: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), SecretForm(posted(request))
+    agent = get_object_or_404(Agent, name=name)
+    form = SecretForm(posted(request))
     if form.is_valid():
         with errors_on(form):
             Secret.store(agent, form.cleaned_data["name"], form.cleaned_data["value"])

@@ -52,7 +52,8 @@ def save(request: HttpRequest, parent: Version, files: Files, note: str) -> Http
 
 def edit(request: HttpRequest, name: str, number: int) -> HttpResponse:
     parent = find(name, number)
-    agent, form = parent.agent, EditForm(posted(request), parent)
+    agent = parent.agent
+    form = EditForm(posted(request), parent)
     if form.is_valid():
         with errors_on(form):
             return save(request, parent, form.edited_files(), form.cleaned_data["note"])

@@ -28,7 +28,7 @@ class Command(RatchetCommand):
                 wait_for(job, self.say)
             except RatchetError as error:
                 self.say(f"The approval stands, but “{job.title}” did not finish. {error}")
-        return Outcome(
-            f"Approved as {proposal.agent.name} {version}{', on trial' if trial else ''}.",
-            {"proposal": id, "version": version.number},
-        )
+        summary = f"Approved as {proposal.agent.name} {version}"
+        if trial:
+            summary += ", on trial"
+        return Outcome(f"{summary}.", {"proposal": id, "version": version.number})

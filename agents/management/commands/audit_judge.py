@@ -21,7 +21,10 @@ class Command(RatchetCommand):
         )
 
     def run(self, *, name: str, pairs: str | None, **options: Any) -> Outcome:
-        preferences = probes.read_pairs(read_file(pairs, probes.LARGEST_FILE), pairs) if pairs else []
-        result = job.AuditResult.read(wait_for(job.start(Agent.named(name), preferences), self.say))
+        preferences = []
+        if pairs:
+            preferences = probes.read_pairs(read_file(pairs, probes.LARGEST_FILE), pairs)
+        started = job.start(Agent.named(name), preferences)
+        result = job.AuditResult.read(wait_for(started, self.say))
         lines = [f"{MARKS[figure.passed]}  {figure.title}: {figure.finding}" for figure in result.figures]
         return Outcome("\n".join([*lines, result.summary]), result)

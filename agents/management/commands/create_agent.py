@@ -25,13 +25,9 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, prompt: str, max_tokens: int | None, **options: Any) -> Outcome:
         models = {key: options[key].strip() for key in ("model", "judge_model", "optimizer_model")}
-        agent = Agent.create(
-            name,
-            new_files(read_prompt(prompt), max_tokens),
-            ACTOR,
-            tools=[tool for tool in TOOLS if tool in options["tools"]],
-            **models,
-        )
+        files = new_files(read_prompt(prompt), max_tokens)
+        tools = [tool for tool in TOOLS if tool in options["tools"]]
+        agent = Agent.create(name, files, ACTOR, tools=tools, **models)
         for warning in agent.model_warnings():
             self.say(warning)
         model = agent.model_for("agent")

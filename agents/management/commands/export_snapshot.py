@@ -17,7 +17,8 @@ class Command(RatchetCommand):
 
     def run(self, *, reference: str, output: str | None, **options: Any) -> Outcome:
         version = find_version(reference)
-        data, path = snapshots.export(version), output or snapshots.file_name(version)
+        data = snapshots.export(version)
+        path = output or snapshots.file_name(version)
         write_file(path, data)
         if len(data) > snapshots.LARGEST_FOR_PENGUIN:
             self.say("It is over 14 MB, which Ratchet imports but PenguinHarness does not.")

@@ -19,7 +19,8 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, file: str, confirm: bool, **options: Any) -> Outcome:
         snapshot = snapshots.read(archives.read_path(file, snapshots.LARGEST_UNPACKED), file)
-        if agent := Agent.objects.filter(name=name).first():
+        agent = Agent.objects.filter(name=name).first()
+        if agent:
             changed = [diff.path for diff in diff_files(agent.current.files, snapshot.files)]
             self.say(f"Files that differ from {agent.current}: {', '.join(changed) or 'none'}.")
         version = self.confirming(

@@ -18,13 +18,12 @@ class Command(RatchetCommand):
         agent = Agent.named(name)
         versions = list(agent.numbered.select_related("parent").reverse())
         waiting = list(agent.proposals.filter(state=Proposal.State.PENDING))
-        weights, scores = traffic.weights_of(agent), tallies.score_counts(agent)
+        weights = traffic.weights_of(agent)
+        scores = tallies.score_counts(agent)
         lines = [f"{name} runs {agent.current} on {agent.model_for('agent')}."]
-        lines += [
-            f"  {version!s:<5} {version.get_origin_display()}. {version.note}".rstrip()
-            for version in versions
-        ]
-        lines += [f"Traffic: {traffic.describe(weights)}"]
+        for version in versions:
+            lines.append(f"  {version!s:<5} {version.get_origin_display()}. {version.note}".rstrip())
+        lines.append(f"Traffic: {traffic.describe(weights)}")
         lines += [f"Proposal {proposal.pk} is waiting: {proposal.headline}" for proposal in waiting]
         data = {
             "agent": name,

@@ -21,9 +21,14 @@ class Command(RatchetCommand):
     def run(self, *, name: str, **options: Any) -> Outcome:
         agent = Agent.named(name)
         if options["set"]:
-            value = getpass.getpass("Value: ") if sys.stdin.isatty() else sys.stdin.read(2 * LONGEST)
-            Secret.store(agent, options["set"], value)
+            Secret.store(agent, options["set"], _read_value())
         if options["remove"]:
             Secret.discard(agent, options["remove"])
         names = list(agent.vault.values_list("name", flat=True))
         return Outcome(f"The vault holds: {', '.join(names) or 'nothing'}.", {"secrets": names})
+
+
+def _read_value() -> str:
+    if sys.stdin.isatty():
+        return getpass.getpass("Value: ")
+    return sys.stdin.read(2 * LONGEST)
