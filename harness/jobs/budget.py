@@ -1,8 +1,11 @@
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from typing import TypeVar
 
 from harness.errors import RatchetError
 from harness.llm.calls import Call
+
+_Limit = TypeVar("_Limit", int, float)
 
 
 class OverBudget(RatchetError):
@@ -20,14 +23,16 @@ class Spend:
         """A call that the provider never answered cost nothing."""
         answered = [call for call in calls if call.finish_reason]
         return cls(
-            sum(c.turns for c in answered),
-            sum(c.tokens for c in answered),
-            sum(c.cost or 0 for c in answered),
+            calls=sum(call.turns for call in answered),
+            tokens=sum(call.tokens for call in answered),
+            dollars=sum(call.cost or 0 for call in answered),
         )
 
     def after(self, more_calls: int) -> "Spend":
         """The expected spend if further calls are like those so far."""
-        growth = 1 + more_calls / self.calls if self.calls else 1
+        growth: float = 1
+        if self.calls:
+            growth += more_calls / self.calls
         return Spend(self.calls + more_calls, self.tokens * growth, self.dollars * growth)
 
 
@@ -44,8 +49,11 @@ class Budget:
 
     def within(self, other: "Budget") -> "Budget":
         """The lower of each limit."""
-        pairs = zip(astuple(self), astuple(other), strict=True)
-        return Budget(*(min(filter(None, pair), default=None) for pair in pairs))
+        return Budget(
+            calls=_lowest(self.calls, other.calls),
+            tokens=_lowest(self.tokens, other.tokens),
+            dollars=_lowest(self.dollars, other.dollars),
+        )
 
     def validate(self) -> None:
         if not all(limit is None or 0 < limit < 1e15 for limit in vars(self).values()):
@@ -60,3 +68,7 @@ class Budget:
         if self.dollars is not None and spend.dollars > self.dollars:
             return f"${self.dollars:g}"
         return None
+
+
+def _lowest(*limits: _Limit | None) -> _Limit | None:
+    return min((limit for limit in limits if limit), default=None)

@@ -10,11 +10,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import django
 from django.db import connections
 from django.utils.module_loading import import_string
 from django.utils.timezone import now
+
+if TYPE_CHECKING:
+    from harness.jobs.watchdog import WatchedCluster
 
 # Time for calls in flight to be saved. Any that take longer are made again at the next start.
 GRACE_SECONDS = 5
@@ -26,7 +30,7 @@ def main() -> None:
     from django_q.conf import Conf
 
     from harness.jobs import runner
-    from harness.jobs.models import LIVE_QUEUE, Job, Worker
+    from harness.jobs.models import LIVE_QUEUE, Worker
     from harness.jobs.watchdog import WatchedCluster
     from harness.jobs.work import worker_name
     from harness.llm.library import litellm
@@ -35,30 +39,52 @@ def main() -> None:
     # A thread that holds the database's lock must not wait long behind those that are calling models.
     sys.setswitchinterval(0.001)
     connections.close_all()
-    name, hands = worker_name(), min(Conf.WORKERS, os.cpu_count() or 1)
+    name = worker_name()
+    hands = min(Conf.WORKERS, os.cpu_count() or 1)
     # django-q2 has no priorities, so live scoring gets a cluster of its own.
     clusters = [WatchedCluster(Conf.PREFIX, Conf.WORKERS), WatchedCluster(LIVE_QUEUE, 1)]
     for function in runner.background_functions:
         threading.Thread(target=_repeat, args=[function], daemon=True).start()
     with _logged():
         Worker.objects.filter(seen_at__lt=now() - timedelta(days=1)).delete()
-    while not (dead := [pid for cluster in clusters for pid in cluster.dead()]):
+    dead = _watch(clusters, name, hands)
+    _shut_down(clusters, name, dead)
+
+
+def _watch(clusters: list["WatchedCluster"], name: str, hands: int) -> list[int]:
+    """Report in and sweep every second, until it is time to stop. Return the processes that died, if any."""
+    from harness.jobs import runner
+    from harness.jobs.models import Worker
+
+    while True:
+        dead = [pid for cluster in clusters for pid in cluster.dead()]
+        if dead:
+            return dead
         with _logged():
             Worker.objects.update_or_create(name=name, defaults={"seen_at": now(), "hands": hands})
             runner.sweep()
             if any(cluster.is_stuck() for cluster in clusters):
                 logger.warning("The workers have frozen. Starting them again.")
-                break
-        if select.select([sys.stdin], [], [], 1)[0]:
-            break
+                return []
+        input_closed, _, _ = select.select([sys.stdin], [], [], 1)
+        if input_closed:
+            return []
+
+
+def _shut_down(clusters: list["WatchedCluster"], name: str, dead: list[int]) -> None:
+    from harness.jobs import runner
+    from harness.jobs.models import Job, Worker
+
     Worker.objects.filter(name=name).update(stopping=True)
     for pid in dead:
         logger.warning("Worker %s died. Starting the workers again.", pid)
         runner.expire(f"{name}:{pid}")
-    for cluster in () if dead else clusters:
-        cluster.ask_to_stop()
-    give_up, held = time.monotonic() + GRACE_SECONDS, Job.objects.filter(holder__startswith=f"{name}:")
-    while time.monotonic() < give_up and held.filter(due_at__gt=now()).exists():
+    if not dead:
+        for cluster in clusters:
+            cluster.ask_to_stop()
+    deadline = time.monotonic() + GRACE_SECONDS
+    held = Job.objects.filter(holder__startswith=f"{name}:")
+    while time.monotonic() < deadline and held.filter(due_at__gt=now()).exists():
         time.sleep(0.1)
     runner.release(name)
     Worker.objects.filter(name=name).delete()

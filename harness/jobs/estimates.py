@@ -17,23 +17,27 @@ class Estimate:
     @classmethod
     def of_call(cls, model: str, characters: float, reply_tokens: float = USUAL_REPLY_TOKENS) -> "Estimate":
         price = price_of(model)
-        return cls(1, price.of(characters / CHARACTERS_PER_TOKEN, reply_tokens) if price else None)
+        if price is None:
+            return cls(calls=1, dollars=None)
+        return cls(calls=1, dollars=price.of(characters / CHARACTERS_PER_TOKEN, reply_tokens))
 
     def __add__(self, other: "Estimate") -> "Estimate":
-        unknown = self.dollars is None or other.dollars is None
-        return Estimate(
-            self.calls + other.calls, None if unknown else (self.dollars or 0) + (other.dollars or 0)
-        )
+        calls = self.calls + other.calls
+        if self.dollars is None or other.dollars is None:
+            return Estimate(calls, None)
+        return Estimate(calls, self.dollars + other.dollars)
 
     def __mul__(self, times: float) -> "Estimate":
-        return Estimate(self.calls * times, self.dollars and self.dollars * times)
+        calls = self.calls * times
+        if not self.dollars:
+            return Estimate(calls, self.dollars)
+        return Estimate(calls, self.dollars * times)
 
     def __str__(self) -> str:
         calls = count(round(self.calls), "call")
         if self.dollars is None:
             return f"{calls}, at an unknown price"
-        return (
-            f"{calls}, for roughly {money(float(f'{self.dollars:.2g}'))}"
-            if self.dollars
-            else f"{calls}, at no cost"
-        )
+        if self.dollars == 0:
+            return f"{calls}, at no cost"
+        rounded = float(f"{self.dollars:.2g}")
+        return f"{calls}, for roughly {money(rounded)}"

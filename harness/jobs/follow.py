@@ -2,7 +2,8 @@
 
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from harness.errors import RatchetError
@@ -18,52 +19,76 @@ class Narrator:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.say = say
-        self.subject = self.line = ""
+        self.subject = ""
+        self.line = ""
         self.said_at = 0.0
 
     def tell(self, job: Job) -> None:
-        line = (
-            f"Paused, will resume by itself. {job.error}" if job.state == Job.State.PAUSED else job.activity
-        )
+        line = job.activity
+        if job.state == Job.State.PAUSED:
+            line = f"Paused, will resume by itself. {job.error}"
         subject = line.partition(": ")[0]
         if job.state == Job.State.RUNNING and job.total:
             line += f" ({job.done / job.total:.0%})"
         overdue = line != self.line and time.monotonic() - self.said_at > REPEAT_SECONDS
         if line and (subject != self.subject or overdue):
             self.say(line)
-            self.subject, self.line, self.said_at = subject, line, time.monotonic()
+            self.subject = subject
+            self.line = line
+            self.said_at = time.monotonic()
 
 
 def wait_for(job: Job, say: Callable[[str], None]) -> dict[str, Any]:
     """Return the job's result, running workers meanwhile if nobody else does."""
-    narrator, started = Narrator(say), time.monotonic()
+    narrator = Narrator(say)
+    started = time.monotonic()
     estimate = JobParams.read(job.params).estimate
     if estimate:
         say(f"Estimate: {estimate}.")
-    # A shell's background job starts with SIGINT ignored.
-    before = {n: signal.signal(n, signal.default_int_handler) for n in (signal.SIGINT, signal.SIGTERM)}
-    with Workers() as workers:
+    with Workers() as workers, _interruptible():
         try:
             while job.is_active:
-                if not (alive := Worker.any_alive()):
-                    # Workers cannot report that the disk is full. This write finds out.
-                    job.row().update(activity=f"Waiting for a worker: {time.monotonic() - started:.0f} s")
-                if workers.process or not alive:
-                    workers.ensure_running()
+                _ensure_a_worker(job, workers, started)
                 narrator.tell(job)
                 time.sleep(0.2)
-                job = job.row().first() or _deleted()
+                job = _reloaded(job)
         except KeyboardInterrupt:
             job.cancel()
             raise RatchetError(f"Cancelled. To go on from here: ratchet job {job.pk} --retry") from None
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-    if job.state != Job.State.DONE:
-        problem = job.error if job.state == Job.State.FAILED else "The job was cancelled."
-        raise RatchetError(f"{problem}\nTo go on from here: ratchet job {job.pk} --retry")
-    return dict(job.result)
+    return _result_of(job)
 
 
-def _deleted() -> Job:
-    raise RatchetError("The job was deleted, along with its agent or benchmark.")
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Have SIGINT and SIGTERM raise KeyboardInterrupt. A shell's background job starts with SIGINT ignored."""
+    before = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        before[number] = signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _ensure_a_worker(job: Job, workers: Workers, started: float) -> None:
+    alive = Worker.any_alive()
+    if not alive:
+        # Workers cannot report that the disk is full. This write finds out.
+        job.row().update(activity=f"Waiting for a worker: {time.monotonic() - started:.0f} s")
+    if workers.process or not alive:
+        workers.ensure_running()
+
+
+def _reloaded(job: Job) -> Job:
+    latest = job.row().first()
+    if latest is None:
+        raise RatchetError("The job was deleted, along with its agent or benchmark.")
+    return latest
+
+
+def _result_of(job: Job) -> dict[str, Any]:
+    if job.state == Job.State.DONE:
+        return dict(job.result)
+    problem = job.error if job.state == Job.State.FAILED else "The job was cancelled."
+    raise RatchetError(f"{problem}\nTo go on from here: ratchet job {job.pk} --retry")

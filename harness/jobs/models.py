@@ -121,7 +121,9 @@ class Job(models.Model):
 
     @property
     def cost(self) -> float | None:
-        return None if self.unpriced_calls else self.known_cost
+        if self.unpriced_calls:
+            return None
+        return self.known_cost
 
     @property
     def budget(self) -> Budget:
@@ -137,15 +139,20 @@ class Job(models.Model):
         return Job.objects.filter(pk=self.pk)
 
     def count_calls(self, calls: Sequence[Call]) -> None:
-        if answered := [call for call in calls if call.finish_reason]:
-            spend = Spend.of(answered)
-            self.models_heard = sorted({*self.models_heard, *(call.model for call in answered)})
-            more = {"calls": spend.calls, "tokens": spend.tokens, "known_cost": spend.dollars}
-            more["unpriced_calls"] = sum(call.cost is None for call in answered)
-            fast_sql.update(Job, {"id": self.pk}, more, add=True)
-            fast_sql.update(
-                Job, {"id": self.pk}, {"models_heard": self.models_heard, "pauses": 0, "deaths": 0}
-            )
+        answered = [call for call in calls if call.finish_reason]
+        if not answered:
+            return
+        spend = Spend.of(answered)
+        models_now = {call.model for call in answered}
+        self.models_heard = sorted(models_now.union(self.models_heard))
+        amounts = {
+            "calls": spend.calls,
+            "tokens": spend.tokens,
+            "known_cost": spend.dollars,
+            "unpriced_calls": sum(call.cost is None for call in answered),
+        }
+        fast_sql.update(Job, {"id": self.pk}, amounts, add=True)
+        fast_sql.update(Job, {"id": self.pk}, {"models_heard": self.models_heard, "pauses": 0, "deaths": 0})
 
     def claim(self, holder: str) -> bool:
         """Return True if this worker is the one that gets to run the job."""
@@ -158,11 +165,10 @@ class Job(models.Model):
     def retry(self) -> None:
         """Go on from the step that did not finish."""
         stopped = self.row().filter(state__in=[self.State.FAILED, self.State.CANCELLED, self.State.PAUSED])
+        fresh_start = {"state": self.State.QUEUED, "error": "", "finished_at": None, "deaths": 0, "pauses": 0}
         try:
             with transaction.atomic():
-                queued = stopped.update(
-                    state=self.State.QUEUED, error="", finished_at=None, deaths=0, pauses=0
-                )
+                queued = stopped.update(**fresh_start)
         except IntegrityError:
             raise RatchetError("A newer job of this kind is at work, and takes this one's place.") from None
         if queued:
@@ -190,7 +196,9 @@ class Step(models.Model):
 
     @property
     def duration_ms(self) -> float | None:
-        return (self.finished_at - self.started_at).total_seconds() * 1000 if self.finished_at else None
+        if self.finished_at is None:
+            return None
+        return (self.finished_at - self.started_at).total_seconds() * 1000
 
 
 class Worker(models.Model):

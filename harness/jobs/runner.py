@@ -82,13 +82,24 @@ def _run(work: Work) -> dict[str, Any]:
 
 
 def _pause(job: Job, error: ModelError) -> dict[str, Any] | None:
-    heard, pauses = job.row().values_list("models_heard", "pauses").first() or ([], len(PAUSES))
-    # A model that has never answered is more likely misconfigured than down, so say so sooner.
-    patience = len(PAUSES) if error.model in heard else 2 if error.status else 0
-    if error.fault != "passing" or pauses >= patience:
+    stored = job.row().values_list("models_heard", "pauses").first()
+    if stored is None:
         return None
-    due_at = now() + timedelta(seconds=min(3600, max(PAUSES[pauses], error.wait)))
+    models_heard, pauses = stored
+    if error.fault != "passing" or pauses >= _most_pauses(error, models_heard):
+        return None
+    seconds = min(3600, max(PAUSES[pauses], error.wait))
+    due_at = now() + timedelta(seconds=seconds)
     return {"state": Job.State.PAUSED, "error": str(error), "due_at": due_at, "pauses": pauses + 1}
+
+
+def _most_pauses(error: ModelError, models_heard: list[str]) -> int:
+    if error.model in models_heard:
+        return len(PAUSES)
+    # A model that has never answered is more likely misconfigured than down, so say so sooner.
+    if error.status:
+        return 2
+    return 0
 
 
 def _failure(message: str) -> dict[str, Any]:
@@ -98,19 +109,21 @@ def _failure(message: str) -> dict[str, Any]:
 def sweep() -> None:
     """Queue jobs whose pause is over, whose worker died, or whose delivery was lost."""
     for job in Job.objects.filter(state__in=Job.ACTIVE, due_at__lt=now()):
-        unchanged = job.row().filter(state=job.state, due_at=job.due_at)
-        died = job.state == Job.State.RUNNING
-        if died and job.deaths + 1 >= MOST_DEATHS:
-            message = (
-                f"The worker died {MOST_DEATHS} times on this step. Check the machine's memory, then retry."
-            )
-            unchanged.update(holder="", **_failure(message))
-        elif unchanged.update(
-            state=Job.State.QUEUED, holder="", due_at=now() + LEASE, deaths=F("deaths") + int(died)
-        ):
-            job.deliver()
+        _recover(job)
     for function in _sweepers:
         import_string(function)()
+
+
+def _recover(job: Job) -> None:
+    unchanged = job.row().filter(state=job.state, due_at=job.due_at)
+    died = job.state == Job.State.RUNNING
+    if died and job.deaths + 1 >= MOST_DEATHS:
+        message = f"The worker died {MOST_DEATHS} times on this step. Check the machine's memory, then retry."
+        unchanged.update(holder="", **_failure(message))
+        return
+    deaths = F("deaths") + int(died)
+    if unchanged.update(state=Job.State.QUEUED, holder="", due_at=now() + LEASE, deaths=deaths):
+        job.deliver()
 
 
 def expire(holder: str) -> None:

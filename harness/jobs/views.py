@@ -14,9 +14,11 @@ from harness.web import page_of
 def index(request: HttpRequest) -> HttpResponse:
     named = Job.objects.annotate(shown_name=Coalesce("agent__name", "agent_name", output_field=CharField()))
     jobs = named.defer("params")
-    if name := request.GET.get("agent"):
+    name = request.GET.get("agent")
+    if name:
         jobs = jobs.filter(shown_name=name)
-    if state := request.GET.get("state"):
+    state = request.GET.get("state")
+    if state:
         jobs = jobs.filter(state=state)
     context = {
         "page": page_of(request, jobs),
@@ -63,4 +65,6 @@ def health(request: HttpRequest) -> HttpResponse:
         status = {"database": True, "workers": Worker.any_alive()}
     except DatabaseError:
         status = {"database": False, "workers": False}
-    return JsonResponse(status, status=200 if all(status.values()) else 503)
+    if all(status.values()):
+        return JsonResponse(status)
+    return JsonResponse(status, status=503)

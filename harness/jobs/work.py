@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import OperationalError, connection, transaction
 from django.utils.timezone import now
@@ -30,6 +30,20 @@ class Interrupted(Exception):
     """Stop for now. The job was cancelled, or will go on in a later turn."""
 
 
+class _Pace(NamedTuple):
+    """Where progress towards a total stood when it was first reported."""
+
+    total: int
+    clock: float
+    done: int
+
+    def seconds_left(self, clock: float, done: int) -> float | None:
+        if done <= self.done:
+            return None
+        seconds_each = (clock - self.clock) / (done - self.done)
+        return seconds_each * (self.total - done)
+
+
 class Work:
     def __init__(self, job: Job, holder: str) -> None:
         self.job = job
@@ -38,7 +52,7 @@ class Work:
         self.should_stop = False
         self._started = time.monotonic()
         self._reported_at = 0.0
-        self._pace = (0, 0.0, 0)
+        self._pace = _Pace(total=0, clock=0.0, done=0)
 
     def held(self) -> Any:
         return self.job.row().filter(holder=self.holder)
@@ -62,9 +76,8 @@ class Work:
     def _step(
         self, key: str, name: str, action: Callable[[], Output], given: Output | None, scope: Any
     ) -> Output:
-        step, _ = Step.objects.get_or_create(
-            job=self.job, key=key, defaults={"name": name, "input": given or {}}
-        )
+        defaults = {"name": name, "input": given or {}}
+        step, _ = Step.objects.get_or_create(job=self.job, key=key, defaults=defaults)
         if step.finished_at is None:
             self.checkpoint()
             self.report(name)
@@ -87,12 +100,12 @@ class Work:
 
     def report(self, activity: str, done: int = 0, total: int = 0) -> None:
         clock = time.monotonic()
-        if not total or total != self._pace[0]:
-            self._pace = (total, clock, done)
+        if not total or total != self._pace.total:
+            self._pace = _Pace(total, clock, done)
         elif clock - self._reported_at < 0.25 and done < total:
             return
-        self._reported_at, (_, since, done_then) = clock, self._pace
-        left = (clock - since) / (done - done_then) * (total - done) if done > done_then else None
+        self._reported_at = clock
+        left = self._pace.seconds_left(clock, done)
         self.held().update(activity=activity[:300], done=done, total=total, seconds_left=left)
 
     def endpoint(self, model: str) -> Endpoint:

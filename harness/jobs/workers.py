@@ -17,9 +17,10 @@ from django.db import DatabaseError, connection
 from harness.jobs.models import Worker
 
 STOP_SECONDS = 15
-# How long a cluster may be silent: once it has been heard from, and before that.
-SILENT_SECONDS, START_SECONDS = 20, 180
-
+# How long a cluster may be silent once it has been heard from.
+SILENT_SECONDS = 20
+# How long it may take to be heard from at all.
+START_SECONDS = 180
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ logger = logging.getLogger(__name__)
 class Workers:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
-        self.name, self.give_up = "", 0.0
+        self.name = ""
+        self.give_up = 0.0
         self.seen_at: datetime | None = None
 
     def __enter__(self) -> "Workers":
@@ -43,7 +45,12 @@ class Workers:
             logger.warning("The workers have stopped answering. Starting them again.")
             os.killpg(self.process.pid, signal.SIGKILL)
         self.stop()
-        self.name, self.seen_at, self.give_up = secrets.token_hex(8), None, time.monotonic() + START_SECONDS
+        self._start()
+
+    def _start(self) -> None:
+        self.name = secrets.token_hex(8)
+        self.seen_at = None
+        self.give_up = time.monotonic() + START_SECONDS
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "harness.jobs.cluster"],
             env=os.environ | {"RATCHET_WORKER_NAME": self.name},
@@ -61,11 +68,13 @@ class Workers:
             self.give_up = time.monotonic() + SILENT_SECONDS
             return False
         if seen_at != self.seen_at:
-            self.seen_at, self.give_up = seen_at, time.monotonic() + SILENT_SECONDS
+            self.seen_at = seen_at
+            self.give_up = time.monotonic() + SILENT_SECONDS
         return time.monotonic() > self.give_up
 
     def stop(self) -> None:
-        process, self.process = self.process, None
+        process = self.process
+        self.process = None
         if process is None:
             return
         try:
