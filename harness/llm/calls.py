@@ -23,11 +23,14 @@ def last_user_turn(messages: list[Message]) -> int:
 def text_of(message: Message) -> str:
     """A message's content may be text, a list of parts, or missing."""
     content = message.get("content") or ""
-    return (
-        content
-        if isinstance(content, str)
-        else "\n".join(str(part.get("text", f"[{part.get('type')}]")) for part in content)
-    )
+    if isinstance(content, str):
+        return content
+    return "\n".join(_text_of_part(part) for part in content)
+
+
+def _text_of_part(part: dict[str, Any]) -> str:
+    placeholder = f"[{part.get('type')}]"
+    return str(part.get("text", placeholder))
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def is_local(name: str) -> bool:
 def split_name(name: str) -> tuple[str, str]:
     """Return the provider and the model id. A bare name such as gpt-4o has no provider."""
     provider, slash, model_id = name.partition("/")
-    return (provider, model_id) if slash else ("", name)
+    if not slash:
+        return "", name
+    return provider, model_id
 
 
 def resolve(name: str) -> Endpoint:
@@ -54,12 +56,20 @@ def _locate(name: str) -> Endpoint:
     prefix, model_id = split_name(name)
     if is_local(name):
         return Endpoint(name, "openai/embedded")
-    if provider := fast_sql.first(Provider, name=prefix):
-        key = secrets.decrypt(provider.encrypted_key) if provider.encrypted_key else None
+    provider = fast_sql.first(Provider, name=prefix)
+    if provider:
+        key = _key_of(provider)
         if provider.base_url:
             return Endpoint(name, f"openai/{model_id}", provider.base_url, key or NO_KEY)
         return Endpoint(name, name, key=key)
     own_url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
     if prefix == "openai" and own_url:
-        return Endpoint(name, name, own_url, os.environ.get("OPENAI_API_KEY", "").strip() or NO_KEY)
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        return Endpoint(name, name, own_url, key or NO_KEY)
     return Endpoint(name, name)
+
+
+def _key_of(provider: Provider) -> str | None:
+    if not provider.encrypted_key:
+        return None
+    return secrets.decrypt(provider.encrypted_key)

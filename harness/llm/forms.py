@@ -27,18 +27,14 @@ class ProviderForm(forms.Form):
     )
 
     def clean_name(self) -> str:
-        if self.cleaned_data["name"].lower() == "local":
+        name: str = self.cleaned_data["name"].lower()
+        if name == "local":
             raise forms.ValidationError("“local” is the embedded engine. Choose another name.")
-        return str(self.cleaned_data["name"].lower())
+        return name
 
     def clean_base_url(self) -> str:
         url: str = self.cleaned_data["base_url"].rstrip("/").removesuffix("/chat/completions")
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if url and (not usable or parts.username):
+        if url and not _is_usable(url):
             raise forms.ValidationError(
                 "Give a URL that starts with http:// or https://, with no password in it."
             )
@@ -50,9 +46,23 @@ class ProviderForm(forms.Form):
         return self.cleaned_data
 
     def save(self) -> Provider:
-        name, url, key = (self.cleaned_data[field] for field in ("name", "base_url", "key"))
-        values = {"base_url": url, "encrypted_key": secrets.encrypt(key) if key else ""}
-        return Provider.objects.update_or_create(name=name, defaults=values)[0]
+        data = self.cleaned_data
+        values = {"base_url": data["base_url"], "encrypted_key": ""}
+        if data["key"]:
+            values["encrypted_key"] = secrets.encrypt(data["key"])
+        provider, _ = Provider.objects.update_or_create(name=data["name"], defaults=values)
+        return provider
+
+
+def _is_usable(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return False
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        return False
+    return port != 0 and not parts.username
 
 
 class PriceForm(forms.Form):
@@ -63,4 +73,6 @@ class PriceForm(forms.Form):
     output = forms.FloatField(label="Dollars for a million output tokens", min_value=0, max_value=1e9)
 
     def save(self) -> Price:
-        return Price.objects.update_or_create(model=self.cleaned_data["model"], defaults=self.cleaned_data)[0]
+        data = self.cleaned_data
+        price, _ = Price.objects.update_or_create(model=data["model"], defaults=data)
+        return price

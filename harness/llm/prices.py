@@ -17,8 +17,11 @@ def price_of(model: str) -> Price | None:
         endpoint = resolve(model)
     except RatchetError:
         return None  # The first call will say what is wrong.
-    names = (endpoint.litellm_name, split_name(endpoint.litellm_name)[1])
-    return endpoint.price or next((_listed()[name] for name in names if name in _listed()), None)
+    if endpoint.price:
+        return endpoint.price
+    listed = _listed()
+    _, model_id = split_name(endpoint.litellm_name)
+    return listed.get(endpoint.litellm_name) or listed.get(model_id)
 
 
 @cache

@@ -43,20 +43,20 @@ async def ask_async(
 ) -> Answer[S]:
     """Apply a skill to some material. The material travels as JSON, so it cannot pose as instructions."""
     schema = _inline(shape.model_json_schema())
+    # Some providers ignore response_format, so the schema is spelt out as well.
+    instructions = f"{skill}\n\nYour answer follows this JSON schema:\n{json.dumps(schema)}"
     messages = [
-        # Some providers ignore response_format, so the schema is spelt out as well.
-        {
-            "role": "system",
-            "content": f"{skill}\n\nYour answer follows this JSON schema:\n{json.dumps(schema)}",
-        },
+        {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False, indent=1)},
     ]
     request = Request(messages, schema=schema, **limits)
     calls: list[Call] = []
     try:
         for _ in range(ATTEMPTS):
-            calls.append(await _complete(endpoint, request))
-            if value := _parse(calls[-1], shape, material):
+            call = await _complete(endpoint, request)
+            calls.append(call)
+            value = _parse(call, shape, material)
+            if value:
                 return Answer(value, calls)
         raise ModelError(calls[-1].error, "request")
     except ModelError as error:
@@ -77,25 +77,32 @@ async def _complete(endpoint: Endpoint, request: Request) -> Call:
 def _parse(call: Call, shape: type[S], material: dict[str, Any]) -> S | None:
     """Read the whole reply as the answer. JSON found inside prose may be a quotation, so it never counts."""
     text = FENCE.sub(r"\1", call.reply.strip())
-    text = ESCAPE.sub(lambda match: r"\ufffd" if match[0] == r"\u0000" else match[0], text)
+    text = ESCAPE.sub(_replace_nul, text)
     if call.finish_reason == "length":
-        call.error = (
-            f"{call.model} reached its token limit before it finished. Choose a model with more room."
-        )
+        problem = "reached its token limit before it finished. Choose a model with more room."
     elif text and any(isinstance(part, str) and text in part for part in material.values()):
-        call.error = f"{call.model} repeated the text that it was given instead of answering."
+        problem = "repeated the text that it was given instead of answering."
     else:
         try:
             return shape.model_validate_json(text)
         except ValidationError as error:
-            first = error.errors()[0]
-            problem = (
-                f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "not a JSON object"
-            )
-            call.error = (
-                f"{call.model} did not answer in the form asked for ({problem}). Try a stronger model."
-            )
+            problem = f"did not answer in the form asked for ({_first_mistake(error)}). Try a stronger model."
+    call.error = f"{call.model} {problem}"
     return None
+
+
+def _replace_nul(escape: re.Match[str]) -> str:
+    if escape[0] == r"\u0000":
+        return r"\ufffd"
+    return escape[0]
+
+
+def _first_mistake(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if not first["loc"]:
+        return "not a JSON object"
+    path = ".".join(str(part) for part in first["loc"])
+    return f"{path}: {first['msg']}"
 
 
 def _inline(schema: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +117,9 @@ def _inline(schema: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             return expand(definitions[node["$ref"].rpartition("/")[2]])
         # OpenAI's strict mode wants every property to be required, and takes no defaults.
-        required = {"required": list(node["properties"])} if node.get("type") == "object" else {}
-        return {key: expand(value) for key, value in node.items() if key != "default"} | required
+        expanded = {key: expand(value) for key, value in node.items() if key != "default"}
+        if node.get("type") == "object":
+            expanded["required"] = list(node["properties"])
+        return expanded
 
     return dict(expand(schema))

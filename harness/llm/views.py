@@ -38,7 +38,8 @@ def delete_price(request: HttpRequest, pk: int) -> HttpResponse:
 def providers(request: HttpRequest) -> HttpResponse:
     form = ProviderForm(posted(request))
     if form.is_valid():
-        messages.success(request, f"Saved. Name its models as {form.save().name}/<model id>.")
+        provider = form.save()
+        messages.success(request, f"Saved. Name its models as {provider.name}/<model id>.")
         return redirect("settings")
     context = {"form": form, "providers": Provider.objects.all(), "skills": PURPOSES}
     return render(request, "settings/index.html", context)
@@ -56,18 +57,22 @@ def delete_provider(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def test_model(request: HttpRequest) -> HttpResponse:
     """Make one call. While a local model downloads, the fragment asks again by itself."""
-    name = request.POST.get(request.POST.get("field", "model"), "").strip() or request.POST.get("default", "")
+    field = request.POST.get("field", "model")
+    name = request.POST.get(field, "").strip() or request.POST.get("default", "")
     context: dict[str, Any] = {"name": name}
     try:
-        if not name:
-            raise RatchetError("Name a model first.")
-        endpoint = resolve(name)
-        if endpoint.is_local:
-            status = embedded.peek(endpoint.local_id, restart="waiting" not in request.POST)
-            if status.phase != "ready":
-                context["waiting"] = embedded.describe(endpoint.local_id, status)
-        if "waiting" not in context:
-            context["call"] = gateway.ping(endpoint)
+        context |= _try_model(name, restart="waiting" not in request.POST)
     except RatchetError as error:
         context["problem"] = error
     return render(request, "settings/test_result.html", context)
+
+
+def _try_model(name: str, *, restart: bool) -> dict[str, Any]:
+    if not name:
+        raise RatchetError("Name a model first.")
+    endpoint = resolve(name)
+    if endpoint.is_local:
+        status = embedded.peek(endpoint.local_id, restart=restart)
+        if status.phase != "ready":
+            return {"waiting": embedded.describe(endpoint.local_id, status)}
+    return {"call": gateway.ping(endpoint)}

@@ -36,20 +36,21 @@ def peek(model_id: str, *, restart: bool) -> Status:
             "(there is no build for Intel Macs), or choose another model.",
             "setup",
         )
-    path = Path(model_id).expanduser()
-    source = str(path.resolve()) if path.is_dir() else model_id
+    source = _source(model_id)
     folder = EngineFolder(source)
     with _looking(folder):
         if folder.path not in _in_use:
             _in_use[folder.path] = folder.lock("users", fcntl.LOCK_SH)
-        if vacancy := folder.lock("engine", fcntl.LOCK_EX | fcntl.LOCK_NB):
-            with vacancy:
+        engine_lock = folder.lock("engine", fcntl.LOCK_EX | fcntl.LOCK_NB)
+        was_running = engine_lock is None
+        if engine_lock:
+            with engine_lock:
                 if restart:
-                    _start(source, folder, vacancy)
+                    _start(source, folder, engine_lock)
         status = folder.read()
     if status.phase == "failed":
         raise ModelError(status.error, "setup")
-    if vacancy and not restart:
+    if not was_running and not restart:
         raise ModelError(
             f"The engine for local/{model_id} stopped. It may have run out of memory; "
             f"its log is {folder.path / 'engine.log'}. Retry to start it again.",
@@ -59,9 +60,19 @@ def peek(model_id: str, *, restart: bool) -> Status:
 
 
 def describe(model_id: str, status: Status) -> str:
-    if status.phase == "downloading" and status.total:
+    if status.phase != "downloading":
+        return f"Loading {model_id}"
+    if status.total:
         return f"Downloading {model_id}: {status.done / 1e6:,.0f} of {status.total / 1e6:,.0f} MB"
-    return f"Downloading {model_id}" if status.phase == "downloading" else f"Loading {model_id}"
+    return f"Downloading {model_id}"
+
+
+def _source(model_id: str) -> str:
+    """The full path if the model is a folder, and otherwise its name on the hub."""
+    path = Path(model_id).expanduser()
+    if path.is_dir():
+        return str(path.resolve())
+    return model_id
 
 
 def _looking(folder: EngineFolder) -> AbstractContextManager[object]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from harness.secrets import scrub
 from harness.text import trim
 
 WANTED = ["*.json", "*.safetensors", "*.jinja", "*.model", "merges.txt"]
+_FILTERS: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": ["*/*"]}
 
 
 def fetch(source: str, report: Callable[[int, int], None]) -> str:
@@ -18,7 +20,21 @@ def fetch(source: str, report: Callable[[int, int], None]) -> str:
         return source
     if source.startswith(("/", ".", "~")):
         raise RatchetError(f"There is no folder {source}. Check the path after local/.")
+    return _cached(source) or _download(source, report)
 
+
+def _cached(source: str) -> str | None:
+    """A complete copy needs no network."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = str(snapshot_download(source, local_files_only=True, **_FILTERS))
+        if any(Path(folder).glob("*.safetensors")):
+            return folder
+    return None
+
+
+def _download(source: str, report: Callable[[int, int], None]) -> str:
     from huggingface_hub import errors, snapshot_download
     from tqdm.auto import tqdm
 
@@ -34,17 +50,9 @@ def fetch(source: str, report: Callable[[int, int], None]) -> str:
             if self.unit == "B" and self.n and not finished:
                 report(int(self.n), int(self.total or 0))
 
-    files: dict[str, Any] = {"allow_patterns": WANTED, "ignore_patterns": ["*/*"]}
-    try:
-        # A complete copy needs no network.
-        cached = str(snapshot_download(source, local_files_only=True, **files))
-        if any(Path(cached).glob("*.safetensors")):
-            return cached
-    except (OSError, ValueError):
-        pass
     report(0, 0)
     try:
-        return str(snapshot_download(source, tqdm_class=Progress, **files))
+        return str(snapshot_download(source, tqdm_class=Progress, **_FILTERS))
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise RatchetError(
             f"Could not download {source}: huggingface.co has no such public model. "

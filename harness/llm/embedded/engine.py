@@ -39,12 +39,9 @@ class Engine:
         if not body.get("stream"):
             start_response("200 OK", [("Content-Type", "application/json")])
             return [json.dumps(answer).encode()]
-        # The whole reply goes as one piece.
-        answer["choices"][0]["delta"] = answer["choices"][0].pop("message")
+        events = _as_events(answer)
         start_response("200 OK", [("Content-Type", "text/event-stream")])
-        return [
-            f"data: {json.dumps(answer | {'object': 'chat.completion.chunk'})}\n\ndata: [DONE]\n\n".encode()
-        ]
+        return [events]
 
     def answer(self, body: dict[str, Any]) -> dict[str, Any]:
         from mistralrs import ChatCompletionRequest
@@ -53,28 +50,50 @@ class Engine:
             raise ValueError("The embedded engine cannot call tools. Choose another model.")
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
         limit = body.get("max_tokens") or body.get("max_completion_tokens") or DEFAULT_MAX_TOKENS
+        grammar = None
+        grammar_type = None
+        if schema:
+            grammar = json.dumps(schema)
+            grammar_type = "json_schema"
         request = ChatCompletionRequest(
             model="default",
             messages=[{"role": m["role"], "content": text_of(m)} for m in body["messages"]],
             max_tokens=limit,
             temperature=body.get("temperature", 0),
-            grammar=json.dumps(schema) if schema else None,
-            grammar_type="json_schema" if schema else None,
+            grammar=grammar,
+            grammar_type=grammar_type,
         )
-        response: Any = self.runner.send_chat_completion_request(request)
-        choice, usage = response.choices[0], response.usage
-        ending = "length" if usage.completion_tokens >= limit else choice.finish_reason
-        message = {"role": "assistant", "content": choice.message.content}
-        return {
-            "id": f"local-{secrets.token_hex(8)}",
-            "object": "chat.completion",
-            "created": int(time.time()),
-            "model": body["model"],
-            "choices": [{"index": 0, "message": message, "finish_reason": ending}],
-            "usage": {
-                name: getattr(usage, name) for name in ("prompt_tokens", "completion_tokens", "total_tokens")
-            },
-        }
+        response = self.runner.send_chat_completion_request(request)
+        return _as_completion(response, body["model"], limit)
+
+
+def _as_completion(response: Any, model: str, limit: int) -> dict[str, Any]:
+    choice = response.choices[0]
+    usage = response.usage
+    finish_reason = choice.finish_reason
+    if usage.completion_tokens >= limit:
+        finish_reason = "length"
+    message = {"role": "assistant", "content": choice.message.content}
+    return {
+        "id": f"local-{secrets.token_hex(8)}",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+        "usage": {
+            "prompt_tokens": usage.prompt_tokens,
+            "completion_tokens": usage.completion_tokens,
+            "total_tokens": usage.total_tokens,
+        },
+    }
+
+
+def _as_events(answer: dict[str, Any]) -> bytes:
+    """A stream in which the whole reply goes as one piece."""
+    choice = answer["choices"][0]
+    choice["delta"] = choice.pop("message")
+    chunk = answer | {"object": "chat.completion.chunk"}
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
 
 
 def leave_when_unused(folder: EngineFolder) -> None:

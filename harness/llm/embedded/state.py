@@ -26,9 +26,8 @@ class Status:
 
 class EngineFolder:
     def __init__(self, model_id: str) -> None:
-        self.path = (
-            user_cache_path("ratchet") / "engines" / hashlib.sha256(model_id.encode()).hexdigest()[:16]
-        )
+        name = hashlib.sha256(model_id.encode()).hexdigest()[:16]
+        self.path = user_cache_path("ratchet") / "engines" / name
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def read(self) -> Status:
@@ -54,6 +53,7 @@ class EngineFolder:
 
     def is_held(self, name: str) -> bool:
         file = self.lock(name, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if file:
-            file.close()
-        return file is None
+        if file is None:
+            return True
+        file.close()
+        return False
