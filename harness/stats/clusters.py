@@ -20,10 +20,24 @@ class Sums:
     @classmethod
     def of_one_more(cls, value: float, n: int, s: float) -> "Sums":
         """What a value adds when its group already had n values that total s."""
-        return cls(n == 0, 1, value, 2 * n + 1, s + (n + 1) * value, value * (2 * s + value))
+        return cls(
+            groups=n == 0,
+            n=1,
+            s=value,
+            nn=2 * n + 1,
+            ns=s + (n + 1) * value,
+            ss=value * (2 * s + value),
+        )
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Sums(
+            groups=self.groups + other.groups,
+            n=self.n + other.n,
+            s=self.s + other.s,
+            nn=self.nn + other.nn,
+            ns=self.ns + other.ns,
+            ss=self.ss + other.ss,
+        )
 
     def to_json(self) -> list[float]:
         return [float(value) for value in astuple(self)]

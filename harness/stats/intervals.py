@@ -23,7 +23,9 @@ class Interval:
     def verdict(self) -> Verdict:
         if self.low > 0:
             return "proven"
-        return "worse" if self.high < 0 else "unproven"
+        if self.high < 0:
+            return "worse"
+        return "unproven"
 
     def scaled(self, factor: float) -> "Interval":
         return Interval(self.mean * factor, self.low * factor, self.high * factor)
@@ -37,7 +39,8 @@ def t_quantile(alpha: float, degrees: int) -> float:
 
 def paired_interval(differences: Sequence[float], *, bound: float, alpha: float = ALPHA) -> Interval:
     """The t interval for the mean of differences that each lie within ±bound."""
-    n, mean = len(differences), fmean(differences)
+    n = len(differences)
+    mean = fmean(differences)
     if n < 2:
         return Interval(mean, -bound, bound)
     if max(differences) - min(differences) < TINY:
@@ -62,28 +65,42 @@ def share_interval(scores: Sequence[float], maxima: Sequence[float], alpha: floa
 
     Unlike a t interval it stays within 0 to 1, and keeps a width when every case scored the same.
     """
-    n, total = len(scores), math.fsum(maxima)
+    n = len(scores)
+    total = math.fsum(maxima)
     share = min(1.0, math.fsum(scores) / total)
     if n < 2:
         return Interval(share, 0, 1)
     residuals = math.fsum((score - share * most) ** 2 for score, most in zip(scores, maxima, strict=True))
     variance = residuals / total**2
-    size = max(1.0, share * (1 - share) / variance) if variance > TINY**2 else n
-    t = t_quantile(alpha, n - 1)
+    size: float = n
+    if variance > TINY**2:
+        size = max(1.0, share * (1 - share) / variance)
+    return _wilson_interval(share, size, t_quantile(alpha, n - 1))
+
+
+def _wilson_interval(share: float, size: float, t: float) -> Interval:
     centre = share + t * t / (2 * size)
     margin = t * math.sqrt(share * (1 - share) / size + t * t / (4 * size * size))
-    low, high = ((centre + side * margin) / (1 + t * t / size) for side in (-1, 1))
+    scale = 1 + t * t / size
+    low = (centre - margin) / scale
+    high = (centre + margin) / scale
     return Interval(share, max(0.0, min(low, share)), min(1.0, max(high, share)))
 
 
 def total_interval(values: Sequence[float], alpha: float = ALPHA) -> Interval:
     """The t interval for a sum of amounts that cannot be negative, such as costs."""
-    n, total = len(values), math.fsum(values)
-    margin = t_quantile(alpha, n - 1) * stdev(values) * math.sqrt(n) if n > 1 else 0
+    n = len(values)
+    total = math.fsum(values)
+    margin = 0.0
+    if n > 1:
+        margin = t_quantile(alpha, n - 1) * stdev(values) * math.sqrt(n)
     return Interval(total, max(0, total - margin), total + margin)
 
 
 def mean_interval(values: Sequence[float], alpha: float = ALPHA) -> Interval:
-    n, mean = len(values), fmean(values)
-    margin = t_quantile(alpha, n - 1) * stdev(values) / math.sqrt(n) if n > 1 else 0
+    n = len(values)
+    mean = fmean(values)
+    margin = 0.0
+    if n > 1:
+        margin = t_quantile(alpha, n - 1) * stdev(values) / math.sqrt(n)
     return Interval(mean, mean - margin, mean + margin)

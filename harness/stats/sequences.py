@@ -32,24 +32,22 @@ class Difference:
         if level <= shrink:
             return Interval(self.estimate, -bound, bound)
         margin = math.sqrt(self.degrees * (1 - level) / (level - shrink) * self.variance / self.information)
-        return Interval(
-            self.estimate, max(-bound, self.estimate - margin), min(bound, self.estimate + margin)
-        )
+        low = max(-bound, self.estimate - margin)
+        high = min(bound, self.estimate + margin)
+        return Interval(self.estimate, low, high)
 
     def is_below_zero(self, alpha: float) -> bool:
         """An ordinary t test, good for one look."""
-        return (
-            self.estimate + t_quantile(alpha, self.degrees) * math.sqrt(self.variance / self.information)
-            < -TINY
-        )
+        margin = t_quantile(alpha, self.degrees) * math.sqrt(self.variance / self.information)
+        return self.estimate + margin < -TINY
 
     def growth_to_decide(self, alpha: float, most: float) -> float | None:
         """How many times this much data would decide it, if the estimate holds. None if more than `most`."""
         growth = 1.0
         while growth <= most:
-            later = Difference(
-                self.estimate, self.variance, self.information * growth, int(self.degrees * growth)
-            )
+            information = self.information * growth
+            degrees = int(self.degrees * growth)
+            later = Difference(self.estimate, self.variance, information, degrees)
             if later.interval(alpha, math.inf).verdict != "unproven":
                 return growth
             growth *= 1.1
@@ -60,7 +58,8 @@ def stratified_difference(strata: Sequence[Stratum]) -> Difference | None:
     """Compare (control, challenger) within each stratum only, so that a drift between strata cancels."""
     both = [(a, b) for a, b in strata if a and b]
     weights = [len(a) * len(b) / (len(a) + len(b)) for a, b in both]
-    information, degrees = math.fsum(weights), sum(len(a) + len(b) - 1 for a, b in both) - 1
+    information = math.fsum(weights)
+    degrees = sum(len(a) + len(b) - 1 for a, b in both) - 1
     if degrees < 1:
         return None
     gaps = [fmean(b) - fmean(a) for a, b in both]
@@ -71,9 +70,11 @@ def stratified_difference(strata: Sequence[Stratum]) -> Difference | None:
     # Pooling is too kind when the smaller arm is the noisier one, so take the larger of the two estimates.
     separate = 0.0
     for arm in (0, 1):
-        if free := sum(len(stratum[arm]) - 1 for stratum in both):
-            load = math.fsum(w * w / len(stratum[arm]) for w, stratum in zip(weights, both, strict=True))
-            separate += within[arm] / free * load / information
+        sizes = [len(stratum[arm]) for stratum in both]
+        arm_degrees = sum(size - 1 for size in sizes)
+        if arm_degrees:
+            load = math.fsum(w * w / size for w, size in zip(weights, sizes, strict=True))
+            separate += within[arm] / arm_degrees * load / information
     return Difference(estimate, max(pooled, separate), information, degrees)
 
 
