@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from harness.errors import RatchetError
 from harness.text import UNSTORABLE, read_file, trim
@@ -23,14 +23,33 @@ MOST_ENTRIES = 400_000
 LONGEST_PATH = 1000
 DEEPEST_PATH = 40
 BASE64 = re.compile("[A-Za-z0-9+/]*={0,2}")
-# What operating systems leave in a folder, and the one file that holds secrets.
+# Names to leave out wherever they are in a path, as in "agent/.git/config".
 DROPPED = re.compile(
-    r"(^|/)(\._[^/]*|\.DS_Store|Thumbs\.db|__MACOSX|\.git|\.vault\.toml)(/|$)", re.IGNORECASE
+    r"""
+    (^|/)
+    (
+        \._[^/]* | \.DS_Store | Thumbs\.db | __MACOSX  # what operating systems leave in a folder
+        | \.git
+        | \.vault\.toml                                # the one file that holds secrets
+    )
+    (/|$)
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_UTF8_FLAG = 0x800
+
+_Kind = Literal["file", "folder", "link", "special"]
 
 
 def is_archive(data: bytes) -> bool:
-    return data.startswith((b"\x1f\x8b", b"PK\x03\x04", b"PK\x05\x06")) or data[257:262] == b"ustar"
+    return data.startswith(_GZIP_MAGIC) or data.startswith(_ZIP_MAGIC) or _is_plain_tar(data)
+
+
+def _is_plain_tar(data: bytes) -> bool:
+    return data[257:262] == b"ustar"
 
 
 def safe_path(path: str, name: str) -> str:
@@ -47,14 +66,17 @@ def safe_path(path: str, name: str) -> str:
 
 class _Collector:
     def __init__(self, name: str, limit: int) -> None:
-        self.name, self.limit = name, limit
+        self.name = name
+        self.limit = limit
         self.tree: Tree = {}
-        self.entries = self.size = 0
+        self.entries = 0
+        self.size = 0
 
-    def admit(self, raw_path: str, size: int, kind: str) -> str | None:
+    def admit(self, raw_path: str, size: int, kind: _Kind) -> str | None:
         """Check an entry before reading it. Return the path to keep it under, or None to pass it over."""
         path = safe_path(raw_path, self.name)
-        self.entries, self.size = self.entries + 1, self.size + size
+        self.entries += 1
+        self.size += size
         if self.entries > MOST_ENTRIES:
             raise RatchetError(f"{self.name} has more than the limit of {MOST_ENTRIES:,} files and folders.")
         self.check_size(self.size)
@@ -77,11 +99,15 @@ class _Guarded:
     """tarfile reads long-name headers whole, however large they claim to be, so the stream needs the limit too."""
 
     def __init__(self, stream: IO[bytes] | gzip.GzipFile, collector: _Collector) -> None:
-        self.stream, self.collector, self.last = stream, collector, b""
-        self.tell, self.seek = stream.tell, stream.seek
+        self.stream = stream
+        self.collector = collector
+        self.last = b""
+        self.tell = stream.tell
+        self.seek = stream.seek
 
     def read(self, size: int) -> bytes:
-        self.collector.check_size(self.tell() + size - 2048 * (self.collector.entries + 1))
+        room_for_headers = 2048 * (self.collector.entries + 1)
+        self.collector.check_size(self.tell() + size - room_for_headers)
         self.last = self.stream.read(size)
         return self.last
 
@@ -91,7 +117,10 @@ def read_archive(data: bytes, name: str, limit: int = LARGEST_TREE) -> Tree:
         raise RatchetError(f"{name} is not a .tar.gz, .tar or .zip archive.")
     collector = _Collector(name, limit)
     try:
-        (_read_zip if data.startswith(b"PK") and data[257:262] != b"ustar" else _read_tar)(data, collector)
+        if data.startswith(_ZIP_MAGIC) and not _is_plain_tar(data):
+            _read_zip(data, collector)
+        else:
+            _read_tar(data, collector)
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RecursionError):
         raise RatchetError(
             f"{name} is truncated or damaged, or holds no folder of files. Pack it again."
@@ -105,15 +134,16 @@ def read_archive(data: bytes, name: str, limit: int = LARGEST_TREE) -> Tree:
 
 def _read_tar(data: bytes, collector: _Collector) -> None:
     stream: Any = io.BytesIO(data)
-    guarded: Any = _Guarded(
-        gzip.GzipFile(fileobj=stream) if data.startswith(b"\x1f\x8b") else stream, collector
-    )
+    if data.startswith(_GZIP_MAGIC):
+        stream = gzip.GzipFile(fileobj=stream)
+    guarded: Any = _Guarded(stream, collector)
     with tarfile.open(fileobj=guarded, mode="r:", encoding="utf-8") as archive:
         for member in archive:
-            kind = "file" if member.isfile() else "folder" if member.isdir() else "link"
-            if (path := collector.admit(member.name, member.size, kind)) and (
-                file := archive.extractfile(member)
-            ):
+            path = collector.admit(member.name, member.size, _tar_kind(member))
+            if not path:
+                continue
+            file = archive.extractfile(member)
+            if file:
                 collector.tree[path] = file.read()
     # tarfile takes a cut or garbled header for the end, and gzip checks its sum only at the very end.
     if guarded.last != bytes(512):
@@ -122,49 +152,67 @@ def _read_tar(data: bytes, collector: _Collector) -> None:
         pass
 
 
+def _tar_kind(member: tarfile.TarInfo) -> _Kind:
+    if member.isfile():
+        return "file"
+    if member.isdir():
+        return "folder"
+    return "link"
+
+
 def _read_zip(data: bytes, collector: _Collector) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         wanted = {}
         for member in archive.infolist():
-            link = stat.S_ISLNK(member.external_attr >> 16)
-            kind = "link" if link else "folder" if member.filename.endswith(("/", "\\")) else "file"
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise NotImplementedError  # zipfile cannot bound the output of the other methods.
-            if path := collector.admit(_zip_name(member), member.file_size, kind):
-                collector.tree[path], wanted[path] = b"", member
+            path = collector.admit(_zip_name(member), member.file_size, _zip_kind(member))
+            if path:
+                collector.tree[path] = b""  # So that a second entry with this path is refused.
+                wanted[path] = member
         for path, member in wanted.items():
             with archive.open(member) as file:
                 collector.tree[path] = file.read(member.file_size + 1)
 
 
+def _zip_kind(member: zipfile.ZipInfo) -> _Kind:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "link"
+    if member.filename.endswith(("/", "\\")):
+        return "folder"
+    return "file"
+
+
 def _zip_name(member: zipfile.ZipInfo) -> str:
     """macOS and Linux write names in UTF-8 without always setting the flag that says so."""
-    return (
-        member.filename
-        if member.flag_bits & 0x800
-        else member.filename.encode("cp437").decode(errors="replace")
-    )
+    if member.flag_bits & _ZIP_UTF8_FLAG:
+        return member.filename
+    return member.filename.encode("cp437").decode(errors="replace")
 
 
 def read_folder(folder: Path, limit: int = LARGEST_TREE) -> Tree:
     collector = _Collector(str(folder), limit)
     try:
         for entry in _walk(folder):
-            kind = (
-                "link"
-                if entry.is_symlink()
-                else "file"
-                if entry.is_file()
-                else "folder"
-                if entry.is_dir()
-                else ""
-            )
+            kind = _entry_kind(entry)
             relative = Path(entry.path).relative_to(folder).as_posix()
-            if path := collector.admit(relative, entry.stat().st_size if kind == "file" else 0, kind):
+            size = entry.stat().st_size if kind == "file" else 0
+            path = collector.admit(relative, size, kind)
+            if path:
                 collector.tree[path] = Path(entry.path).read_bytes()
     except OSError as error:
         raise RatchetError(f"Cannot read {error.filename}: {error.strerror}.") from None
     return collector.tree
+
+
+def _entry_kind(entry: os.DirEntry[str]) -> _Kind:
+    if entry.is_symlink():
+        return "link"
+    if entry.is_file():
+        return "file"
+    if entry.is_dir():
+        return "folder"
+    return "special"
 
 
 def _walk(folder: str | Path) -> Iterator[os.DirEntry[str]]:
@@ -187,7 +235,11 @@ def under(tree: Tree, folder: str) -> Tree:
 
 def folders_holding(tree: Tree, file_name: str) -> list[str]:
     """The outermost folders with this file, however the tree is wrapped."""
-    found = [path.rpartition("/")[0] for path in tree if path.rpartition("/")[2] == file_name]
+    found = []
+    for path in tree:
+        folder, _, name = path.rpartition("/")
+        if name == file_name:
+            found.append(folder)
     depth = min((len(Path(folder).parts) for folder in found), default=0)
     return sorted(folder for folder in found if len(Path(folder).parts) == depth)
 
@@ -203,9 +255,12 @@ def pack(tree: Tree, empty_folders: Iterable[str] = ()) -> bytes:
         for path in sorted(folders | tree.keys()):
             member = tarfile.TarInfo(path)
             if path in tree:
-                member.size, member.mode = len(tree[path]), 0o755 if tree[path].startswith(b"#!") else 0o644
+                is_script = tree[path].startswith(b"#!")
+                member.size = len(tree[path])
+                member.mode = 0o755 if is_script else 0o644
             else:
-                member.type, member.mode = tarfile.DIRTYPE, 0o755
+                member.type = tarfile.DIRTYPE
+                member.mode = 0o755
             archive.addfile(member, io.BytesIO(tree.get(path, b"")))
     return buffer.getvalue()
 
@@ -235,10 +290,9 @@ def write_path(target: str, tree: Tree) -> None:
 def check_attached(files: dict[str, str]) -> None:
     """Check paths and base64 contents that came as data, since an export will write them as files."""
     for path, data in files.items():
-        if (
-            not path
-            or safe_path(path, "An attachment") != path
-            or not BASE64.fullmatch(data)
-            or len(data) % 4
-        ):
+        if not path or safe_path(path, "An attachment") != path or not _is_base64(data):
             raise RatchetError(f"The attachment {trim(ascii(path), 100)} has an odd path or is not base64.")
+
+
+def _is_base64(text: str) -> bool:
+    return BASE64.fullmatch(text) is not None and len(text) % 4 == 0

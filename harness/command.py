@@ -49,9 +49,7 @@ class RatchetCommand(BaseCommand):
         except OperationalError as error:
             outcome = Outcome("", failure=database_failed(error))
         if options["json"]:
-            self.stdout.write(
-                json.dumps(outcome.data | ({"error": outcome.failure} if outcome.failure else {}))
-            )
+            self.stdout.write(_as_json(outcome))
         elif outcome.text:
             self.stdout.write(outcome.text)
         if outcome.failure:
@@ -72,6 +70,12 @@ class RatchetCommand(BaseCommand):
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise RatchetError("Nothing was changed.") from None
             return action(True)
+
+
+def _as_json(outcome: Outcome) -> str:
+    if outcome.failure:
+        return json.dumps(outcome.data | {"error": outcome.failure})
+    return json.dumps(outcome.data)
 
 
 def migrate() -> None:

@@ -7,6 +7,5 @@ class NeedsConfirmation(RatchetError):
 
 
 def database_failed(error: Exception) -> str:
-    return (
-        f"The database failed: {str(error).strip()}. Check that it is up and its disk has room, then retry."
-    )
+    cause = str(error).strip()
+    return f"The database failed: {cause}. Check that it is up and its disk has room, then retry."

@@ -6,7 +6,7 @@ These match on equality alone, and skip `save()` and signals.
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
@@ -15,49 +15,58 @@ M = TypeVar("M", bound=models.Model)
 
 def find(model: type[M], limit: int | None = 1, /, **where: Any) -> list[M]:
     """The newest rows that match."""
-    database, (names, select, converters) = connections[DEFAULT_DB_ALIAS], _plan(model)
-    test, values = _matching(model, where)
+    database = connections[DEFAULT_DB_ALIAS]
+    plan = _plan(model)
+    condition, values = _matching(model, where)
+    sql = f"{plan.select} WHERE {condition} ORDER BY id DESC"
+    if limit:
+        sql += f" LIMIT {limit:d}"
     with database.cursor() as cursor:
-        cursor.execute(
-            f"{select} WHERE {test} ORDER BY id DESC{f' LIMIT {limit:d}' if limit else ''}", values
-        )
+        cursor.execute(sql, values)
         rows = [list(row) for row in cursor.fetchall()]
     for row in rows:
-        for position, column, convert in converters:
+        for position, column, convert in plan.converters:
             row[position] = convert(row[position], column, database)
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in rows]
+    return [model.from_db(DEFAULT_DB_ALIAS, plan.names, row) for row in rows]
 
 
 def first(model: type[M], /, **where: Any) -> M | None:
-    return next(iter(find(model, **where)), None)
+    rows = find(model, **where)
+    return rows[0] if rows else None
 
 
 def count(model: type[M], /, **where: Any) -> int:
-    test, values = _matching(model, where)
+    condition, values = _matching(model, where)
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(f"SELECT COUNT(*) FROM {model._meta.db_table} WHERE {test}", values)
+        cursor.execute(f"SELECT COUNT(*) FROM {model._meta.db_table} WHERE {condition}", values)
         return int(cursor.fetchone()[0])
 
 
 def insert(row: M) -> M:
     model = type(row)
-    columns, values = _prepared(model, {name: getattr(row, name) for name in _plan(model)[0] if name != "id"})
+    attributes = {name: getattr(row, name) for name in _plan(model).names if name != "id"}
+    columns, values = _prepared(model, attributes)
     slots = ", ".join(["%s"] * len(columns))
+    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots}) RETURNING id"
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots}) RETURNING id", values
-        )
+        cursor.execute(sql, values)
         row.pk = cursor.fetchall()[0][0]
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    row._state.adding = False
+    row._state.db = DEFAULT_DB_ALIAS
     return row
 
 
 def update(model: type[M], where: Mapping[str, Any], changes: Mapping[str, Any], *, add: bool = False) -> int:
     """Return how many rows matched. With `add`, the changes are added to what is there."""
-    (columns, values), (test, wanted) = _prepared(model, changes), _matching(model, where)
-    settings = ", ".join(f"{column} = {column} + %s" if add else f"{column} = %s" for column in columns)
+    columns, new_values = _prepared(model, changes)
+    condition, wanted_values = _matching(model, where)
+    if add:
+        assignments = ", ".join(f"{column} = {column} + %s" for column in columns)
+    else:
+        assignments = ", ".join(f"{column} = %s" for column in columns)
+    sql = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {condition}"
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(f"UPDATE {model._meta.db_table} SET {settings} WHERE {test}", values + wanted)
+        cursor.execute(sql, new_values + wanted_values)
         return int(cursor.rowcount)
 
 
@@ -70,32 +79,45 @@ def add_up(model: type[M], which: Mapping[str, Any], amounts: Mapping[str, Any])
 
 def _prepared(model: type[M], values: Mapping[str, Any]) -> tuple[list[str], list[Any]]:
     database = connections[DEFAULT_DB_ALIAS]
-    fields: list[Any] = [model._meta.get_field(name) for name in values]
-    return (
-        [f'"{field.column}"' for field in fields],
-        [
-            field.get_db_prep_save(value, database)
-            for field, value in zip(fields, values.values(), strict=True)
-        ],
-    )
+    columns = []
+    prepared = []
+    for name, value in values.items():
+        field: Any = model._meta.get_field(name)
+        columns.append(f'"{field.column}"')
+        prepared.append(field.get_db_prep_save(value, database))
+    return columns, prepared
 
 
 def _matching(model: type[M], where: Mapping[str, Any]) -> tuple[str, list[Any]]:
     columns, values = _prepared(model, where)
-    tests = (
-        f"{column} {'IS NULL' if value is None else '= %s'}"
-        for column, value in zip(columns, values, strict=True)
-    )
-    return " AND ".join(tests), [value for value in values if value is not None]
+    conditions = []
+    parameters = []
+    for column, value in zip(columns, values, strict=True):
+        if value is None:
+            conditions.append(f"{column} IS NULL")
+        else:
+            conditions.append(f"{column} = %s")
+            parameters.append(value)
+    return " AND ".join(conditions), parameters
+
+
+class _Plan(NamedTuple):
+    names: list[str]
+    select: str
+    # The position in a row, the column, and the function that makes a Python value of it.
+    converters: list[tuple[int, Any, Any]]
 
 
 @cache
-def _plan(model: Any) -> tuple[list[str], str, list[tuple[int, Any, Any]]]:
-    database, fields, table = connections[DEFAULT_DB_ALIAS], model._meta.concrete_fields, model._meta.db_table
-    converters = [
-        (position, column, convert)
-        for position, column in enumerate(field.get_col(table) for field in fields)
-        for convert in database.ops.get_db_converters(column) + column.get_db_converters(database)
-    ]
+def _plan(model: Any) -> _Plan:
+    database = connections[DEFAULT_DB_ALIAS]
+    fields = model._meta.concrete_fields
+    table = model._meta.db_table
+    converters = []
+    for position, field in enumerate(fields):
+        column = field.get_col(table)
+        for convert in database.ops.get_db_converters(column) + column.get_db_converters(database):
+            converters.append((position, column, convert))
+    names = [field.attname for field in fields]
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    return [field.attname for field in fields], f"SELECT {columns} FROM {table}", converters
+    return _Plan(names, f"SELECT {columns} FROM {table}", converters)

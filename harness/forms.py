@@ -17,11 +17,15 @@ class TextArea(forms.CharField):
     """Text over several lines. Browsers send CRLF, which would show as a change on every line."""
 
     def __init__(self, *, rows: int = 4, code: bool = False, **kwargs: Any) -> None:
-        attrs = {"rows": rows} | ({"class": "code"} if code else {})
+        attrs: dict[str, Any] = {"rows": rows}
+        if code:
+            attrs["class"] = "code"
         super().__init__(widget=forms.Textarea(attrs), **kwargs)
 
     def to_python(self, value: Any) -> str | None:
-        return super().to_python(value.replace("\r\n", "\n") if isinstance(value, str) else value)
+        if isinstance(value, str):
+            value = value.replace("\r\n", "\n")
+        return super().to_python(value)
 
 
 @contextmanager

@@ -23,7 +23,8 @@ def open_home() -> Path:
 
 
 def secret_key(home: Path) -> str:
-    if key := os.environ.get("RATCHET_SECRET_KEY"):
+    key = os.environ.get("RATCHET_SECRET_KEY")
+    if key:
         return key
     path = home / "secret_key"
     if not path.exists():

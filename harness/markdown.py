@@ -3,6 +3,7 @@
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 LONGEST = 30_000
 # Raw HTML stays text, and an image becomes a link. markdown-it itself refuses links such as javascript:.
@@ -17,12 +18,20 @@ def render(text: str) -> SafeString:
     if len(text) > LONGEST:
         return format_html('<div class="text">{}</div>', text)
     tokens = _parser.parse(text)
-    for token in [*tokens, *(child for parent in tokens for child in parent.children or ())]:
-        token.attrs.pop("style", None)
-        if token.type.startswith("heading"):
-            token.tag, token.attrs = "p", {"class": "title"} if token.nesting > 0 else {}
-        elif token.type == "link_open":
-            token.attrs["rel"] = "nofollow noreferrer"
-    return format_html(
-        '<div class="markdown">{}</div>', mark_safe(_parser.renderer.render(tokens, _parser.options, {}))
-    )
+    for token in tokens:
+        _adjust(token)
+        for child in token.children or ():
+            _adjust(child)
+    html = _parser.renderer.render(tokens, _parser.options, {})
+    return format_html('<div class="markdown">{}</div>', mark_safe(html))
+
+
+def _adjust(token: Token) -> None:
+    token.attrs.pop("style", None)
+    if token.type == "heading_open":
+        token.tag = "p"
+        token.attrs = {"class": "title"}
+    elif token.type == "heading_close":
+        token.tag = "p"
+    elif token.type == "link_open":
+        token.attrs["rel"] = "nofollow noreferrer"

@@ -86,4 +86,6 @@ class ExplainErrors(MiddlewareMixin):
 
 def _back(request: HttpRequest) -> str:
     back = request.headers.get("Referer", "")
-    return back if url_has_allowed_host_and_scheme(back, request.get_host()) else reverse("home")
+    if url_has_allowed_host_and_scheme(back, request.get_host()):
+        return back
+    return reverse("home")

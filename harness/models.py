@@ -30,4 +30,5 @@ class Milestone(models.Model):
 
     @classmethod
     def first_time(cls, name: str) -> bool:
-        return cls.objects.get_or_create(name=name)[1]
+        _, created = cls.objects.get_or_create(name=name)
+        return created

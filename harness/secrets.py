@@ -65,9 +65,11 @@ def forget(secret: str) -> None:
 @cache
 def in_environment() -> dict[str, str]:
     found = {name: value.strip() for name, value in os.environ.items() if SECRET_VARIABLE.search(name)}
-    return {
-        name: value for name, value in found.items() if len(value) >= SHORTEST and not DUMMY.fullmatch(value)
-    }
+    return {name: value for name, value in found.items() if _is_worth_hiding(value)}
+
+
+def _is_worth_hiding(value: str) -> bool:
+    return len(value) >= SHORTEST and not DUMMY.fullmatch(value)
 
 
 def scrub(text: str, also: Collection[str] = ()) -> str:
@@ -86,7 +88,10 @@ def unscrub(edited: str, original: str) -> str:
         raise RatchetError(
             f"“{HIDDEN}” stands for a secret that was pasted here. Keep each one, or remove them all."
         )
-    return "".join(part + value for part, value in zip(edited.split(HIDDEN), [*hidden, ""], strict=True))
+    restored, *parts = edited.split(HIDDEN)
+    for secret, part in zip(hidden, parts, strict=True):
+        restored += secret + part
+    return restored
 
 
 def scrub_all(value: Any, also: Collection[str] = ()) -> Any:

@@ -20,13 +20,12 @@ def listen(host: str, port: int) -> str:
     if not 0 <= port <= 65535:
         raise RatchetError("The port must be between 0 and 65535.")
     name = f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS else name)
+    if host in EVERY_ADDRESS:
+        settings.ALLOWED_HOSTS.append("*")
+    else:
+        settings.ALLOWED_HOSTS.append(name)
     try:
-        # A live reply holds a thread for as long as its model takes, so there are many.
-        limits = {"threads": 64, "connection_limit": 500, "max_request_body_size": LARGEST_ARCHIVE + 2**20}
-        server = create_server(
-            get_wsgi_application(), host=host, port=port, ident="ratchet", **limits, **_proxy()
-        )
+        server = _create_server(host, port)
     except (OSError, ValueError) as error:
         raise RatchetError(
             f"Cannot listen on {name}:{port}: {getattr(error, 'strerror', error)}. Choose another with --port "
@@ -35,9 +34,25 @@ def listen(host: str, port: int) -> str:
     gc_tuning.settle()
     threading.Thread(target=server.run, daemon=True).start()
     port = getattr(server, "effective_port", port)
-    return (
-        settings.PUBLIC_URL.geturl().rstrip("/")
-        or f"http://{'127.0.0.1' if host in EVERY_ADDRESS else name}:{port}"
+    public_url = settings.PUBLIC_URL.geturl().rstrip("/")
+    if public_url:
+        return public_url
+    if host in EVERY_ADDRESS:
+        return f"http://127.0.0.1:{port}"
+    return f"http://{name}:{port}"
+
+
+def _create_server(host: str, port: int) -> Any:
+    return create_server(
+        get_wsgi_application(),
+        host=host,
+        port=port,
+        ident="ratchet",
+        # A live reply holds a thread for as long as its model takes, so there are many.
+        threads=64,
+        connection_limit=500,
+        max_request_body_size=LARGEST_ARCHIVE + 2**20,
+        **_proxy(),
     )
 
 

@@ -27,8 +27,11 @@ if PUBLIC_URL.hostname:
     ALLOWED_HOSTS.append(PUBLIC_URL.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
 if PUBLIC_URL.scheme == "https":
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_PRELOAD = True
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 
@@ -88,7 +91,8 @@ STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 database: dict[str, Any]
-if url := os.environ.get("DATABASE_URL"):
+url = os.environ.get("DATABASE_URL")
+if url:
     database = dict(dj_database_url.parse(url))
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "ratchet.sqlite3"}

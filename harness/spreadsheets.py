@@ -7,23 +7,41 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-# A spreadsheet runs a cell that starts like this. An apostrophe in front keeps it text.
-FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)'*\s*[=+\-@\t\r＝＋－＠]")
+# A spreadsheet runs a cell that starts like this, such as "=A1+1". An apostrophe in front keeps it text.
+FORMULA = re.compile(
+    r"""
+    (?! -\d+ (\.\d+)? \Z )  # not a negative number
+    '* \s*
+    [=+\-@\t\r＝＋－＠]
+    """,
+    re.VERBOSE,
+)
 
 
 def defuse(text: str) -> str:
-    return f"'{text}" if FORMULA.match(text) else text
+    if FORMULA.match(text):
+        return f"'{text}"
+    return text
 
 
 def undefuse(text: str) -> str:
-    return text[1:] if text.startswith("'") and FORMULA.match(text[1:]) else text
+    if text.startswith("'") and FORMULA.match(text[1:]):
+        return text[1:]
+    return text
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return defuse(value)
+    return value
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> bytes:
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(columns)
-    writer.writerows([defuse(row[c]) if isinstance(row[c], str) else row[c] for c in columns] for row in rows)
+    for row in rows:
+        writer.writerow([_cell(row[column]) for column in columns])
     # Without the byte-order mark, Excel does not read it as UTF-8.
     return file.getvalue().encode("utf-8-sig")
 

@@ -65,14 +65,18 @@ def trim(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def as_text(value: Any) -> str:
     """A value from JSON or YAML, as a person would type it."""
     if isinstance(value, str):
         return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def parse_json(text: str, name: str, first_line: int = 1) -> Any:
@@ -80,9 +84,8 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
         # `int` refuses NaN and Infinity, which are not JSON.
         return json.loads(text, parse_constant=int)
     except json.JSONDecodeError as error:
-        raise RatchetError(
-            f"{name}, line {first_line + error.lineno - 1} is not valid JSON: {error.msg}."
-        ) from None
+        line = first_line + error.lineno - 1
+        raise RatchetError(f"{name}, line {line} is not valid JSON: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise RatchetError(
             f"{name}, line {first_line} is nested too deeply or has an impossible number."
@@ -91,7 +94,8 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
 
 def lines_of(text: str) -> Iterator[tuple[int, str]]:
     """Numbered lines that are not blank. Unlike splitlines(), this never splits inside a JSON string."""
-    return ((number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
+    lines = io.StringIO(text, newline=None)
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def money(dollars: float | None) -> str:
@@ -99,4 +103,6 @@ def money(dollars: float | None) -> str:
         return "unknown"
     if dollars == 0:
         return "$0"
-    return f"${dollars:,.2f}" if dollars >= 0.1 else f"${dollars:.6f}".rstrip("0").ljust(5, "0")
+    if dollars >= 0.1:
+        return f"${dollars:,.2f}"
+    return f"${dollars:.6f}".rstrip("0").ljust(len("$0.00"), "0")

@@ -20,7 +20,8 @@ def as_of_now() -> Iterator[None]:
             yield
     else:
         # The usual mode takes SQLite's one write lock.
-        usual, database.transaction_mode = database.transaction_mode, "DEFERRED"
+        usual = database.transaction_mode
+        database.transaction_mode = "DEFERRED"
         try:
             with transaction.atomic():
                 yield

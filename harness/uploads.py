@@ -27,14 +27,16 @@ class Upload(models.Model):
 
     @classmethod
     def find(cls, pk: int) -> "Upload":
-        if upload := cls.objects.filter(pk=pk).first():
-            return upload
-        raise RatchetError("That upload has been imported already, or is more than a day old.")
+        upload = cls.objects.filter(pk=pk).first()
+        if upload is None:
+            raise RatchetError("That upload has been imported already, or is more than a day old.")
+        return upload
 
     def read(self) -> bytes:
         return decrypt_bytes(bytes(self.sealed))
 
     def use_up(self) -> None:
         """Call in the transaction that imports it, so that a second click imports nothing."""
-        if not Upload.objects.filter(pk=self.pk).delete()[0]:
+        deleted, _ = Upload.objects.filter(pk=self.pk).delete()
+        if not deleted:
             raise RatchetError("That upload has been imported already.")

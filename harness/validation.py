@@ -16,7 +16,14 @@ def checked(shape: type[T], value: Any, where: str) -> T:
         return _adapter(shape).validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]
-        path = ", ".join(f"item {part + 1}" if isinstance(part, int) else part for part in first["loc"])
-        raise RatchetError(
-            f"{where}{', ' + path if path else ''}: {first['msg'].removeprefix('Value error, ')}."
-        ) from None
+        path = ", ".join(_in_words(part) for part in first["loc"])
+        if path:
+            where = f"{where}, {path}"
+        problem = first["msg"].removeprefix("Value error, ")
+        raise RatchetError(f"{where}: {problem}.") from None
+
+
+def _in_words(part: int | str) -> str:
+    if isinstance(part, int):
+        return f"item {part + 1}"
+    return part

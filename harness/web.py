@@ -22,7 +22,9 @@ def actor(request: HttpRequest) -> str:
 
 def posted(request: HttpRequest) -> Any:
     """The data to bind a form to: None unless it was submitted."""
-    return request.POST if request.method == "POST" else None
+    if request.method == "POST":
+        return request.POST
+    return None
 
 
 def confirmed(request: HttpRequest) -> bool:
@@ -41,7 +43,8 @@ def download(data: bytes, name: str) -> FileResponse:
 def typed(request: HttpRequest, form: BaseForm, *names: str) -> dict[str, Any]:
     """Some fields of a form that is still being filled in. One that is not valid yet has its first value."""
     values = {name: form[name].initial for name in names}
+    data = request.POST or request.GET
     for name in names:
         with suppress(ValidationError):
-            values[name] = form.fields[name].clean((request.POST or request.GET).get(name))
+            values[name] = form.fields[name].clean(data.get(name))
     return values

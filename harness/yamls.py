@@ -12,12 +12,17 @@ DEEPEST = 50
 MOST_REPEATED = 100_000
 
 _Safe: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# A bare "!", or a tag of one of JSON's types, such as "tag:yaml.org,2002:str".
+_PLAIN_TAG = re.compile("(^!|:(str|int|float|bool|null|seq|map))$")
+_DECIMAL = r"(\.[0-9]+|[0-9]+\.[0-9]*)"  # ".5", "1." or "1.5"
+_EXPONENT = "[eE][-+]?[0-9]+"  # "e-3"
 
 
 def _loader(**patterns: str) -> Any:
     """A safe loader in which only these patterns make a bare value something other than text."""
     loader: Any = type("Loader", (_Safe,), {"yaml_implicit_resolvers": {}})
-    for tag, pattern in ({"null": "~|null|Null|NULL|", "merge": "<<"} | patterns).items():
+    patterns = {"null": "~|null|Null|NULL|", "merge": "<<"} | patterns
+    for tag, pattern in patterns.items():
         loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"), None)
     return loader
 
@@ -26,11 +31,13 @@ def _loader(**patterns: str) -> Any:
 Loader = _loader(
     bool="true|True|TRUE|false|False|FALSE",
     int=r"[-+]?(0|[1-9][0-9]*)",
-    float=r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
+    float=f"[-+]?({_DECIMAL}({_EXPONENT})?|[0-9]+{_EXPONENT})",
 )
 # For cases and examples: a value is a number only if it prints as it was typed, so 007 and 1.50 stay text.
 TextLoader = _loader(
-    bool="true|false", int="0|-?[1-9][0-9]*", float=r"-?(0|[1-9][0-9]{0,8})\.[0-9]{0,3}[1-9]"
+    bool="true|false",
+    int="0|-?[1-9][0-9]*",
+    float=r"-?(0|[1-9][0-9]{0,8})\.[0-9]{0,3}[1-9]",
 )
 
 
@@ -39,7 +46,8 @@ class Dumper(yaml.SafeDumper):
         # PyYAML writes YAML 1.1, and leaves bare some text that 1.2 reads as a number, such as 12345e67.
         # It also loses the rarer line breaks unless they are escaped.
         quoted = re.fullmatch(r"[-+.\d][\w.+-]*", data) or re.search("[\x85\u2028\u2029]", data)
-        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if quoted else None)
+        style = '"' if quoted else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -54,8 +62,11 @@ def load(text: str, name: str, loader: Any = Loader) -> Any:
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError, KeyError) as error:
         mark = getattr(error, "problem_mark", None)
-        where = f", line {mark.line + 1}" if mark else ""
-        raise RatchetError(f"{name}{where} is not valid YAML: {getattr(error, 'problem', error)}.") from None
+        where = name
+        if mark:
+            where = f"{name}, line {mark.line + 1}"
+        problem = getattr(error, "problem", error)
+        raise RatchetError(f"{where} is not valid YAML: {problem}.") from None
 
 
 def dump(value: Any) -> str:
@@ -65,17 +76,18 @@ def dump(value: Any) -> str:
 def _check_limits(text: str, name: str) -> None:
     sizes: dict[str | None, int] = {}
     parents: list[tuple[str, int]] = []
-    nodes = repeated = 0
+    nodes = 0
+    repeated = 0
     for event in yaml.parse(text, Loader):
-        if (tag := getattr(event, "tag", None)) and not re.search(
-            "(^!|:(str|int|float|bool|null|seq|map))$", tag
-        ):
+        tag = getattr(event, "tag", None)
+        if tag and not _PLAIN_TAG.search(tag):
             raise RatchetError(f"{name} uses the YAML tag {tag}. Remove it.")
         if isinstance(event, yaml.AliasEvent):
             if any(anchor == event.anchor for anchor, _ in parents):
                 raise RatchetError(f"{name} has a YAML alias that contains itself. Write its value out.")
-            nodes += sizes.get(event.anchor, 1)
-            repeated += sizes.get(event.anchor, 1)
+            size = sizes.get(event.anchor, 1)
+            nodes += size
+            repeated += size
         elif isinstance(event, yaml.CollectionStartEvent):
             parents.append((event.anchor or "", nodes))
             nodes += 1
@@ -83,7 +95,8 @@ def _check_limits(text: str, name: str) -> None:
             anchor, start = parents.pop()
             sizes[anchor] = nodes - start
         elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor or ""] = size = 1 + len(event.value) // 200
+            size = 1 + len(event.value) // 200
+            sizes[event.anchor or ""] = size
             nodes += size
         if len(parents) > DEEPEST:
             raise RatchetError(f"{name} nests deeper than the limit of {DEEPEST} levels.")

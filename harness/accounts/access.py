@@ -18,10 +18,14 @@ def needs(to_post: Access, *, to_read: Access = Access.VIEWER) -> Callable[[V], 
 
 def needed_for(view: Callable[..., Any], method: str | None) -> Access:
     to_read, to_post = getattr(view, "access", (Access.VIEWER, Access.EDITOR))
-    return Access(to_read if method in ("GET", "HEAD") else to_post)
+    if method in ("GET", "HEAD"):
+        return Access(to_read)
+    return Access(to_post)
 
 
 def access_of(user: Any) -> Access:
     if user.is_superuser:
         return Access.OWNER
-    return Access(user.member.access) if hasattr(user, "member") else Access.VIEWER
+    if hasattr(user, "member"):
+        return Access(user.member.access)
+    return Access.VIEWER

@@ -21,12 +21,13 @@ class OwnerForm(UserCreationForm):
 class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         assert self.request
-        if not (username := self.cleaned_data.get("username")) or not self.cleaned_data.get("password"):
+        username = self.cleaned_data.get("username")
+        password = self.cleaned_data.get("password")
+        if not username or not password:
             return self.cleaned_data
         if not throttle.admit(username, self.request.META.get("REMOTE_ADDR", "")):
-            raise forms.ValidationError(
-                f"Too many attempts. Try again in {throttle.MINUTES} minutes.", "throttled"
-            )
+            message = f"Too many attempts. Try again in {throttle.MINUTES} minutes."
+            raise forms.ValidationError(message, code="throttled")
         data = super().clean()
         throttle.forgive(username)
         return data

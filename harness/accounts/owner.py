@@ -11,7 +11,9 @@ def _token() -> str:
 
 def setup_path() -> str | None:
     """The link's path, or None once it has been used."""
-    return None if User.objects.exists() else reverse("setup", args=[_token()])
+    if User.objects.exists():
+        return None
+    return reverse("setup", args=[_token()])
 
 
 def opens_setup(token: str) -> bool:

@@ -8,8 +8,10 @@ from harness.accounts.models import SignInAttempt
 from harness.text import storable
 
 MINUTES = 5
+MOST_PER_PAIR = 5
+MOST_PER_ADDRESS = 30
 # The limit on a name is the widest, so that one stranger cannot lock its owner out.
-MOST_PER_PAIR, MOST_PER_ADDRESS, MOST_PER_NAME = 5, 30, 50
+MOST_PER_NAME = 50
 
 
 def _name(username: str) -> str:
@@ -21,7 +23,8 @@ def admit(username: str, address: str) -> bool:
     attempts = SignInAttempt.objects
     attempts.filter(created_at__lt=now() - timedelta(minutes=MINUTES)).delete()
     attempt = attempts.create(username=_name(username), address=address[:64])
-    by_name, by_address = attempts.filter(username=attempt.username), attempts.filter(address=attempt.address)
+    by_name = attempts.filter(username=attempt.username)
+    by_address = attempts.filter(address=attempt.address)
     if (
         (by_name & by_address).count() > MOST_PER_PAIR
         or by_address.count() > MOST_PER_ADDRESS

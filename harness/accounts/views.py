@@ -25,7 +25,8 @@ class SignIn(LoginView):
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
-        response.status_code = 429 if form.has_error("__all__", "throttled") else 200
+        if form.has_error("__all__", "throttled"):
+            response.status_code = 429
         return response
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -62,9 +63,8 @@ def account(request: HttpRequest) -> HttpResponse:
 def people(request: HttpRequest) -> HttpResponse:
     form = MemberForm(posted(request))
     if form.is_valid():
-        return _people(
-            request, MemberForm(), form.instance, team.add(form.instance, form.cleaned_data["access"])
-        )
+        password = team.add(form.instance, form.cleaned_data["access"])
+        return _people(request, MemberForm(), form.instance, password)
     return _people(request, form)
 
 
@@ -72,16 +72,16 @@ def _people(
     request: HttpRequest, form: MemberForm, whose: User | None = None, password: str = ""
 ) -> HttpResponse:
     users = User.objects.select_related("member").order_by("pk")
-    return render(
-        request, "accounts/people.html", {"form": form, "people": users, "whose": whose, "password": password}
-    )
+    context = {"form": form, "people": users, "whose": whose, "password": password}
+    return render(request, "accounts/people.html", context)
 
 
 @needs(Access.OWNER)
 @never_cache
 @require_POST
 def person(request: HttpRequest, pk: int) -> HttpResponse:
-    user, form = get_object_or_404(User, pk=pk, is_superuser=False), AccessForm(request.POST)
+    user = get_object_or_404(User, pk=pk, is_superuser=False)
+    form = AccessForm(request.POST)
     if "reset" in request.POST:
         ask_first(request, f"{user} will be signed out, and need the new password.")
         return _people(request, MemberForm(), user, team.reset_password(user))

@@ -26,7 +26,9 @@ def shipped_text(name: str) -> str:
 
 def skill_text(name: str) -> str:
     edited = EditedSkill.objects.filter(name=name).first()
-    return edited.text if edited else shipped_text(name)
+    if edited:
+        return edited.text
+    return shipped_text(name)
 
 
 def save_skill(name: str, text: str) -> None:

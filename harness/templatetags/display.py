@@ -36,22 +36,32 @@ def duration(milliseconds: float | None) -> str:
     if milliseconds < 60_000:
         return f"{milliseconds / 1000:.1f} s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    if minutes < 60:
+        return f"{minutes} min {seconds} s"
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min"
 
 
 @register.filter
 def time_left(seconds: float) -> str:
-    return f"{max(5, round(seconds / 5) * 5)} s" if seconds < 90 else f"{round(seconds / 60)} min"
+    if seconds < 90:
+        nearest_five = round(seconds / 5) * 5
+        return f"{max(5, nearest_five)} s"
+    return f"{round(seconds / 60)} min"
 
 
 @register.filter
 def percent(value: float | None) -> str:
-    return "–" if value is None else f"{value:.0f}%"
+    if value is None:
+        return "–"
+    return f"{value:.0f}%"
 
 
 @register.filter
 def number(value: float | None) -> str:
-    return "–" if value is None else f"{value:,.2f}".rstrip("0").rstrip(".")
+    if value is None:
+        return "–"
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
 @register.filter
@@ -64,8 +74,14 @@ def when(moment: datetime | None) -> str:
 
 @register.filter
 def badge(word: str) -> str:
-    tone = next((tone for tone, words in TONES.items() if word in words), "plain")
-    return format_html('<span class="badge {}">{}</span>', tone, word)
+    return format_html('<span class="badge {}">{}</span>', _tone_of(word), word)
+
+
+def _tone_of(word: str) -> str:
+    for tone, words in TONES.items():
+        if word in words:
+            return tone
+    return "plain"
 
 
 @register.filter
@@ -83,7 +99,9 @@ def words(name: str) -> str:
 
 @register.filter
 def pretty(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 @register.simple_tag
@@ -93,9 +111,12 @@ def workers_alive() -> bool:
 
 @register.simple_tag(takes_context=True)
 def tab(context: Context, label: str, name: str, *args: Any, count: int = 0) -> str:
-    url, request = reverse(name, args=args), context.get("request")
+    url = reverse(name, args=args)
+    request = context.get("request")
     current = "page" if request and request.path == url else "false"
-    counter = format_html(' <span class="count">{}</span>', count) if count else ""
+    counter = ""
+    if count:
+        counter = format_html(' <span class="count">{}</span>', count)
     return format_html('<a href="{}" aria-current="{}">{}{}</a>', url, current, label, counter)
 
 
@@ -103,7 +124,7 @@ def tab(context: Context, label: str, name: str, *args: Any, count: int = 0) -> 
 def action(context: Context, label: str, name: str, *args: Any, style: str = "") -> str:
     """A button that posts to a URL, for those who may."""
     url = reverse(name, args=args)
-    if "request" in context and access_of(context["request"].user) < needed_for(resolve(url).func, "POST"):
+    if "request" in context and not _may_post(context["request"].user, url):
         return ""
     return format_html(
         '<form method="post" action="{}"><input type="hidden" name="csrfmiddlewaretoken" value="{}">'
@@ -115,22 +136,28 @@ def action(context: Context, label: str, name: str, *args: Any, style: str = "")
     )
 
 
+def _may_post(user: Any, url: str) -> bool:
+    return access_of(user) >= needed_for(resolve(url).func, "POST")
+
+
 @register.filter
 def span(bounds: list[float] | None) -> str:
-    return f"{bounds[0]:.0f}–{bounds[1]:.0f}" if bounds else ""
+    if not bounds:
+        return ""
+    return f"{bounds[0]:.0f}–{bounds[1]:.0f}"
 
 
 @register.inclusion_tag("parts/interval.html")
 def interval_bar(gain: Any, verdict: str, places: int = 0) -> dict[str, Any]:
     """Draw an interval against zero."""
-    gain = gain if isinstance(gain, dict) else vars(gain)
-    low, high = min(0, gain["low"]), max(0, gain["high"])
-    place = {
-        name: 6 + 88 * (value - low) / ((high - low) or 1) for name, value in (gain | {"zero": 0}).items()
-    }
-    return {
-        "gain": gain,
-        "verdict": verdict,
-        "places": places,
-        "at": {name: f"{x:.1f}%" for name, x in place.items()},
-    }
+    if not isinstance(gain, dict):
+        gain = vars(gain)
+    low = min(0, gain["low"])
+    high = max(0, gain["high"])
+    width = (high - low) or 1
+    points = gain | {"zero": 0}
+    positions = {}
+    for name, value in points.items():
+        from_left = 6 + 88 * (value - low) / width  # A margin of 6% on each side.
+        positions[name] = f"{from_left:.1f}%"
+    return {"gain": gain, "verdict": verdict, "places": places, "at": positions}

@@ -19,7 +19,8 @@ OLDEST_NEWS = timedelta(days=1)
 
 def failed_jobs(since: datetime) -> Iterator[Announcement]:
     for job in Job.objects.filter(state=Job.State.FAILED, finished_at__gte=since).defer("params"):
-        key, text = f"job {job.pk} {job.finished_at}", f"“{job.title}” failed. {job.error}"
+        key = f"job {job.pk} {job.finished_at}"
+        text = f"“{job.title}” failed. {job.error}"
         yield Announcement(key=key, text=text, link=job.get_absolute_url())
 
 
@@ -29,37 +30,49 @@ sources: list[Callable[[datetime], Iterable[Announcement]]] = [failed_jobs]
 
 def send_next() -> None:
     """Send at most one, since Slack takes one message a second."""
-    if (webhook := Webhook.objects.first()) is None:
+    webhook = Webhook.objects.first()
+    if webhook is None:
         return
-    news = {
-        item.key: item for source in sources for item in source(max(webhook.created_at, now() - OLDEST_NEWS))
-    }
+    _queue_news(webhook)
+    item = Announcement.objects.filter(due_at__lte=now()).order_by("pk").first()
+    if item is None or not _claim(item):
+        return
+    problem = post(webhook, item.text, item.link)
+    Webhook.objects.filter(pk=webhook.pk).update(last_error=problem)
+    if not problem:
+        Announcement.objects.filter(pk=item.pk).update(due_at=None)
+
+
+def _queue_news(webhook: Webhook) -> None:
+    news = {}
+    for source in sources:
+        since = max(webhook.created_at, now() - OLDEST_NEWS)
+        for item in source(since):
+            news[item.key] = item
     known = set(Announcement.objects.filter(key__in=list(news)).values_list("key", flat=True))
-    Announcement.objects.bulk_create(
-        [item for key, item in news.items() if key not in known], ignore_conflicts=True
-    )
-    if (item := Announcement.objects.filter(due_at__lte=now()).order_by("pk").first()) is None:
-        return
-    row = Announcement.objects.filter(pk=item.pk)
-    again = now() + timedelta(seconds=DELAYS[item.tries]) if item.tries < len(DELAYS) else None
-    if row.filter(tries=item.tries).update(tries=item.tries + 1, due_at=again):
-        problem = post(webhook, item.text, item.link)
-        Webhook.objects.filter(pk=webhook.pk).update(last_error=problem)
-        if not problem:
-            row.update(due_at=None)
+    unknown = [item for key, item in news.items() if key not in known]
+    Announcement.objects.bulk_create(unknown, ignore_conflicts=True)
+
+
+def _claim(item: Announcement) -> bool:
+    """Count this try and set the time of the next. Return False if another sender got there first."""
+    next_try = None
+    if item.tries < len(DELAYS):
+        next_try = now() + timedelta(seconds=DELAYS[item.tries])
+    unchanged = Announcement.objects.filter(pk=item.pk, tries=item.tries)
+    return unchanged.update(tries=item.tries + 1, due_at=next_try) == 1
 
 
 def post(webhook: Webhook, text: str, link: str) -> str:
     """Return what went wrong, if anything did."""
     # Escaped, so that a provider's error cannot mention everyone or disguise a link.
-    message = {
-        "text": f"{escape(trim(secrets.scrub(text), 1000), quote=False)}\n{webhook.site}{link}",
-        "unfurl_links": False,
-    }
+    escaped = escape(trim(secrets.scrub(text), 1000), quote=False)
+    message = {"text": f"{escaped}\n{webhook.site}{link}", "unfurl_links": False}
+    url = secrets.decrypt(webhook.encrypted_url)
     try:
-        with httpx.stream(
-            "POST", secrets.decrypt(webhook.encrypted_url), json=message, timeout=5
-        ) as response:
-            return "" if response.is_success else f"The webhook answered with status {response.status_code}."
+        with httpx.stream("POST", url, json=message, timeout=5) as response:
+            if response.is_success:
+                return ""
+            return f"The webhook answered with status {response.status_code}."
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         return f"The webhook could not be reached ({type(error).__name__})."

@@ -31,7 +31,8 @@ def edit(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         site = request.build_absolute_uri("/").rstrip("/")
         webhook = Webhook(pk=1, encrypted_url=secrets.encrypt(form.cleaned_data["url"]), site=site)
-        if not (problem := sending.post(webhook, "Ratchet will post its news here.", "/")):
+        problem = sending.post(webhook, "Ratchet will post its news here.", "/")
+        if not problem:
             webhook.save()
             messages.success(request, "Saved, and a test message was sent.")
             return redirect("webhook")

@@ -19,7 +19,8 @@ class Command(RatchetCommand):
         action.add_argument("--retry", action="store_true", help="go on from the step that did not finish")
 
     def run(self, *, id: int, cancel: bool, retry: bool, **options: Any) -> Outcome:
-        if (job := Job.objects.filter(pk=id).first()) is None:
+        job = Job.objects.filter(pk=id).first()
+        if job is None:
             raise RatchetError(f"There is no job {id}. The Jobs page lists them.")
         if cancel:
             job.cancel()

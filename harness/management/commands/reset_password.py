@@ -15,7 +15,8 @@ class Command(RatchetCommand):
         parser.add_argument("name", metavar="USERNAME")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
-        if (user := User.objects.filter(username=name).first()) is None:
+        user = User.objects.filter(username=name).first()
+        if user is None:
             known = ", ".join(User.objects.values_list("username", flat=True)[:20])
             raise RatchetError(f"There is no account called {name}. The accounts are: {known or 'none'}.")
         password = team.reset_password(user)
