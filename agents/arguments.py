@@ -7,7 +7,8 @@ from harness.text import decode, read_file
 
 
 def version_number(text: str) -> int:
-    if not (digits := text.lower().removeprefix("v")).isdecimal():
+    digits = text.lower().removeprefix("v")
+    if not digits.isdecimal():
         raise RatchetError(f"“{text}” is not a version. Give its number, such as 2.")
     return int(digits)
 
@@ -16,7 +17,9 @@ def find_version(reference: str) -> Version:
     """AGENT is the current version, and AGENT@N is version N."""
     name, at, number = reference.partition("@")
     agent = Agent.named(name)
-    return agent.version(version_number(number)) if at else agent.current
+    if not at:
+        return agent.current
+    return agent.version(version_number(number))
 
 
 def read_prompt(path: str) -> str:

@@ -64,9 +64,8 @@ def start(name: str, requirement: str, model: str) -> Job:
 
 def run(work: Work) -> CreateResult:
     requirement = CreateParams.read(work.params).requirement
-    draft = work.step(
-        "Draft the agent", lambda: _draft(work, requirement), {"requirement": requirement}, key="draft"
-    )
+    inputs = {"requirement": requirement}
+    draft = work.step("Draft the agent", lambda: _draft(work, requirement), inputs, key="draft")
     return CreateResult(
         summary="The draft is ready for your review.",
         link=reverse("review_draft", args=[work.job.pk]),

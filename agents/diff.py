@@ -45,51 +45,69 @@ def diff_files(old: Files, new: Files) -> list[FileDiff]:
 
 def marked(diff: FileDiff, spans: list[Span]) -> FileDiff:
     """Cut the pieces at the edges of these spans, and name the guard on each piece inside one."""
-    pieces, old_at, new_at = [], 0, 0
+    pieces: list[Piece] = []
+    old_at = 0
+    new_at = 0
     for piece in diff.pieces:
-        size = len(piece.text)
-        here = [
-            (span.start - at, span.end - at, span.guard)
-            for span in spans
-            if piece.change != ("added" if span.in_old else "removed")
-            for at in [old_at if span.in_old else new_at]
-        ]
-        cuts = sorted(
-            {0, size, *(edge for start, end, _ in here for edge in (start, end) if 0 < edge < size)}
-        )
-        for first, last in pairwise(cuts):
-            guard = next((guard for start, end, guard in here if start <= first < end), "")
-            pieces.append(Piece(piece.change, piece.text[first:last], guard))
-        old_at += size * (piece.change != "added")
-        new_at += size * (piece.change != "removed")
+        pieces += _cut(piece, _relative_spans(piece, spans, old_at, new_at))
+        if piece.change != "added":
+            old_at += len(piece.text)
+        if piece.change != "removed":
+            new_at += len(piece.text)
     return FileDiff(diff.path, pieces)
+
+
+def _relative_spans(piece: Piece, spans: list[Span], old_at: int, new_at: int) -> list[tuple[int, int, str]]:
+    """The start, end and guard of each span on the piece's side of the diff, counted from the piece's start."""
+    relative = []
+    for span in spans:
+        if span.in_old and piece.change != "added":
+            relative.append((span.start - old_at, span.end - old_at, span.guard))
+        elif not span.in_old and piece.change != "removed":
+            relative.append((span.start - new_at, span.end - new_at, span.guard))
+    return relative
+
+
+def _cut(piece: Piece, spans: list[tuple[int, int, str]]) -> Iterator[Piece]:
+    size = len(piece.text)
+    inner_edges = {edge for start, end, _ in spans for edge in (start, end) if 0 < edge < size}
+    for first, last in pairwise(sorted({0, size} | inner_edges)):
+        guards = (guard for start, end, guard in spans if start <= first < end)
+        yield Piece(piece.change, piece.text[first:last], next(guards, ""))
 
 
 def diff_text(old: str, new: str) -> list[Piece]:
     """The same and removed pieces join up to `old`; the same and added ones to `new`."""
     pieces: list[Piece] = []
     for same, before, after in _blocks(old.splitlines(keepends=True), new.splitlines(keepends=True)):
-        pieces += [Piece("same", before)] if same else _diff_words(before, after)
+        if same:
+            pieces.append(Piece("same", before))
+        else:
+            pieces += _diff_words(before, after)
     return [piece for piece in pieces if piece.text]
 
 
 def _diff_words(old: str, new: str) -> list[Piece]:
     blocks = list(_blocks(TOKEN.findall(old), TOKEN.findall(new)))
-    pieces, removed, added = [], "", ""
+    pieces = []
+    removed = added = ""
     for position, (same, before, after) in enumerate(blocks):
         # A lone space that both sides share would chop one rewritten phrase into many.
-        if same and not (before == " " and 0 < position < len(blocks) - 1):
+        is_inner_space = before == " " and 0 < position < len(blocks) - 1
+        if same and not is_inner_space:
             pieces += [Piece("removed", removed), Piece("added", added), Piece("same", before)]
             removed = added = ""
         else:
-            removed, added = removed + before, added + after
+            removed += before
+            added += after
     return [*pieces, Piece("removed", removed), Piece("added", added)]
 
 
 def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, str, str]]:
     start = _shared_start(old, new)
     end = _shared_start(old[start:][::-1], new[start:][::-1])
-    before, after = old[start : len(old) - end], new[start : len(new) - end]
+    before = old[start : len(old) - end]
+    after = new[start : len(new) - end]
     if start:
         yield True, "".join(old[:start]), "".join(old[:start])
     if len(before) * len(after) > MOST_PAIRS:
@@ -102,6 +120,7 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, str, str]]:
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:
-    return next(
-        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
+    for position, (before, after) in enumerate(zip(old, new, strict=False)):
+        if before != after:
+            return position
+    return min(len(old), len(new))

@@ -9,6 +9,15 @@ from harness.errors import RatchetError
 
 MOST_DIMENSIONS = 12
 RESERVED = ("rationale", "composite")
+# Such as: tool efficiency | 1.5 | Tool calls were needed and well aimed.
+_LINE = re.compile(
+    r"""
+    (?P<name> [A-Za-z] [A-Za-z0-9_ -]{0,40} )
+    \| \s* (?P<weight> \d{0,4} [.,]? \d{1,4} ) \s*
+    \| \s* (?P<description> \S .* )
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,8 @@ def to_text(dimensions: list[dict[str, Any]]) -> str:
 
 def from_text(text: str) -> list[dict[str, Any]]:
     found = [_from_line(line) for line in text.split("\n") if line.strip()]
-    if not 1 <= len(found) <= MOST_DIMENSIONS or len({d.name for d in found}) < len(found):
+    names = {dimension.name for dimension in found}
+    if not 1 <= len(found) <= MOST_DIMENSIONS or len(names) < len(found):
         raise RatchetError(f"Give 1 to {MOST_DIMENSIONS} dimensions, each with its own name.")
     if not any(dimension.weight for dimension in found):
         raise RatchetError("At least one weight must be above 0.")
@@ -52,11 +62,18 @@ def from_text(text: str) -> list[dict[str, Any]]:
 
 
 def _from_line(line: str) -> Dimension:
-    parts = re.fullmatch(
-        r"([A-Za-z][A-Za-z0-9_ -]{0,40})\|\s*(\d{0,4}[.,]?\d{1,4})\s*\|\s*(\S.*)", line.strip()
-    )
-    name = re.sub(r"[ -]+", "_", parts[1].strip().lower()) if parts else ""
-    if not parts or name in RESERVED:
+    parts = _LINE.fullmatch(line.strip())
+    if not parts or _name(parts["name"]) in RESERVED:
         raise RatchetError(f"“{line[:60]}” is not a dimension. Write: name | weight | what it means")
-    weight = float(parts[2].replace(",", "."))
-    return Dimension(name, int(weight) if weight.is_integer() else weight, parts[3])
+    return Dimension(_name(parts["name"]), _weight(parts["weight"]), parts["description"])
+
+
+def _name(text: str) -> str:
+    return re.sub(r"[ -]+", "_", text.strip().lower())
+
+
+def _weight(text: str) -> float:
+    weight = float(text.replace(",", "."))
+    if weight.is_integer():
+        return int(weight)
+    return weight

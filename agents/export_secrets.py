@@ -22,12 +22,10 @@ class Secrets:
     def __init__(self, agent: Agent) -> None:
         stored = Provider.objects.exclude(encrypted_key="")
         keys = {f"the key of {provider.name}": secrets.decrypt(provider.encrypted_key) for provider in stored}
-        keys = {
-            name: key
-            for name, key in (keys | secrets.in_environment()).items()
-            if len(key) >= secrets.SHORTEST
-        }
-        self.named = keys | {f"the vault value {name}": value for name, value in agent.open_vault().items()}
+        keys |= secrets.in_environment()
+        keys = {name: key for name, key in keys.items() if len(key) >= secrets.SHORTEST}
+        vault = {f"the vault value {name}": value for name, value in agent.open_vault().items()}
+        self.named = keys | vault
 
     def found_in(self, data: bytes) -> str | None:
         for name, value in self.named.items():
@@ -37,8 +35,12 @@ class Secrets:
         return None
 
     def refuse_in(self, tree: Tree, whose: str = "") -> None:
-        for path, data in tree.items() if self.named else ():
-            if name := self.found_in(b"\n".join([path.encode(), data, _unfolded(path, data)])):
+        if not self.named:
+            return
+        for path, data in tree.items():
+            searched = b"\n".join([path.encode(), data, _unfolded(path, data)])
+            name = self.found_in(searched)
+            if name:
                 raise Leak(f"{self.hidden(path)}{whose} contains {name}, so it cannot be exported.")
 
     def hidden(self, value: Any) -> Any:

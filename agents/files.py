@@ -15,7 +15,8 @@ PROMPT = "AGENTS.md"
 CONFIG = "system_config.yaml"
 EXAMPLES = "examples.yaml"
 SKILL_FILE = re.compile(r"skills/([^/]+)/SKILL\.md")
-USUAL_TURNS, MOST_TURNS = 12, 100
+USUAL_TURNS = 12
+MOST_TURNS = 100
 LONGEST_PROMPT = 200_000
 MOST_PLACEHOLDERS = 200
 DEFAULT_TEMPLATE = "{{AGENTS_MD}}\n\n{{SKILL_METADATA}}"
@@ -58,15 +59,17 @@ def with_model_settings(files: Files, **changes: float | None) -> Files:
 def max_turns(files: Files) -> int:
     """PenguinHarness writes -1 for no limit."""
     turns = config(files).get("max_turns")
-    return USUAL_TURNS if type(turns) is not int else turns if 0 < turns < MOST_TURNS else MOST_TURNS
+    if type(turns) is not int:
+        return USUAL_TURNS
+    if 0 < turns < MOST_TURNS:
+        return turns
+    return MOST_TURNS
 
 
 def with_max_turns(files: Files, turns: int | None) -> Files:
-    return (
-        files
-        if turns in (None, max_turns(files))
-        else files | {CONFIG: yamls.dump(config(files) | {"max_turns": turns})}
-    )
+    if turns in (None, max_turns(files)):
+        return files
+    return files | {CONFIG: yamls.dump(config(files) | {"max_turns": turns})}
 
 
 def skill_file(name: str, description: str, instructions: str) -> Files:
@@ -85,16 +88,18 @@ def examples(files: Files) -> list[Example]:
 
 
 def with_examples(files: Files, chosen: list[Example]) -> Files:
-    return with_file(files, EXAMPLES, yamls.dump([vars(example) for example in chosen]) if chosen else "")
+    if not chosen:
+        return with_file(files, EXAMPLES, "")
+    return with_file(files, EXAMPLES, yamls.dump([vars(example) for example in chosen]))
 
 
 def with_file(files: Files, path: str, text: str) -> Files:
     """Set a file's text. Empty text removes the file, and a change of outer space alone is no change."""
     if files.get(path, "").strip() == text.strip():
         return files
-    return (
-        files | {path: text} if text.strip() else {name: kept for name, kept in files.items() if name != path}
-    )
+    if not text.strip():
+        return {name: kept for name, kept in files.items() if name != path}
+    return files | {path: text}
 
 
 def without_file(files: Files, path: str) -> Files:
@@ -109,18 +114,23 @@ def validate(files: Files) -> None:
     for path, text in files.items():
         if UNSTORABLE.search(text):
             raise RatchetError(f"{path} holds characters that are not text. Save it as UTF-8 text.")
-    settings = model_settings(files)
-    max_tokens, temperature = settings.get("max_tokens"), settings.get("temperature")
-    if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
-        raise RatchetError("Max tokens must be a whole number, 1 or more.")
-    if temperature is not None and (type(temperature) not in (int, float) or not 0 <= temperature <= 2):
-        raise RatchetError("The temperature must be a number from 0 to 2.")
+    _validate_model_settings(model_settings(files))
     template = config(files).get("system_prompt", "")
     if not isinstance(template, str) or template.count("{{") > MOST_PLACEHOLDERS:
         raise RatchetError(
             f"`system_prompt` in {CONFIG} must be text, with at most {MOST_PLACEHOLDERS} placeholders."
         )
-    if UNSTORABLE.search("".join([template, *(e.input + e.output for e in examples(files))])):
+    example_texts = [example.input + example.output for example in examples(files)]
+    if UNSTORABLE.search(template + "".join(example_texts)):
         raise RatchetError(
             f"{CONFIG} or {EXAMPLES} has an escape, such as \\0, for something that is not text."
         )
+
+
+def _validate_model_settings(settings: dict[str, Any]) -> None:
+    max_tokens = settings.get("max_tokens")
+    if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
+        raise RatchetError("Max tokens must be a whole number, 1 or more.")
+    temperature = settings.get("temperature")
+    if temperature is not None and (type(temperature) not in (int, float) or not 0 <= temperature <= 2):
+        raise RatchetError("The temperature must be a number from 0 to 2.")

@@ -61,11 +61,8 @@ def export(version: Version) -> bytes:
 
 
 def _numbered(files: Files, number: int | None) -> str:
-    wanted = (
-        {"version": number, "system_prompt": DEFAULT_TEMPLATE}
-        | version_files.config(files)
-        | {"version": number}
-    )
+    wanted = {"version": number, "system_prompt": DEFAULT_TEMPLATE} | version_files.config(files)
+    wanted["version"] = number
     return _if_it_means(f"version: {number}\n{files.get(CONFIG, '')}", wanted)
 
 
@@ -78,21 +75,10 @@ def _if_it_means(text: str, wanted: dict[str, object]) -> str:
 
 
 def read(tree: Tree, name: str) -> Snapshot:
-    roots = archives.folders_holding(tree, CONFIG)
-    if len(roots) != 1:
-        found = f"holds several: {', '.join(roots[:5])}" if roots else f"has no {ROOT}/{CONFIG}"
-        raise RatchetError(f"{name} is not one snapshot. It {found}.")
-    tree = archives.under(tree, roots[0])
+    tree = archives.under(tree, _only_root(tree, name))
     if len(tree) > MOST_FILES:
         raise RatchetError(f"{name} has more than the limit of {MOST_FILES:,} files.")
-    files, blobs = {}, {}
-    for path, data in sorted(tree.items()):
-        if path in (PROMPT, CONFIG, EXAMPLES):
-            files[path] = decode(data, path)
-        elif b"\0" not in data and (text := data.decode(errors="replace")).encode() == data:
-            files[path] = text
-        else:
-            blobs[path] = base64.b64encode(data).decode()
+    files, blobs = _files_and_blobs(tree)
     version_files.validate(files)
     config = version_files.config(files)
     if "system_prompt" not in config:
@@ -104,21 +90,57 @@ def read(tree: Tree, name: str) -> Snapshot:
         raise RatchetError(
             f"`version` in {CONFIG} must be a whole number from 1 to {HIGHEST_NUMBER:,}, unquoted."
         )
-    return Snapshot(
-        number, files | {CONFIG: _if_it_means(VERSION_LINE.sub("", files[CONFIG], 1), config)}, blobs
-    )
+    unnumbered = VERSION_LINE.sub("", files[CONFIG], 1)
+    return Snapshot(number, files | {CONFIG: _if_it_means(unnumbered, config)}, blobs)
+
+
+def _only_root(tree: Tree, name: str) -> str:
+    roots = archives.folders_holding(tree, CONFIG)
+    if not roots:
+        raise RatchetError(f"{name} is not one snapshot. It has no {ROOT}/{CONFIG}.")
+    if len(roots) > 1:
+        raise RatchetError(f"{name} is not one snapshot. It holds several: {', '.join(roots[:5])}.")
+    return roots[0]
+
+
+def _files_and_blobs(tree: Tree) -> tuple[Files, dict[str, str]]:
+    files = {}
+    blobs = {}
+    for path, data in sorted(tree.items()):
+        text = _as_text(path, data)
+        if text is None:
+            blobs[path] = base64.b64encode(data).decode()
+        else:
+            files[path] = text
+    return files, blobs
+
+
+def _as_text(path: str, data: bytes) -> str | None:
+    """None if the file is not text. The files that Ratchet reads itself must be."""
+    if path in (PROMPT, CONFIG, EXAMPLES):
+        return decode(data, path)
+    if b"\0" in data:
+        return None
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
 
 
 @transaction.atomic
 def take_in(name: str, snapshot: Snapshot, actor: str, *, confirmed: bool = False) -> Version:
     """Add the snapshot as a new, current version of the agent, which is created if need be."""
     description = version_files.config(snapshot.files).get("description")
-    agent = Agent.objects.filter(name=name).first() or Agent.create_empty(
-        name, description=storable(description[:500]) if isinstance(description, str) else ""
-    )
+    if not isinstance(description, str):
+        description = ""
+    agent = Agent.objects.filter(name=name).first()
+    if agent is None:
+        agent = Agent.create_empty(name, description=storable(description[:500]))
     agent.lock()
-    if not confirmed and (question := snapshot.question_for(agent)):
-        raise NeedsConfirmation(question)
+    if not confirmed:
+        question = snapshot.question_for(agent)
+        if question:
+            raise NeedsConfirmation(question)
     version = agent.versions.create(
         number=snapshot.number_in(agent),
         parent=agent.current_version,
