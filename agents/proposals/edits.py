@@ -54,11 +54,12 @@ def applied(files: Files, rewrite: Rewrite) -> Files:
     if prompt.startswith("<think>") and "</think>" not in prompt:
         raise RatchetError("unfinished thoughts instead of a prompt")
     others = [(file.path, storable(file.text)) for file in rewrite.files]
+    for path, _ in others:
+        if not EDITABLE.fullmatch(path):
+            raise RatchetError(f"to {trim(storable(path), 80)}, which is not a skill or a memory file")
     for path, text in [(PROMPT, prompt), *others]:
         if len(text) > LONGEST_PROMPT:
             raise RatchetError(f"a prompt of more than {LONGEST_PROMPT:,} characters")
-        if text is not prompt and not EDITABLE.fullmatch(path):
-            raise RatchetError(f"to {trim(storable(path), 80)}, which is not a skill or a memory file")
         if text.strip() and is_headless_skill(path, text):
             raise RatchetError(f"{path} without a name and a description at its top")
         files = with_file(files, path, unscrub(text, files.get(path, "")))

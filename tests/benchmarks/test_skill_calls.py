@@ -96,10 +96,9 @@ def test_knowledge_comes_from_reference_documents_and_settings_may_change(agent,
     assert max_turns(Proposal.objects.get().candidate.files) == 20
 
 
-def test_the_optimizer_cannot_write_other_files(benchmark, model):
-    model.script(
-        "optimizer", rewrite("Be careful.") | {"files": [{"path": "system_config.yaml", "text": "a: 1"}]}
-    )
+@pytest.mark.parametrize("prompt", ["Be careful.", "a: 1"])
+def test_the_optimizer_cannot_write_other_files(benchmark, model, prompt):
+    model.script("optimizer", rewrite(prompt) | {"files": [{"path": "system_config.yaml", "text": "a: 1"}]})
     assert "not a skill or a memory file" in optimize(benchmark, rounds=1).rounds.get().detail
 
 
