@@ -62,7 +62,7 @@ def _is_usable(url: str) -> bool:
         return False
     if parts.scheme not in ("http", "https") or not parts.hostname:
         return False
-    return port != 0 and not parts.username
+    return port != 0 and not parts.username and not parts.password
 
 
 class PriceForm(forms.Form):

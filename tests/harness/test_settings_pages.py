@@ -1,3 +1,5 @@
+import pytest
+
 from harness.llm.models import Provider
 from harness.skills.models import shipped_text, skill_text
 
@@ -15,6 +17,12 @@ def test_a_provider_key_is_encrypted_and_never_shown(owner, model):
 def test_a_bad_url_is_refused_and_kept_in_the_form(owner):
     page = owner.post("/settings/", {"name": "mine", "base_url": "localhost:11434"})
     assert "starts with http" in page.text and "localhost:11434" in page.text
+
+
+@pytest.mark.parametrize("login", ["ada:hunter2@", ":hunter2@", "hunter2@"])
+def test_a_url_is_never_stored_with_a_password_in_it(owner, login):
+    page = owner.post("/settings/", {"name": "mine", "base_url": f"http://{login}localhost/v1"})
+    assert "no password" in page.text and not Provider.objects.exists()
 
 
 def test_testing_a_model_that_does_not_work_says_why(owner, model):
