@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.utils.timezone import now
 
 from agents.live import feedback_metrics, tallies, traffic, weights
-from agents.models import Agent, Conversation, Reply, Trace, Version
+from agents.models import Agent, Conversation, Period, Reply, Trace, Version
 from agents.models.conversation import new_reply_id
 from agents.runtime import prompt, tools
 from agents.runtime.targets import Target, Task, target_for
@@ -22,7 +22,9 @@ from harness.llm.calls import Call, Delta, Message, ModelError, last_user_turn, 
 from harness.secrets import scrub_all
 from harness.text import storable, trim
 
-CONTEXT_TURNS, LONGEST_TURN, LONGEST_TEXT = 10, 4000, 100_000
+CONTEXT_TURNS = 10
+LONGEST_TURN = 4000
+LONGEST_TEXT = 100_000
 HISTORY_REPLIES = 20
 
 rng = random.Random()
@@ -34,36 +36,51 @@ def conversation_for(agent: Agent, key: str, reported: Version | None = None) ->
     """A conversation draws a version by weight, and keeps it unless that version is retired."""
     period = traffic.period_of(agent)
     conversation = fast_sql.first(Conversation, agent_id=agent.pk, key=key)
-    if conversation and reported and reported.pk == conversation.version_id:
-        conversation.version = reported
-    elif conversation:
-        conversation.version = fast_sql.find(Version, id=conversation.version_id)[0]
     if conversation is None:
-        version = reported or agent.version(weights.draw(period.shares, rng))
-        try:
-            with _writing:
-                conversation = fast_sql.insert(
-                    Conversation(agent=agent, key=key, version=version, period=period)
-                )
-        except IntegrityError:
-            conversation = agent.conversations.get(key=key)
-    elif conversation.version.number not in period.shares and not reported:
-        unchanged = Conversation.objects.filter(pk=conversation.pk, version=conversation.version)
-        unchanged.update(version=agent.version(weights.draw(period.shares, rng)), counting=False)
-        conversation.refresh_from_db()
+        version = reported or _draw(agent, period)
+        conversation = _start(agent, key, version, period)
+    else:
+        conversation.version = _version_of(conversation, reported)
+        if conversation.version.number not in period.shares and not reported:
+            _reassign(conversation, _draw(agent, period))
     conversation.version.agent = agent
     return conversation
 
 
+def _draw(agent: Agent, period: Period) -> Version:
+    return agent.version(weights.draw(period.shares, rng))
+
+
+def _start(agent: Agent, key: str, version: Version, period: Period) -> Conversation:
+    try:
+        with _writing:
+            return fast_sql.insert(Conversation(agent=agent, key=key, version=version, period=period))
+    except IntegrityError:
+        return agent.conversations.get(key=key)
+
+
+def _version_of(conversation: Conversation, reported: Version | None) -> Version:
+    if reported and reported.pk == conversation.version_id:
+        return reported
+    return fast_sql.find(Version, id=conversation.version_id)[0]
+
+
+def _reassign(conversation: Conversation, version: Version) -> None:
+    unchanged = Conversation.objects.filter(pk=conversation.pk, version=conversation.version)
+    unchanged.update(version=version, counting=False)
+    conversation.refresh_from_db()
+
+
 def history(conversation: Conversation, replies: int = HISTORY_REPLIES) -> list[Message]:
     newest = fast_sql.find(Reply, 2 * replies, conversation_id=conversation.pk)
-    earlier = [(reply.message, reply.text) for reply in newest if reply.state != Reply.State.FAILED]
-    return [
-        {"role": role, "content": text}
-        for pair in reversed(earlier[:replies])
-        for role, text in zip(("user", "assistant"), pair, strict=True)
-        if text
-    ]
+    answered = [reply for reply in newest if reply.state != Reply.State.FAILED]
+    messages: list[Message] = []
+    for reply in reversed(answered[:replies]):
+        if reply.message:
+            messages.append({"role": "user", "content": reply.message})
+        if reply.text:
+            messages.append({"role": "assistant", "content": reply.text})
+    return messages
 
 
 @dataclass
@@ -126,32 +143,39 @@ class Exchange:
     def record(self, call: Call, *, failed: bool = False) -> Reply:
         """Save the reply, unless one with this id is there already. Scoring picks it up from the database."""
         agent = self.version.agent
-        reply = Reply(
-            agent=agent, conversation=self.conversation, version=self.version, public_id=self.public_id
-        )
-        reply.context, reply.message, reply.tool_calls, reply.text = scrub_all(
-            [*_for_judge(self.messages, call)]
-        )
-        reply.state, reply.note = _first_state(agent, call, failed)
+        reply = self._unsaved_reply(call, failed)
         try:
             with _writing, transaction.atomic():
                 reply.counts = not failed and self._still_counts()
-                reply.trace = fast_sql.insert(
-                    Trace.of(call, Trace.Role.AGENT, agent=agent, version=self.version)
-                )
+                trace = Trace.of(call, Trace.Role.AGENT, agent=agent, version=self.version)
+                reply.trace = fast_sql.insert(trace)
                 fast_sql.insert(reply)
                 if not failed:
-                    measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None}
-                    if call.finish_reason != "tool_calls":
-                        feedback_metrics.note_tool_failures(reply)
-                    tallies.count_reply(self.version.pk, cost=call.cost, **measured)
+                    self._measure(reply, call)
         except IntegrityError:
             return agent.replies.get(public_id=self.public_id)
         return reply
 
+    def _unsaved_reply(self, call: Call, failed: bool) -> Reply:
+        agent = self.version.agent
+        reply = Reply(
+            agent=agent, conversation=self.conversation, version=self.version, public_id=self.public_id
+        )
+        material = list(_for_judge(self.messages, call))
+        reply.context, reply.message, reply.tool_calls, reply.text = scrub_all(material)
+        reply.state, reply.note = _first_state(agent, call, failed)
+        return reply
+
+    def _measure(self, reply: Reply, call: Call) -> None:
+        if call.finish_reason != "tool_calls":
+            feedback_metrics.note_tool_failures(reply)
+        measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None}
+        tallies.count_reply(self.version.pk, cost=call.cost, **measured)
+
     def _still_counts(self) -> bool:
         """Whether this reply is part of a trial. If another reply comes between the read and the write, read again."""
-        seen, moment = self.conversation, now()
+        seen = self.conversation
+        moment = now()
         while True:
             pause = moment - (seen.last_reply_at or moment)
             counting = seen.counting and pause <= timedelta(minutes=self.version.agent.settings.idle_minutes)
@@ -166,17 +190,16 @@ def say(agent: Agent, key: str, text: str) -> Reply:
     """Answer a message in a conversation whose history Ratchet keeps."""
     conversation = conversation_for(agent, key)
     messages = [*history(conversation), {"role": "user", "content": storable(text)}]
-    return Exchange(conversation, conversation.version, messages).answer()[1]
+    _, reply = Exchange(conversation, conversation.version, messages).answer()
+    return reply
 
 
 def _first_state(agent: Agent, call: Call, failed: bool) -> tuple[str, str]:
     if failed:
         return Reply.State.FAILED, call.error
     if call.finish_reason == "tool_calls" or (call.tool_calls and not call.reply.strip()):
-        return (
-            Reply.State.SKIPPED,
-            "It only calls tools. The reply that follows their results is the one scored.",
-        )
+        note = "It only calls tools. The reply that follows their results is the one scored."
+        return Reply.State.SKIPPED, note
     if rng.random() >= agent.settings.sampled_share:
         return Reply.State.SKIPPED, "It was not in the sampled share."
     return Reply.State.WAITING, ""
@@ -187,12 +210,10 @@ def _for_judge(messages: list[Message], call: Call) -> tuple[list[Message], str,
     # A client's system message may hold the version's prompt, if its own code fetched that.
     said = [message for message in messages if message["role"] not in prompt.SYSTEM_ROLES]
     last = last_user_turn(said)
-    context = [
-        {"role": m["role"], "content": trim(text_of(m), LONGEST_TURN)} for m in said[:last][-CONTEXT_TURNS:]
-    ]
-    return (
-        context,
-        trim(text_of(said[last]), LONGEST_TEXT) if said else "",
-        tools.steps(said, call, LONGEST_TURN)[-50:],
-        trim(call.reply, LONGEST_TEXT),
-    )
+    earlier = said[:last][-CONTEXT_TURNS:]
+    context = [{"role": turn["role"], "content": trim(text_of(turn), LONGEST_TURN)} for turn in earlier]
+    last_message = ""
+    if said:
+        last_message = trim(text_of(said[last]), LONGEST_TEXT)
+    tool_calls = tools.steps(said, call, LONGEST_TURN)[-50:]
+    return context, last_message, tool_calls, trim(call.reply, LONGEST_TEXT)

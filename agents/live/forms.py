@@ -57,9 +57,8 @@ class LiveSettingsForm(forms.ModelForm):
         help_texts = {name: text for name, (_, text) in LABELS.items()}
 
     def __init__(self, data: Any, instance: AgentSettings) -> None:
-        super().__init__(
-            data, instance=instance, initial={"dimensions": dimensions.to_text(instance.dimensions)}
-        )
+        initial = {"dimensions": dimensions.to_text(instance.dimensions)}
+        super().__init__(data, instance=instance, initial=initial)
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(legend, [self[name] for name in names]) for legend, names in GROUPS.items()]
@@ -73,11 +72,9 @@ class LiveSettingsForm(forms.ModelForm):
 
 def weights_from(data: Any) -> Weights:
     """A version with a blank weight is retired."""
-    typed = {
-        name.removeprefix("v"): text for name, text in data.items() if name.startswith("v") and text.strip()
-    }
+    typed = {name: text for name, text in data.items() if name.startswith("v") and text.strip()}
     try:
-        return {int(number): float(text) for number, text in typed.items()}
+        return {int(name.removeprefix("v")): float(text) for name, text in typed.items()}
     except ValueError:
         raise RatchetError("Weights must be numbers.") from None
 
@@ -107,7 +104,6 @@ class ReplyFilter(forms.Form):
             "state": lambda state: Q(state=state),
             "signal": lambda name: Q(Exists(Feedback.objects.filter(reply=OuterRef("pk"), name=name))),
         }
-        filters = [
-            lookups[name](value) for name, value in self.cleaned_data.items() if value not in (None, "")
-        ]
+        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
+        filters = [lookups[name](value) for name, value in given.items()]
         return list(agent.replies.filter(*filters).order_by("-pk").values_list("pk", flat=True)[:MOST_LISTED])

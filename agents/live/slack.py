@@ -11,7 +11,7 @@ from typing import Any
 from django.db import close_old_connections
 
 from agents.live import conversations
-from agents.models import Agent, SlackMessage
+from agents.models import Agent, Reply, SlackMessage
 from harness.errors import RatchetError
 from harness.secrets import scrub
 from harness.text import trim
@@ -62,54 +62,77 @@ def start(bot_token: str, app_token: str) -> Any:
 
 
 def _agent() -> Agent:
-    if name := os.environ.get("RATCHET_SLACK_AGENT"):
+    name = os.environ.get("RATCHET_SLACK_AGENT")
+    if name:
         return Agent.named(name)
-    if len(own := list(Agent.objects.filter(recorded="")[:2])) != 1:
+    own = list(Agent.objects.filter(recorded="")[:2])
+    if len(own) != 1:
         raise RatchetError("Set RATCHET_SLACK_AGENT to the name of the agent that answers in Slack.")
     return own[0]
 
 
 def on_message(event: dict[str, Any], client: Any, context: dict[str, Any]) -> None:
     """Answer mentions, direct messages, and whatever follows in a thread that the agent has joined."""
-    if (
-        event.get("bot_id")
-        or event.get("edited")
-        or event.get("subtype") not in (None, "thread_broadcast", "file_share")
-    ):
+    if not _is_new_from_a_person(event):
         return
     close_old_connections()
-    agent, channel, thread = _agent(), event["channel"], event.get("thread_ts") or event["ts"]
-    key, mention = f"slack:{channel}:{thread}", f"<@{context.get('bot_user_id')}>"
+    agent = _agent()
+    channel = event["channel"]
+    thread = event.get("thread_ts") or event["ts"]
+    key = f"slack:{channel}:{thread}"
     addressed = event["type"] == "app_mention" or event.get("channel_type") == "im"
-    text = unescape(event.get("text", "").replace(mention, "")).strip()
-    if not text or not (addressed or agent.conversations.filter(key=key).exists()):
+    text = _text_without_mention(event, context)
+    if not text:
+        return
+    if not addressed and not agent.conversations.filter(key=key).exists():
         return
     # One message can come as a mention, as a message, and again as a retry of either.
-    if not SlackMessage.objects.get_or_create(key=f"{channel}:{event['ts']}", defaults={"agent": agent})[1]:
-        return
+    _, is_new = SlackMessage.objects.get_or_create(key=f"{channel}:{event['ts']}", defaults={"agent": agent})
+    if is_new:
+        reply = _ask(agent, key, text)
+        _post(client, channel, thread, agent, reply)
+
+
+def _is_new_from_a_person(event: dict[str, Any]) -> bool:
+    if event.get("bot_id") or event.get("edited"):
+        return False
+    return event.get("subtype") in (None, "thread_broadcast", "file_share")
+
+
+def _text_without_mention(event: dict[str, Any], context: dict[str, Any]) -> str:
+    mention = f"<@{context.get('bot_user_id')}>"
+    return unescape(event.get("text", "").replace(mention, "")).strip()
+
+
+def _ask(agent: Agent, key: str, text: str) -> Reply | None:
     try:
-        reply = conversations.say(agent, key, text)
+        return conversations.say(agent, key, text)
     except RatchetError as error:
         logger.error("No answer for Slack: %s", error)
-        reply = None
-    answer = (reply.text.strip() if reply else "") or APOLOGY
+        return None
+
+
+def _post(client: Any, channel: str, thread: str, agent: Agent, reply: Reply | None) -> None:
+    answer = APOLOGY
+    if reply and reply.text.strip():
+        answer = reply.text.strip()
     for start in range(0, len(answer), LONGEST_MESSAGE):
         # Escaped, so that a reply cannot mention everyone or disguise a link.
         piece = escape(answer[start : start + LONGEST_MESSAGE], quote=False)
         posted = client.chat_postMessage(
             channel=channel, thread_ts=thread, text=piece, unfurl_links=False, unfurl_media=False
         )
-        SlackMessage.objects.get_or_create(
-            key=f"{channel}:{posted['ts']}", defaults={"agent": agent, "reply": reply}
-        )
+        key = f"{channel}:{posted['ts']}"
+        SlackMessage.objects.get_or_create(key=key, defaults={"agent": agent, "reply": reply})
 
 
 def on_reaction(event: dict[str, Any]) -> None:
     close_old_connections()
-    item, rating = event["item"], RATINGS.get(event["reaction"].partition("::")[0])
-    ours = (
-        SlackMessage.objects.filter(key=f"{item.get('channel')}:{item.get('ts')}").exclude(reply=None).first()
-    )
+    item = event["item"]
+    emoji, _, _skin_tone = event["reaction"].partition("::")
+    rating = RATINGS.get(emoji)
+    key = f"{item.get('channel')}:{item.get('ts')}"
+    ours = SlackMessage.objects.filter(key=key).exclude(reply=None).first()
     if ours is None or ours.reply is None or rating is None:
         return
     who = f"slack:{event['user']}"

@@ -30,20 +30,16 @@ _allowances: dict[int, tuple[float, float]] = {}
 class Refusal(RatchetError):
     def __init__(self, status: int, code: str, message: str, **headers: str) -> None:
         super().__init__(message)
-        self.status, self.code, self.headers = status, code, headers
+        self.status = status
+        self.code = code
+        self.headers = headers
 
     @classmethod
     def of(cls, error: Exception) -> "Refusal":
         if isinstance(error, Refusal):
             return error
         if isinstance(error, ModelError):
-            # Never 401 or 404: those would blame the caller's key or the agent's name.
-            status = 400 if error.fault == "request" else {408: 504, 504: 504}.get(error.status or 0, 502)
-            if error.status == 429 and error.fault == "passing":
-                return cls(
-                    429, "provider_rate_limit", str(error), **{"Retry-After": f"{max(1, error.wait):.0f}"}
-                )
-            return cls(status, "provider_error", str(error))
+            return cls._of_model_error(error)
         if isinstance(error, RatchetError):
             return cls(400, "invalid_request", str(error))
         logger.error("An API request failed", exc_info=error)
@@ -51,10 +47,26 @@ class Refusal(RatchetError):
             return cls(503, "database_error", "The database failed. Try again.")
         return cls(500, "server_error", "Ratchet hit a bug. The server's log has the details.")
 
+    @classmethod
+    def _of_model_error(cls, error: ModelError) -> "Refusal":
+        # Never 401 or 404: those would blame the caller's key or the agent's name.
+        if error.status == 429 and error.fault == "passing":
+            headers = {"Retry-After": f"{max(1, error.wait):.0f}"}
+            return cls(429, "provider_rate_limit", str(error), **headers)
+        if error.fault == "request":
+            return cls(400, "provider_error", str(error))
+        if error.status in (408, 504):
+            return cls(504, "provider_error", str(error))
+        return cls(502, "provider_error", str(error))
+
     def body(self) -> dict[str, Any]:
+        return {"error": {"message": str(self), "type": self._kind(), "param": None, "code": self.code}}
+
+    def _kind(self) -> str:
+        if self.status >= 500:
+            return "server_error"
         kinds = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-        kind = kinds.get(self.status, "server_error" if self.status >= 500 else "invalid_request_error")
-        return {"error": {"message": str(self), "type": kind, "param": None, "code": self.code}}
+        return kinds.get(self.status, "invalid_request_error")
 
 
 def api(method: str | None) -> Callable[[View], View]:
@@ -83,22 +95,36 @@ def api(method: str | None) -> Callable[[View], View]:
 
 
 def _admit(request: HttpRequest) -> Agent:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    key = ApiKey.find(secret.strip()) if scheme.lower() == "bearer" else None
+    key = _bearer_key(request)
     if key is None:
         message = "Send `Authorization: Bearer KEY`, with a key from `ratchet create_key AGENT` that is not revoked."
         raise Refusal(401, "invalid_api_key", message, **{"WWW-Authenticate": "Bearer"})
     rate = key.agent.settings.requests_per_second
+    if not _take_from_allowance(key, rate):
+        message = f"This key may make {rate} requests a second."
+        raise Refusal(429, "rate_limit_exceeded", message, **{"Retry-After": "1"})
+    return key.agent
+
+
+def _bearer_key(request: HttpRequest) -> ApiKey | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        return None
+    return ApiKey.find(secret.strip())
+
+
+def _take_from_allowance(key: ApiKey, rate: int) -> bool:
+    """A token bucket that holds two seconds' worth of requests. Return False if it is empty."""
+    burst = 2 * rate
     with _lock:
         clock = time.monotonic()
-        left, since = _allowances.get(key.pk, (2 * rate, clock))
-        left = min(2 * rate, left + (clock - since) * rate)
-        _allowances[key.pk] = (left - (left >= 1), clock)
-    if left < 1:
-        raise Refusal(
-            429, "rate_limit_exceeded", f"This key may make {rate} requests a second.", **{"Retry-After": "1"}
-        )
-    return key.agent
+        left, since = _allowances.get(key.pk, (burst, clock))
+        left = min(burst, left + (clock - since) * rate)
+        is_allowed = left >= 1
+        if is_allowed:
+            left -= 1
+        _allowances[key.pk] = (left, clock)
+    return is_allowed
 
 
 def body(request: HttpRequest, shape: type[T]) -> T:
@@ -106,10 +132,11 @@ def body(request: HttpRequest, shape: type[T]) -> T:
         data = request.body
     except RequestDataTooBig:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20
-        raise Refusal(
-            413, "request_too_large", f"The body is larger than the limit of {limit:g} MB."
-        ) from None
-    return checked(shape, _storable(parse_json(decode(data, "The body"), "The body"), DEEPEST), "The body")
+        message = f"The body is larger than the limit of {limit:g} MB."
+        raise Refusal(413, "request_too_large", message) from None
+    text = decode(data, "The body")
+    value = parse_json(text, "The body")
+    return checked(shape, _storable(value, DEEPEST), "The body")
 
 
 def _storable(value: Any, depth: int) -> Any:
@@ -119,7 +146,9 @@ def _storable(value: Any, depth: int) -> Any:
         return [_storable(item, depth - 1) for item in value]
     if isinstance(value, dict):
         return {storable(key): _storable(item, depth - 1) for key, item in value.items()}
-    return storable(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return storable(value)
+    return value
 
 
 def conversation_key(text: str) -> str:

@@ -18,17 +18,18 @@ from harness.text import digest
 
 # Anything else is dropped: litellm would take api_base or api_key from a request just as readily.
 PASSED_ON = (
-    *(
-        "tools",
-        "tool_choice",
-        "parallel_tool_calls",
-        "response_format",
-        "temperature",
-        "top_p",
-        "stop",
-        "seed",
-    ),
-    *("presence_penalty", "frequency_penalty", "logit_bias", "reasoning_effort"),
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
+    "response_format",
+    "temperature",
+    "top_p",
+    "stop",
+    "seed",
+    "presence_penalty",
+    "frequency_penalty",
+    "logit_bias",
+    "reasoning_effort",
 )
 
 
@@ -89,24 +90,39 @@ def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     key = request.headers.get("X-Ratchet-Conversation") or asked.user or _opening_hash(messages)
     conversation = conversation_for(agent, conversation_key(key))
     exchange = Exchange(conversation, conversation.version, messages)
-    options = {name: value for name in PASSED_ON if (value := getattr(asked, name, None)) is not None}
-    options["max_tokens"] = asked.max_completion_tokens or asked.max_tokens
+    options = _options(asked)
     head = {"id": exchange.public_id, "created": int(time.time()), "model": agent.name}
     headers = {"X-Ratchet-Version": str(conversation.version.number)}
     if asked.stream:
-        events = _events(
-            exchange.stream(**options), head, bool((asked.stream_options or {}).get("include_usage"))
-        )
+        stream_options = asked.stream_options or {}
+        with_usage = bool(stream_options.get("include_usage"))
+        events = _events(exchange.stream(**options), head, with_usage)
         next(events)  # So that a failure before the first piece is still an ordinary error reply.
         headers |= {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
     call, _ = exchange.answer(**options)
-    message: Message = {"role": "assistant", "content": call.reply or (None if call.tool_calls else "")}
-    message |= {"tool_calls": call.tool_calls} if call.tool_calls else {}
-    choice = {"index": 0, "message": message, "finish_reason": call.finish_reason, "logprobs": None}
-    return JsonResponse(
-        head | {"object": "chat.completion", "choices": [choice], "usage": _usage(call)}, headers=headers
-    )
+    return JsonResponse(head | _completion(call), headers=headers)
+
+
+def _options(asked: Completion) -> dict[str, Any]:
+    options = {}
+    for name in PASSED_ON:
+        value = getattr(asked, name, None)
+        if value is not None:
+            options[name] = value
+    options["max_tokens"] = asked.max_completion_tokens or asked.max_tokens
+    return options
+
+
+def _completion(call: Call) -> dict[str, Any]:
+    choice = {"index": 0, "message": _message(call), "finish_reason": call.finish_reason, "logprobs": None}
+    return {"object": "chat.completion", "choices": [choice], "usage": _usage(call)}
+
+
+def _message(call: Call) -> Message:
+    if call.tool_calls:
+        return {"role": "assistant", "content": call.reply or None, "tool_calls": call.tool_calls}
+    return {"role": "assistant", "content": call.reply or ""}
 
 
 def _opening_hash(messages: list[Message]) -> str:
@@ -124,25 +140,28 @@ def _usage(call: Call) -> dict[str, int]:
 
 
 def _events(items: Generator[Any, None, None], head: dict[str, Any], with_usage: bool) -> Iterator[str]:
-    def event(delta: dict[str, Any] | None, ending: str | None = None, **more: Any) -> str:
-        choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": ending}]
-        return (
-            f"data: {json.dumps(head | {'object': 'chat.completion.chunk', 'choices': choices} | more)}\n\n"
-        )
+    def chunk(**fields: Any) -> str:
+        return _event(head | {"object": "chat.completion.chunk"} | fields)
+
+    def delta_chunk(delta: dict[str, Any], finish_reason: str | None = None) -> str:
+        return chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
 
     with closing(items):
         item = next(items)
         yield ""
-        yield event({"role": "assistant", "content": ""})
+        yield delta_chunk({"role": "assistant", "content": ""})
         try:
             while not isinstance(item, Call):
-                yield event(item)
+                yield delta_chunk(item)
                 item = next(items)
         except Exception as error:
-            yield f"data: {json.dumps(Refusal.of(error).body())}\n\n"
+            yield _event(Refusal.of(error).body())
             return
-    yield (
-        event({}, item.finish_reason)
-        + (event(None, usage=_usage(item)) if with_usage else "")
-        + "data: [DONE]\n\n"
-    )
+    ending = delta_chunk({}, item.finish_reason)
+    if with_usage:
+        ending += chunk(choices=[], usage=_usage(item))
+    yield ending + "data: [DONE]\n\n"
+
+
+def _event(data: dict[str, Any]) -> str:
+    return f"data: {json.dumps(data)}\n\n"

@@ -14,11 +14,16 @@ from harness.errors import RatchetError
 from harness.llm.calls import Call, Message
 from harness.text import as_text, storable
 
+
+def _without_v(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.removeprefix("v")
+    return value
+
+
 Key = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
 Count = Annotated[float, Field(ge=0, le=1e9)]
-Number = Annotated[
-    int, BeforeValidator(lambda value: value.removeprefix("v") if isinstance(value, str) else value)
-]
+Number = Annotated[int, BeforeValidator(_without_v)]
 Value = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
@@ -43,7 +48,8 @@ class Given(BaseModel):
 
 @api("GET")
 def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
-    if not (key := request.GET.get("conversation")):
+    key = request.GET.get("conversation")
+    if not key:
         raise RatchetError("Add ?conversation=KEY, so that each conversation keeps its version.")
     version = conversation_for(agent, conversation_key(key)).version
     opening = runtime.opening(version, agent.model_for("agent")).messages
@@ -58,62 +64,62 @@ def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 @api("POST")
 def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     sent = body(request, Reported)
-    if sent.id and (known := fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id)):
-        return JsonResponse({"id": known.public_id, "version": known.version.number})
+    if sent.id:
+        known = fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id)
+        if known:
+            return JsonResponse({"id": known.public_id, "version": known.version.number})
     version = agent.version(sent.version)
     agent.open_vault()
     conversation = conversation_for(agent, sent.conversation, reported=version)
-    earlier = history(conversation, 5) if conversation.last_reply_at else []
+    earlier = []
+    if conversation.last_reply_at:
+        earlier = history(conversation, 5)
     turn = [{"role": "user", "content": sent.message}, *_tool_messages(sent.tool_calls or [])]
     exchange = Exchange(conversation, version, earlier + turn)
-    exchange.public_id = sent.id or exchange.public_id
-    measured: dict[str, Any] = {
-        "output_tokens": round(sent.tokens or 0),
-        "duration_ms": round(sent.duration_ms or 0),
-    }
-    reply = exchange.record(
-        Call("reported by your code", turn, sent.reply, finish_reason="stop", cost=sent.cost, **measured)
-    )
+    if sent.id:
+        exchange.public_id = sent.id
+    reply = exchange.record(_reported_call(sent, turn))
     return JsonResponse({"id": reply.public_id, "version": version.number}, status=201)
+
+
+def _reported_call(sent: Reported, turn: list[Message]) -> Call:
+    return Call(
+        "reported by your code",
+        turn,
+        sent.reply,
+        finish_reason="stop",
+        cost=sent.cost,
+        output_tokens=round(sent.tokens or 0),
+        duration_ms=round(sent.duration_ms or 0),
+    )
 
 
 def _tool_messages(calls: list[dict[str, Any]]) -> list[Message]:
     """Each is {name, arguments, result}, or OpenAI's form with those under `function`."""
     messages: list[Message] = []
     for number, call in enumerate(calls):
-        given = call | (call["function"] if isinstance(call.get("function"), dict) else {})
-        function = {"name": as_text(given.get("name")), "arguments": as_text(given.get("arguments"))}
-        messages.append(
-            {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [{"id": str(number), "type": "function", "function": function}],
-            }
-        )
-        messages.append(
-            {
-                "role": "tool",
-                "tool_call_id": str(number),
-                "content": f"Error: {as_text(given['error'])}"
-                if given.get("error")
-                else as_text(given.get("result")),
-            }
-        )
+        if isinstance(call.get("function"), dict):
+            call = call | call["function"]
+        function = {"name": as_text(call.get("name")), "arguments": as_text(call.get("arguments"))}
+        tool_call = {"id": str(number), "type": "function", "function": function}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [tool_call]})
+        messages.append({"role": "tool", "tool_call_id": str(number), "content": _tool_result(call)})
     return messages
+
+
+def _tool_result(call: dict[str, Any]) -> str:
+    if call.get("error"):
+        return f"Error: {as_text(call['error'])}"
+    return as_text(call.get("result"))
 
 
 @api("POST")
 def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponseBase:
     given = body(request, Given)
-    if (reply := agent.replies.filter(public_id=storable(public_id)).first()) is None:
+    reply = agent.replies.filter(public_id=storable(public_id)).first()
+    if reply is None:
         raise Refusal(404, "reply_not_found", f"{agent.name} has no reply with this id.")
-    values: dict[str, float] = {}
-    if given.rating is not None:
-        values["rating"] = float(given.rating == "up") if isinstance(given.rating, str) else given.rating
-    if given.outcome is not None:
-        values |= (
-            {given.outcome: given.value} if isinstance(given.outcome, str) else {"outcome": given.outcome}
-        )
+    values = _feedback_values(given)
     if not values:
         raise RatchetError(
             'Send {"rating": "up"}, or an outcome such as {"outcome": "resolved", "value": 1}.'
@@ -121,3 +127,16 @@ def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponse
     for name, value in values.items():
         reply.give_feedback(name, value, given.user or "")
     return JsonResponse({"id": reply.public_id, "recorded": values})
+
+
+def _feedback_values(given: Given) -> dict[str, float]:
+    values: dict[str, float] = {}
+    if isinstance(given.rating, str):
+        values["rating"] = float(given.rating == "up")
+    elif given.rating is not None:
+        values["rating"] = given.rating
+    if isinstance(given.outcome, str):
+        values[given.outcome] = given.value
+    elif given.outcome is not None:
+        values["outcome"] = given.outcome
+    return values

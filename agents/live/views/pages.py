@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -6,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from agents.live import inngest_format, overview, schedule, scoring, summary, traffic, trials
 from agents.live.forms import LiveSettingsForm, weights_from
+from agents.live.verdicts import Standing
 from agents.models import Agent, ApiKey, Judge, Reply, Trial
 from harness import archives
 from harness.accounts.access import needs
@@ -16,9 +19,11 @@ from harness.web import actor, ask_first, download, posted
 
 def live(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    deciding, judges = Judge.deciding(agent), list(agent.judges.filter(tallies__isnull=False).distinct())
+    deciding = Judge.deciding(agent)
+    judges = list(agent.judges.filter(tallies__isnull=False).distinct())
     shown = next((judge for judge in judges if judge.key == request.GET.get("judge")), deciding)
     running = [(trial, trials.standing(trial, deciding)) for trial in trials.running(agent)]
+    ended = agent.trials.exclude(state=Trial.State.RUNNING).select_related("version", "control")
     context = {
         "agent": agent,
         "judge": shown,
@@ -26,12 +31,8 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
         "rows": overview.rows(agent, shown),
         "chart": overview.chart(agent, shown),
         "idle": overview.why_idle(agent),
-        "running": [
-            {"trial": t, "standing": found, "sentence": trials.sentence(t, found)} for t, found in running
-        ],
-        "ended": agent.trials.exclude(state=Trial.State.RUNNING)
-        .select_related("version", "control")
-        .reverse()[:10],
+        "running": [_trial_row(trial, found) for trial, found in running],
+        "ended": ended.reverse()[:10],
         "period": agent.periods.last(),
         "cycle": agent.jobs().filter(kind="cycle").first(),
         "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
@@ -39,28 +40,33 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "live/overview.html", context)
 
 
+def _trial_row(trial: Trial, found: Standing) -> dict[str, Any]:
+    return {"trial": trial, "standing": found, "sentence": trials.sentence(trial, found)}
+
+
 @needs(Access.APPROVER)
 @require_POST
 def reweight(request: HttpRequest, name: str) -> HttpResponse:
-    seen = request.POST.get("period", "")
     agent = get_object_or_404(Agent, name=name)
-    traffic.reweight(
-        agent, weights_from(request.POST), actor(request), int(seen) if seen.isdecimal() else None
-    )
+    wanted = weights_from(request.POST)
+    period = request.POST.get("period", "")
+    seen_period = int(period) if period.isdecimal() else None
+    traffic.reweight(agent, wanted, actor(request), seen_period)
     messages.success(request, f"New conversations go to {traffic.describe(traffic.weights_of(agent))}.")
     return redirect("live", name)
 
 
 @require_POST
 def run_cycle(request: HttpRequest, name: str) -> HttpResponse:
-    return redirect(schedule.start_cycle(get_object_or_404(Agent, name=name)))
+    agent = get_object_or_404(Agent, name=name)
+    return redirect(schedule.start_cycle(agent))
 
 
 @require_POST
 def score_again(request: HttpRequest, name: str) -> HttpResponse:
-    messages.success(
-        request, f"Queued {scoring.score_again(get_object_or_404(Agent, name=name)):,} for scoring."
-    )
+    agent = get_object_or_404(Agent, name=name)
+    queued = scoring.score_again(agent)
+    messages.success(request, f"Queued {queued:,} for scoring.")
     return redirect("live", name)
 
 
@@ -79,12 +85,13 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
 @never_cache
 def connect(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    key = (
-        ApiKey.issue(agent, storable(request.POST.get("label", "")))[1] if request.method == "POST" else None
-    )
+    new_key = None
+    if request.method == "POST":
+        label = storable(request.POST.get("label", ""))
+        _, new_key = ApiKey.issue(agent, label)
     context = {
         "agent": agent,
-        "new_key": key,
+        "new_key": new_key,
         "keys": agent.keys.all(),
         "base": request.build_absolute_uri("/"),
     }
@@ -101,13 +108,12 @@ def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 
 
 def export_summary(request: HttpRequest, name: str) -> FileResponse:
-    return download(
-        summary.as_it_stands(get_object_or_404(Agent, name=name)).encode(), "performance-summary.md"
-    )
+    agent = get_object_or_404(Agent, name=name)
+    return download(summary.as_it_stands(agent).encode(), "performance-summary.md")
 
 
 def export_workspace(request: HttpRequest, name: str) -> FileResponse:
-    tree = inngest_format.export(get_object_or_404(Agent, name=name))
-    return download(
-        archives.pack({f"workspace/{path}": data for path, data in tree.items()}), f"{name}-workspace.tar.gz"
-    )
+    agent = get_object_or_404(Agent, name=name)
+    tree = inngest_format.export(agent)
+    archive = archives.pack({f"workspace/{path}": data for path, data in tree.items()})
+    return download(archive, f"{name}-workspace.tar.gz")

@@ -18,28 +18,32 @@ class ChatForm(forms.Form):
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), ReplyFilter(request.GET)
-    page = page_of(request, ids := form.newest(agent))
+    agent = get_object_or_404(Agent, name=name)
+    form = ReplyFilter(request.GET)
+    ids = form.newest(agent)
+    page = page_of(request, ids)
     replies = Reply.objects.filter(pk__in=list(page)).order_by("-pk").defer("context", "tool_calls")
-    context = {"agent": agent, "form": form, "page": page, "is_cut": len(ids) == MOST_LISTED}
-    return render(
-        request, "live/replies.html", context | {"replies": replies.prefetch_related("version", "scores")}
-    )
+    context = {
+        "agent": agent,
+        "form": form,
+        "page": page,
+        "is_cut": len(ids) == MOST_LISTED,
+        "replies": replies.prefetch_related("version", "scores"),
+    }
+    return render(request, "live/replies.html", context)
 
 
 def imported(request: HttpRequest, name: str, number: int) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     scores = Score.objects.filter(version__agent=agent, version__number=number, reply=None).order_by("-pk")
-    return render(
-        request, "live/imported.html", {"agent": agent, "number": number, "page": page_of(request, scores)}
-    )
+    context = {"agent": agent, "number": number, "page": page_of(request, scores)}
+    return render(request, "live/imported.html", context)
 
 
 def detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     reply = get_object_or_404(Reply, agent__name=name, pk=pk)
-    return render(
-        request, "live/reply.html", {"agent": reply.agent, "reply": reply, "score": reply.scores.first()}
-    )
+    context = {"agent": reply.agent, "reply": reply, "score": reply.scores.first()}
+    return render(request, "live/reply.html", context)
 
 
 def new_chat(request: HttpRequest, name: str) -> HttpResponse:
@@ -47,20 +51,19 @@ def new_chat(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), ChatForm(posted(request))
+    agent = get_object_or_404(Agent, name=name)
+    form = ChatForm(posted(request))
+    conversation_key = f"chat:{key[:100]}"
     if form.is_valid():
         with errors_on(form):
-            conversations.say(agent, f"chat:{key[:100]}", form.cleaned_data["message"])
+            conversations.say(agent, conversation_key, form.cleaned_data["message"])
             return redirect("chat", name, key)
-    conversation = agent.conversations.filter(key=f"chat:{key[:100]}").first()
-    replies: Any = (
-        conversation.replies.exclude(state=Reply.State.FAILED).order_by("pk") if conversation else []
-    )
-    return render(
-        request,
-        "live/chat.html",
-        {"agent": agent, "form": form, "conversation": conversation, "replies": replies},
-    )
+    conversation = agent.conversations.filter(key=conversation_key).first()
+    replies: Any = []
+    if conversation:
+        replies = conversation.replies.exclude(state=Reply.State.FAILED).order_by("pk")
+    context = {"agent": agent, "form": form, "conversation": conversation, "replies": replies}
+    return render(request, "live/chat.html", context)
 
 
 def footer(request: HttpRequest, name: str, pk: int) -> HttpResponse:
