@@ -6,7 +6,7 @@ Each is kept as feedback on a reply, under its name.
 import random
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean
 from typing import Any
@@ -17,59 +17,89 @@ from agents.live.verdicts import Observation
 from agents.models import Agent, Feedback, Reply, Trial
 from harness.stats.intervals import Interval, mean_interval
 
-REVIEW, TOOL_FAILURES, SECOND_JUDGE = "people's marks", "tool failures", "second judge"
+REVIEW = "people's marks"
+TOOL_FAILURES = "tool failures"
+SECOND_JUDGE = "second judge"
+
+_FAILURE_WORD = r"( \w*error | \w*exception | traceback | failed ) \b"
+_EMPTY_JSON_VALUE = r' " \s* : \s* ( null | false | "" )'
+# Matches the start of `TimeoutError: no answer` and of `{"error": "not found"}`, but not of `{"error": null}`.
 FAILED_RESULT = re.compile(
-    r'\W{0,3}(\w*error|\w*exception|traceback|failed)\b(?!"\s*:\s*(null|false|""))', re.IGNORECASE
+    rf"""
+    \W{{0,3}}  # Punctuation, such as the opening of a JSON object.
+    {_FAILURE_WORD}
+    (?! {_EMPTY_JSON_VALUE} )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+
 NEWEST_READ = 5000
 REVIEW_POOL = 500
 MOST_SHOWN = 12
 
+# One signal's mean, by the ids of the conversation, its period and the version.
+_Means = dict[tuple[int, int, int], float]
+# One signal's values, by version number and then by conversation.
+_Values = dict[int, dict[int, list[float]]]
+
 
 def note_tool_failures(reply: Reply) -> None:
-    if results := [call["result"] for call in reply.tool_calls if call["result"]]:
-        reply.feedback.create(
-            name=TOOL_FAILURES, value=fmean(bool(FAILED_RESULT.match(result)) for result in results)
-        )
+    results = [call["result"] for call in reply.tool_calls if call["result"]]
+    if results:
+        share_failed = fmean(bool(FAILED_RESULT.match(result)) for result in results)
+        reply.feedback.create(name=TOOL_FAILURES, value=share_failed)
 
 
 def direction(agent: Agent, name: str) -> int:
     lower = {part.strip().casefold() for part in agent.settings.lower_is_better.split(",")}
-    return -1 if name == TOOL_FAILURES or name.casefold() in lower else 1
+    if name == TOOL_FAILURES or name.casefold() in lower:
+        return -1
+    return 1
 
 
 def observations(trial: Trial, periods: list[int]) -> dict[str, list[Observation]]:
     """Each signal's conversations in a trial, turned so that more is better."""
+    sides = (trial.version_id, trial.control_id)
+    signals = _conversation_means(periods, sides)
+    for name, means in signals.items():
+        if _is_event(name, means.values()):
+            _count_silence_as_zero(means, periods, sides)
+    return {name: _observations_of(trial, name, means) for name, means in signals.items()}
+
+
+def _conversation_means(periods: list[int], sides: tuple[int, int]) -> dict[str, _Means]:
     given = Feedback.objects.filter(reply__conversation__period__in=periods, reply__counts=True)
     rows = given.values_list("name", "reply__conversation", "reply__conversation__period", "reply__version")
-    sides = (trial.version_id, trial.control_id)
-    means: dict[str, dict[tuple[int, int, int], float]] = defaultdict(dict)
+    signals: dict[str, _Means] = defaultdict(dict)
     for name, conversation, period, version, mean in rows.annotate(Avg("value")):
         if version in sides:
-            means[name][conversation, period, version] = mean
-    for name, given_to in means.items():
-        if _is_event(name, given_to.values()):
-            replies = Reply.objects.filter(conversation__period__in=periods, counts=True)
-            for key in replies.values_list("conversation", "conversation__period", "version").distinct():
-                if key[2] in sides:
-                    given_to.setdefault(key, 0)
-    return {
-        name: [
-            Observation(period, version == trial.version_id, mean * sign)
-            for (_, period, version), mean in given_to.items()
-        ]
-        for name, given_to in means.items()
-        for sign in [direction(trial.agent, name)]
-    }
+            signals[name][conversation, period, version] = mean
+    return signals
+
+
+def _count_silence_as_zero(means: _Means, periods: list[int], sides: tuple[int, int]) -> None:
+    replies = Reply.objects.filter(conversation__period__in=periods, counts=True)
+    rows = replies.values_list("conversation", "conversation__period", "version").distinct()
+    for conversation, period, version in rows:
+        if version in sides:
+            means.setdefault((conversation, period, version), 0)
+
+
+def _observations_of(trial: Trial, name: str, means: _Means) -> list[Observation]:
+    sign = direction(trial.agent, name)
+    return [
+        Observation(period, version == trial.version_id, mean * sign)
+        for (_, period, version), mean in means.items()
+    ]
 
 
 def _is_event(name: str, values: Iterable[float]) -> bool:
     """An outcome that is only ever reported as 1. Silence means that it did not happen."""
     is_outcome = name not in ("rating", REVIEW, TOOL_FAILURES) and not name.startswith(SECOND_JUDGE)
-    return is_outcome and {*values} == {1}
+    return is_outcome and set(values) == {1}
 
 
-def _with_silences(agent: Agent, name: str) -> dict[int, dict[int, list[float]]]:
+def _with_silences(agent: Agent, name: str) -> _Values:
     """Whether an event happened, in each conversation that has one of the newest replies."""
     happened = Exists(Feedback.objects.filter(reply=OuterRef("pk"), name=name))
     rows = agent.replies.order_by("-pk").values_list("version__number", "conversation", happened)
@@ -82,38 +112,46 @@ def _with_silences(agent: Agent, name: str) -> dict[int, dict[int, list[float]]]
 
 def by_version(agent: Agent) -> dict[str, dict[int, tuple[Interval, int]]]:
     """Each signal's mean over conversations, and their count, from the newest feedback."""
-    rows = agent.feedback.order_by("-pk")
-    values: Any = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for name, number, conversation, value in rows.values_list(
-        "name", "reply__version__number", "reply__conversation", "value"
-    )[:NEWEST_READ]:
-        values[name][number][conversation].append(value)
-    for name, versions in values.items():
-        if _is_event(
-            name, (value for talks in versions.values() for given in talks.values() for value in given)
-        ):
-            values[name] = _with_silences(agent, name)
-    return {
-        name: {
-            number: (mean_interval([*map(fmean, talks.values())]), len(talks))
-            for number, talks in versions.items()
-        }
-        for name, versions in sorted(values.items())[:MOST_SHOWN]
-    }
+    signals = _newest_values(agent)
+    for name, versions in signals.items():
+        if _is_event(name, _every_value(versions)):
+            signals[name] = _with_silences(agent, name)
+    shown = sorted(signals)[:MOST_SHOWN]
+    return {name: _means_and_counts(signals[name]) for name in shown}
+
+
+def _newest_values(agent: Agent) -> dict[str, _Values]:
+    newest = agent.feedback.order_by("-pk")
+    rows = newest.values_list("name", "reply__version__number", "reply__conversation", "value")
+    signals: Any = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for name, number, conversation, value in rows[:NEWEST_READ]:
+        signals[name][number][conversation].append(value)
+    return signals
+
+
+def _every_value(versions: _Values) -> Iterator[float]:
+    for conversations in versions.values():
+        for values in conversations.values():
+            yield from values
+
+
+def _means_and_counts(versions: _Values) -> dict[int, tuple[Interval, int]]:
+    found = {}
+    for number, conversations in versions.items():
+        means = [fmean(values) for values in conversations.values()]
+        found[number] = (mean_interval(means), len(means))
+    return found
 
 
 def next_to_review(agent: Agent, who: str) -> Reply | None:
     """A random recent reply that this person has not marked. The choice owes nothing to its version or score."""
-    recent = (
-        agent.replies.filter(state=Reply.State.SCORED)
-        .order_by("-pk")
-        .values_list("pk", flat=True)[:REVIEW_POOL]
-    )
-    marked = Feedback.objects.filter(reply__in=list(recent), name=REVIEW, who=who).values_list(
-        "reply", flat=True
-    )
-    left = sorted({*recent} - {*marked})
-    return agent.replies.get(pk=random.choice(left)) if left else None
+    scored = agent.replies.filter(state=Reply.State.SCORED).order_by("-pk")
+    recent = list(scored.values_list("pk", flat=True)[:REVIEW_POOL])
+    marks = Feedback.objects.filter(reply__in=recent, name=REVIEW, who=who)
+    unmarked = sorted(set(recent) - set(marks.values_list("reply", flat=True)))
+    if not unmarked:
+        return None
+    return agent.replies.get(pk=random.choice(unmarked))
 
 
 @dataclass(frozen=True)
@@ -126,10 +164,8 @@ class Agreement:
 
 def agreement(agent: Agent) -> Agreement | None:
     marked = agent.feedback.filter(name=REVIEW).exclude(reply__composite=None).order_by("-pk")
-    pairs = [
-        (judged or 0, given)
-        for judged, given in marked.values_list("reply__composite", "value")[:NEWEST_READ]
-    ]
+    rows = marked.values_list("reply__composite", "value")[:NEWEST_READ]
+    pairs = [(judged or 0, given) for judged, given in rows]
     if not pairs:
         return None
     try:
@@ -137,4 +173,5 @@ def agreement(agent: Agent) -> Agreement | None:
     except StatisticsError:
         r = None
     gaps = [judged - given for judged, given in pairs]
-    return Agreement(len(pairs), 100 * fmean(abs(gap) <= 2 for gap in gaps), mean_interval(gaps), r)
+    within_two = 100 * fmean(abs(gap) <= 2 for gap in gaps)
+    return Agreement(len(pairs), within_two, mean_interval(gaps), r)

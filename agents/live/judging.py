@@ -21,11 +21,11 @@ def ask(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dict[str, Any],
         "tool_calls": reply.tool_calls,
         "dimensions": {scale.name: scale.description for scale in judge.scales},
     }
-    answer = structured.ask(
-        endpoint, judge.skill, material, _shape(tuple(scale.name for scale in judge.scales))
-    )
+    shape = _shape(tuple(scale.name for scale in judge.scales))
+    answer = structured.ask(endpoint, judge.skill, material, shape)
     values = answer.value.model_dump(by_alias=True)
-    return {"rationale": storable(trim(values.pop("rationale"), 2000)), "dimensions": values}, answer.calls
+    rationale = storable(trim(values.pop("rationale"), 2000))
+    return {"rationale": rationale, "dimensions": values}, answer.calls
 
 
 @lru_cache(maxsize=64)

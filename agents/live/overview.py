@@ -1,6 +1,6 @@
 """What the live page shows."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any, TypedDict
 
 from django.db.models import Max, QuerySet
@@ -34,12 +34,12 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
     """Active versions, then the retired ones that served last."""
     shares = traffic.weights_of(agent)
     usage = tallies.usage(agent)
-    scored = _tallies_of(judge).values_list("version__number", flat=True).distinct()
+    scored = tallies.of_judge(judge).values_list("version__number", flat=True).distinct()
     retired = sorted({*usage, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
     measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
-    names = [*(scale.name for scale in judge.scales), COMPOSITE] if judge else []
+    names = _score_names(judge)
     found = []
     for number in numbers:
         sums = totals.get(number, {})
@@ -55,48 +55,64 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
     return found
 
 
-def _tallies_of(judge: Judge | None) -> QuerySet[Tally]:
-    return Tally.objects.filter(judge=judge.pk if judge else 0)
+def _score_names(judge: Judge | None) -> list[str]:
+    if judge is None:
+        return []
+    return [scale.name for scale in judge.scales] + [COMPOSITE]
 
 
 def _interval(sums: Sums | None) -> Interval | None:
-    return sums.interval(0, 10) if sums else None
+    if sums is None:
+        return None
+    return sums.interval(0, 10)
 
 
 def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
-    scores = _tallies_of(judge)
+    scores = tallies.of_judge(judge)
     replies = Usage.objects.filter(version__agent=agent)
     last_days = [days.aggregate(last=Max("day"))["last"] for days in (scores, replies)]
     ends = [day for day in last_days if day]
     if not ends:
         return None
     since = max(ends) - timedelta(days=DAYS_CHARTED)
+    points = _points(agent, scores.filter(day__gt=since), replies.filter(day__gt=since))
+    labels = sorted({day for days in points.values() for day in days})
+    lines = [
+        {"label": f"v{number}", "points": [days[day] for day in sorted(days)]}
+        for number, days in sorted(points.items())
+    ]
+    return {"labels": labels, "lines": lines[-8:]}
+
+
+def _points(agent: Agent, scores: QuerySet[Tally], replies: QuerySet[Usage]) -> dict[int, dict[str, Any]]:
+    """By version number, then by day."""
     points: dict[int, dict[str, dict[str, Any]]] = {}
 
-    def point(number: int | None, day: Any) -> dict[str, Any]:
+    def point(number: int | None, day: date) -> dict[str, Any]:
         url = f"{reverse('replies', args=[agent.name])}?version={number}&since={day}&until={day}"
         blank = {"x": str(day), "url": url, "composite": [None], "replies": [0]}
-        return points.setdefault(number or 0, {}).setdefault(str(day), blank)
+        days = points.setdefault(number or 0, {})
+        return days.setdefault(str(day), blank)
 
-    for number, day, sums in scores.filter(day__gt=since).values_list("version__number", "day", "sums"):
-        point(number, day)["composite"] = [Sums(*sums[COMPOSITE]).s / Sums(*sums[COMPOSITE]).n]
-    for number, day, total in replies.filter(day__gt=since).values_list("version__number", "day", "replies"):
+    for number, day, sums in scores.values_list("version__number", "day", "sums"):
+        composite = Sums(*sums[COMPOSITE])
+        point(number, day)["composite"] = [composite.s / composite.n]
+    for number, day, total in replies.values_list("version__number", "day", "replies"):
         point(number, day)["replies"] = [total]
-    lines = [
-        {"label": f"v{n}", "points": [days[day] for day in sorted(days)]}
-        for n, days in sorted(points.items())
-    ]
-    return {"labels": sorted({day for days in points.values() for day in days}), "lines": lines[-8:]}
+    return points
 
 
 def why_idle(agent: Agent) -> list[str]:
-    settings, reasons = agent.settings, []
+    settings = agent.settings
+    reasons = []
     if not agent.model_for("judge"):
         reasons.append(f"Replies are not scored. {scoring.NO_JUDGE}")
     elif not settings.sampled_share:
         reasons.append("Replies are not scored, because the sampled share is 0.")
-    elif (last := agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()) and last.note:
-        reasons.append(f"The newest reply has no score. {last.note}")
+    else:
+        newest = agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()
+        if newest and newest.note:
+            reasons.append(f"The newest reply has no score. {newest.note}")
     if not settings.cron:
         reasons.append("The pipeline has no schedule, so it runs only when you start it.")
     if not agent.model_for("optimizer"):

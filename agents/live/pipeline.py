@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from agents.live import rewrites, summary, tallies, traffic, trials, weights
@@ -36,27 +37,35 @@ def run(work: Work) -> CycleResult:
     cycle = Cycle(work)
     named = {"agent": cycle.agent.name}
     scores = step("load-scores", LoadedScores, cycle.load_scores, named)
-    stats = step("aggregate-stats", Statistics, lambda: cycle.aggregate_stats(scores), scores)
+
+    aggregate = partial(cycle.aggregate_stats, scores)
+    stats = step("aggregate-stats", Statistics, aggregate, scores)
+
     registry = step("load-registry", Registry, cycle.load_registry, named, atomic=True)
-    draft = step(
-        "promote-winners", TrafficPlan, lambda: cycle.promote_winners(registry, stats), registry | stats
-    )
-    plan = step("enforce-cap", TrafficPlan, lambda: cycle.enforce_cap(draft, stats), draft)
-    rewritten = step(
-        "check-rewrites", Rewritten, lambda: cycle.check_rewrites(plan, stats, scores), plan | stats
-    )
-    step("save-summary", Summary, lambda: cycle.save_summary(plan, stats), plan | stats)
-    saved = step(
-        "save-registry",
-        SavedTraffic,
-        lambda: cycle.save_registry(plan, rewritten.proposals),
-        plan,
-        atomic=True,
-    )
-    made = [
-        f"{name}: {outcome}" for name, outcome in rewritten.rewrites.items() if outcome.startswith("Made")
-    ]
-    return CycleResult(summary=" ".join([saved.outcome, *made]), **vars(saved), **vars(rewritten))
+
+    promote = partial(cycle.promote_winners, registry, stats)
+    draft = step("promote-winners", TrafficPlan, promote, registry | stats)
+
+    enforce_cap = partial(cycle.enforce_cap, draft, stats)
+    plan = step("enforce-cap", TrafficPlan, enforce_cap, draft)
+
+    check_rewrites = partial(cycle.check_rewrites, plan, stats, scores)
+    rewritten = step("check-rewrites", Rewritten, check_rewrites, plan | stats)
+
+    save_summary = partial(cycle.save_summary, plan, stats)
+    step("save-summary", Summary, save_summary, plan | stats)
+
+    save_registry = partial(cycle.save_registry, plan, rewritten.proposals)
+    saved = step("save-registry", SavedTraffic, save_registry, plan, atomic=True)
+    return _result(saved, rewritten)
+
+
+def _result(saved: SavedTraffic, rewritten: Rewritten) -> CycleResult:
+    news = [saved.outcome]
+    for name, outcome in rewritten.rewrites.items():
+        if outcome.startswith("Made"):
+            news.append(f"{name}: {outcome}")
+    return CycleResult(summary=" ".join(news), **vars(saved), **vars(rewritten))
 
 
 class Cycle:
@@ -104,10 +113,9 @@ class Cycle:
             ending.append(winner)
             shares[winner.version] += shares.pop(current)
             current = winner.version
-        leader = self._leader(stats.means(shares, self.settings.min_scores), standings, current)
-        shares = weights.rebalanced(
-            shares, leader, current, self.settings.leader_share, self.settings.control_share
-        )
+        settings = self.settings
+        leader = self._leader(stats.means(shares, settings.min_scores), standings, current)
+        shares = weights.rebalanced(shares, leader, current, settings.leader_share, settings.control_share)
         return TrafficPlan(
             period=registry.period,
             current=current,
@@ -174,8 +182,7 @@ class Cycle:
         news += [held.why for held in plan.held]
         news += rewrites.start_unattended(agent, proposals)
         shares = traffic.weights_of(agent)
-        verb = "stays at" if weights.same(shares, before.shares) else "is now"
-        news.append(f"Traffic {verb} {traffic.describe(shares)}.")
+        news.append(_traffic_sentence(before.shares, shares))
         return SavedTraffic(outcome=" ".join(news), current=number_of(agent.current), weights=shares)
 
     def _end_trials(self, plan: TrafficPlan, before: Weights) -> None:
@@ -206,3 +213,9 @@ def _ending_sentence(ending: TrialStanding) -> str:
     if ending.calls_for == Trial.State.PROMOTED:
         return f"{ending.why} It is now current."
     return f"{ending.why} It is retired."
+
+
+def _traffic_sentence(before: Weights, after: Weights) -> str:
+    if weights.same(after, before):
+        return f"Traffic stays at {traffic.describe(after)}."
+    return f"Traffic is now {traffic.describe(after)}."

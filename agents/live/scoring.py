@@ -68,44 +68,59 @@ class Scorer:
         self.scored_agents: set[int] = set()
 
     def run(self) -> None:
-        started = checked = time.monotonic()
         pool = ThreadPoolExecutor(AT_ONCE)
         try:
-            while (
-                claimed := self._claim() if time.monotonic() - started < TURN_SECONDS else []
-            ) or self.flying:
-                for reply in claimed:
-                    self._begin(reply, pool)
-                for future in wait(self.flying, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                    reply, judge = self.flying.pop(future)
-                    if judge.pk is None:
-                        _save_second_opinion(future, reply, judge)
-                    else:
-                        self._finish(future, reply, judge)
-                        self._ask_second(reply, judge, pool)
-                self._mine().filter(pk__in=[reply.pk for reply, _ in self.flying.values()]).update(
-                    due_at=now() + LEASE
-                )
-                if time.monotonic() - checked > TRIAL_CHECK_SECONDS:
-                    checked = self._check_trials()
+            self._take_turn(pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         self._check_trials()
+
+    def _take_turn(self, pool: ThreadPoolExecutor) -> None:
+        """Claim replies until none is due or the turn is over, and finish those that were begun."""
+        started = checked = time.monotonic()
+        while True:
+            claimed = []
+            if time.monotonic() - started < TURN_SECONDS:
+                claimed = self._claim()
+            if not claimed and not self.flying:
+                return
+            for reply in claimed:
+                self._begin(reply, pool)
+            self._collect(pool)
+            self._renew_leases()
+            if time.monotonic() - checked > TRIAL_CHECK_SECONDS:
+                self._check_trials()
+                checked = time.monotonic()
+
+    def _collect(self, pool: ThreadPoolExecutor) -> None:
+        done, _ = wait(self.flying, timeout=0.5, return_when=FIRST_COMPLETED)
+        for future in done:
+            reply, judge = self.flying.pop(future)
+            if judge.pk is None:
+                _save_second_opinion(future, reply, judge)
+            else:
+                self._finish(future, reply, judge)
+                self._ask_second(reply, judge, pool)
+
+    def _renew_leases(self) -> None:
+        ids = [reply.pk for reply, _ in self.flying.values()]
+        self._mine().filter(pk__in=ids).update(due_at=now() + LEASE)
 
     def _mine(self) -> QuerySet[Reply]:
         return Reply.objects.filter(hand=self.name, state=Reply.State.WAITING)
 
     def _claim(self) -> list[Reply]:
-        busy = Counter(reply.agent_id for reply, _ in self.flying.values())
-        waiting = (
-            due()
-            .exclude(agent__in=[pk for pk, n in busy.items() if n >= AT_ONCE_PER_AGENT])
-            .order_by("due_at")
-        )
         room = min(AT_ONCE - len(self.flying), AT_ONCE_PER_AGENT // 2)
-        ids = list(waiting.values_list("pk", flat=True)[:room]) if room else []
+        if not room:
+            return []
+        busy_agents = [pk for pk, calls in self._calls_by_agent().items() if calls >= AT_ONCE_PER_AGENT]
+        waiting = due().exclude(agent__in=busy_agents).order_by("due_at")
+        ids = list(waiting.values_list("pk", flat=True)[:room])
         due().filter(pk__in=ids).update(hand=self.name, due_at=now() + LEASE, tries=F("tries") + 1)
         return list(self._mine().filter(pk__in=ids).select_related("agent", "conversation"))
+
+    def _calls_by_agent(self) -> Counter[int]:
+        return Counter(reply.agent_id for reply, _ in self.flying.values())
 
     def _begin(self, reply: Reply, pool: ThreadPoolExecutor) -> None:
         try:
@@ -113,36 +128,59 @@ class Scorer:
                 self._save(reply)
             elif reply.tries > len(DELAYS) + 1:
                 self._put_off(reply, "The worker died each time that it tried this reply.", again=False)
-            elif judge := Judge.configured(reply.agent):
-                Caps(reply.agent).check(
-                    1 + sum(other.agent_id == reply.agent_id for other, _ in self.flying.values())
-                )
-                reply.agent.open_vault()
-                self.flying[pool.submit(judging.ask, resolve(judge.model), judge, reply)] = (reply, judge)
             else:
-                self._put_off(reply, NO_JUDGE, again=False)
-                due().filter(agent=reply.agent, judgement={}).update(
-                    state=Reply.State.UNSCORED, note=NO_JUDGE
-                )
+                self._ask_first(reply, pool)
         except RatchetError as error:
             self._put_off(reply, str(error), again=False)
 
+    def _ask_first(self, reply: Reply, pool: ThreadPoolExecutor) -> None:
+        judge = Judge.configured(reply.agent)
+        if judge is None:
+            self._put_off(reply, NO_JUDGE, again=False)
+            due().filter(agent=reply.agent, judgement={}).update(state=Reply.State.UNSCORED, note=NO_JUDGE)
+            return
+        in_flight = self._calls_by_agent()[reply.agent_id]
+        Caps(reply.agent).check(1 + in_flight)
+        reply.agent.open_vault()
+        self._submit(reply, judge, pool)
+
+    def _submit(self, reply: Reply, judge: Judge, pool: ThreadPoolExecutor) -> None:
+        future = pool.submit(judging.ask, resolve(judge.model), judge, reply)
+        self.flying[future] = (reply, judge)
+
     def _finish(self, future: Future[Any], reply: Reply, judge: Judge) -> None:
-        failure: Any = future.exception()
-        if failure and not isinstance(failure, ModelError):
+        failure = future.exception()
+        if failure is None:
+            self._save_judgement(future, reply, judge)
+        elif isinstance(failure, ModelError):
+            self._save_failure(reply, failure)
+        else:
             logger.error("Judging reply %s failed", reply.pk, exc_info=failure)
-            return self._put_off(reply, "Ratchet hit a bug. The server's log has the details.", again=False)
-        judgement, calls = ({}, failure.calls) if failure else future.result()
+            self._put_off(reply, "Ratchet hit a bug. The server's log has the details.", again=False)
+
+    def _save_judgement(self, future: Future[Any], reply: Reply, judge: Judge) -> None:
+        judgement, calls = future.result()
         with transaction.atomic():
-            if not self._mine().filter(pk=reply.pk).update(due_at=now() + LEASE):
-                return None
+            if not self._renew_lease(reply):
+                return
             traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
-            if failure:
-                Reply.objects.filter(pk=reply.pk).update(judge_trace=traces[-1] if traces else None)
-                return self._put_off(reply, str(failure), again=failure.fault != "request", wait=failure.wait)
-            reply.judgement, reply.judge_trace = scrub_all(judgement) | {"judge": judge.key}, traces[-1]
+            reply.judgement = scrub_all(judgement) | {"judge": judge.key}
+            reply.judge_trace = traces[-1]
             reply.save(update_fields=["judgement", "judge_trace"])
-        return self._save(reply)
+        self._save(reply)
+
+    @transaction.atomic
+    def _save_failure(self, reply: Reply, failure: ModelError) -> None:
+        if not self._renew_lease(reply):
+            return
+        traces = Trace.record(failure.calls, Trace.Role.JUDGE, reply.agent, None)
+        last_trace = traces[-1] if traces else None
+        Reply.objects.filter(pk=reply.pk).update(judge_trace=last_trace)
+        self._put_off(reply, str(failure), again=failure.fault != "request", wait=failure.wait)
+
+    def _renew_lease(self, reply: Reply) -> bool:
+        """Return False if the reply is no longer this worker's."""
+        return self._mine().filter(pk=reply.pk).update(due_at=now() + LEASE) > 0
 
     def _ask_second(self, reply: Reply, first: Judge, pool: ThreadPoolExecutor) -> None:
         """It scores only a sample, so a second opinion that fails is not asked for again."""
@@ -151,7 +189,7 @@ class Scorer:
             second = Judge(model=settings.second_judge_model, skill=first.skill, dimensions=first.dimensions)
             with suppress(RatchetError):
                 Caps(reply.agent).check()
-                self.flying[pool.submit(judging.ask, resolve(second.model), second, reply)] = (reply, second)
+                self._submit(reply, second, pool)
 
     def _save(self, reply: Reply) -> None:
         try:
@@ -163,22 +201,24 @@ class Scorer:
     def _put_off(self, reply: Reply, note: str, *, again: bool, wait: float = 0) -> None:
         changes: dict[str, Any] = {"state": Reply.State.UNSCORED}
         if again and reply.tries <= len(DELAYS):
-            changes = {
-                "due_at": now() + timedelta(seconds=max(DELAYS[reply.tries - 1], min(wait, DELAYS[-1])))
-            }
+            asked_for = min(wait, DELAYS[-1])
+            delay = max(DELAYS[reply.tries - 1], asked_for)
+            changes = {"due_at": now() + timedelta(seconds=delay)}
         self._mine().filter(pk=reply.pk).update(note=scrub(note), hand="", **changes)
 
-    def _check_trials(self) -> float:
+    def _check_trials(self) -> None:
         for agent in Agent.objects.filter(pk__in=self.scored_agents):
             trials.retire_worse(agent)
         self.scored_agents.clear()
-        return time.monotonic()
 
 
 @transaction.atomic
 def _save_second_opinion(future: Future[Any], reply: Reply, judge: Judge) -> None:
     failure = future.exception()
-    judgement, calls = (dict[str, Any](), getattr(failure, "calls", [])) if failure else future.result()
+    if failure:
+        Trace.record(getattr(failure, "calls", []), Trace.Role.JUDGE, reply.agent, None)
+        return
+    judgement, calls = future.result()
     traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
     if judgement:
         composite = dimensions.composite(judgement["dimensions"], judge.scales)
@@ -187,7 +227,8 @@ def _save_second_opinion(future: Future[Any], reply: Reply, judge: Judge) -> Non
 
 @transaction.atomic
 def save_score(reply: Reply) -> None:
-    judge, values = reply.agent.judges.get(key=reply.judgement["judge"]), reply.judgement["dimensions"]
+    judge = reply.agent.judges.get(key=reply.judgement["judge"])
+    values = reply.judgement["dimensions"]
     composite = dimensions.composite(values, judge.scales)
     waiting = Reply.objects.filter(pk=reply.pk, state=Reply.State.WAITING)
     if waiting.update(state=Reply.State.SCORED, composite=composite, judgement={}, note="", hand=""):

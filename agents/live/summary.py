@@ -7,19 +7,22 @@ from agents.live.tallies import COMPOSITE, Averages
 from agents.live.weights import Weights
 from agents.models import Agent, Judge
 from harness.records import takes_dicts
+from harness.stats.clusters import Sums
 
 
 def averages(judge: Judge | None) -> dict[str, Averages]:
     """By version number, as text."""
     order = [scale.name for scale in judge.scales] if judge else []
-    return {
-        str(number): Averages(
-            count=round(sums[COMPOSITE].n),
-            composite=sums[COMPOSITE].s / sums[COMPOSITE].n,
-            dimensions={name: sums[name].s / sums[name].n for name in order if sums[name].n},
-        )
-        for number, sums in tallies.totals(judge).items()
-    }
+    return {str(number): _averages_of(sums, order) for number, sums in tallies.totals(judge).items()}
+
+
+def _averages_of(sums: dict[str, Sums], order: list[str]) -> Averages:
+    composite = sums[COMPOSITE]
+    return Averages(
+        count=round(composite.n),
+        composite=composite.s / composite.n,
+        dimensions={name: sums[name].s / sums[name].n for name in order if sums[name].n},
+    )
 
 
 @takes_dicts
@@ -42,7 +45,9 @@ def _table(current: int, shares: Weights, versions: dict[str, Averages]) -> list
     table = [header, ["---"] * len(header)]
     scored = {number: versions[str(number)] for number in shares if str(number) in versions}
     for number, found in sorted(scored.items(), key=lambda item: -item[1].composite):
-        label = f"v{number} ⭐" if number == current else f"v{number}"
+        label = f"v{number}"
+        if number == current:
+            label += " ⭐"
         means = {name: f"{mean:.1f}" for name, mean in found.dimensions.items()}
         cells = [means.get(name, "") for name in names]
         table.append([label, f"{shares[number]:.0%}", str(found.count), *cells, f"**{found.composite:.1f}**"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import Any
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.utils.timezone import now
 
 from agents.models import Agent, Judge, Score, Tally, Usage
@@ -44,23 +44,34 @@ def _values(dimensions: dict[str, float], composite: float) -> dict[str, float]:
 def save_scores(judge: Judge, scores: Sequence[Score]) -> None:
     """Call in a transaction. Save new scores of one judge, and add them to its tallies."""
     Judge.objects.select_for_update().get(pk=judge.pk)
+    added = _added_sums(judge, scores)
+    Score.objects.bulk_create(scores, batch_size=500)
+    for (version_id, day), sums in added.items():
+        _add_to_tally(judge, version_id, day, sums)
+
+
+def _added_sums(judge: Judge, scores: Sequence[Score]) -> dict[tuple[int, date], dict[str, Sums]]:
+    """What scores that are not yet saved add to the tallies: by version id and day, then by dimension."""
     groups = _earlier(judge, {score.conversation_key for score in scores})
     added: dict[tuple[int, date], dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
     for score in scores:
+        day = score.created_at.astimezone(UTC).date()
         for name, value in _values(score.dimensions, score.composite).items():
-            n, total = groups[key := (score.version_id, score.conversation_key, name)]
-            added[score.version_id, score.created_at.astimezone(UTC).date()][name] += Sums.of_one_more(
-                value, n, total
-            )
+            key = (score.version_id, score.conversation_key, name)
+            n, total = groups[key]
+            added[score.version_id, day][name] += Sums.of_one_more(value, n, total)
             groups[key] = (n + 1, total + value)
-    Score.objects.bulk_create(scores, batch_size=500)
-    for (version_id, day), sums in added.items():
-        tally, _ = Tally.objects.get_or_create(judge=judge, version_id=version_id, day=day)
-        tally.sums |= {
-            name: (Sums(*tally.sums.get(name, ())) + more).to_json() for name, more in sums.items()
-        }
-        tally.count, tally.updated_at = round(tally.sums[COMPOSITE][1]), now()
-        tally.save()
+    return added
+
+
+def _add_to_tally(judge: Judge, version_id: int, day: date, added: dict[str, Sums]) -> None:
+    tally, _ = Tally.objects.get_or_create(judge=judge, version_id=version_id, day=day)
+    for name, more in added.items():
+        before = Sums(*tally.sums.get(name, ()))
+        tally.sums[name] = (before + more).to_json()
+    tally.count = round(Sums(*tally.sums[COMPOSITE]).n)
+    tally.updated_at = now()
+    tally.save()
 
 
 def _earlier(judge: Judge, keys: set[str]) -> dict[tuple[int, str, str], tuple[int, float]]:
@@ -71,17 +82,24 @@ def _earlier(judge: Judge, keys: set[str]) -> dict[tuple[int, str, str], tuple[i
         found = Score.objects.filter(conversation_key__in=ordered[start : start + 500]).order_by("-pk")
         rows = found.values_list("judge", "version", "conversation_key", "dimensions", "composite")
         for judge_id, version_id, key, dimensions, composite in rows[: 1000 * min(500, len(ordered))]:
-            for name, value in _values(dimensions, composite).items() if judge_id == judge.pk else ():
+            if judge_id != judge.pk:
+                continue
+            for name, value in _values(dimensions, composite).items():
                 n, total = groups[version_id, key, name]
                 groups[version_id, key, name] = (n + 1, total + value)
     return groups
 
 
+def of_judge(judge: Judge | None) -> QuerySet[Tally]:
+    return Tally.objects.filter(judge=judge.pk if judge else 0)
+
+
 def totals(judge: Judge | None, numbers: Iterable[int] | None = None) -> dict[int, dict[str, Sums]]:
     """By version number, then by dimension."""
     found: dict[int, dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
-    tallies = Tally.objects.filter(judge=judge.pk if judge else 0)
-    tallies = tallies if numbers is None else tallies.filter(version__number__in=list(numbers))
+    tallies = of_judge(judge)
+    if numbers is not None:
+        tallies = tallies.filter(version__number__in=list(numbers))
     for number, sums in tallies.values_list("version__number", "sums"):
         for name, values in sums.items():
             found[number or 0][name] += Sums(*values)
@@ -102,7 +120,8 @@ def count_reply(version_id: int, **measured: float | None) -> None:
     more: dict[str, float] = {"replies": 1}
     for name, value in measured.items():
         if value is not None:
-            more |= {name: value, f"{name}_known": 1}
+            more[name] = value
+            more[f"{name}_known"] = 1
     fast_sql.add_up(Usage, {"version_id": version_id, "day": now().date()}, more)
 
 
@@ -118,4 +137,6 @@ def usage(agent: Agent) -> dict[int, MeanUsage]:
 
 
 def _mean(total: float, count: int) -> float | None:
-    return total / count if count else None
+    if not count:
+        return None
+    return total / count

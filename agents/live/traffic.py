@@ -18,11 +18,14 @@ def number_of(version: Version) -> int:
 
 def weights_of(agent: Agent) -> Weights:
     period = agent.periods.last()
-    return period.shares if period else {number_of(agent.current): 1.0}
+    if period is None:
+        return {number_of(agent.current): 1.0}
+    return period.shares
 
 
 def period_of(agent: Agent) -> Period:
-    if period := fast_sql.first(Period, agent_id=agent.pk):
+    period = fast_sql.first(Period, agent_id=agent.pk)
+    if period:
         return period
     with transaction.atomic():
         agent.lock()
@@ -38,10 +41,7 @@ def describe(shares: Weights) -> str:
 def apply(agent: Agent, shares: Weights, why_retired: str = "It was retired.") -> None:
     """Call with the agent locked. Open a period, and start and stop trials to match it."""
     period = period_of(agent)
-    if (
-        not weights.same(shares, period.shares)
-        or agent.trials.filter(state="running").exclude(control=agent.current).exists()
-    ):
+    if not weights.same(shares, period.shares) or _has_trial_against_old_control(agent):
         period = agent.periods.create(weights=dict(sorted(shares.items())))
     challengers = shares.keys() - {agent.current.number}
     for trial in agent.trials.filter(state=Trial.State.RUNNING).select_related("version"):
@@ -53,33 +53,40 @@ def apply(agent: Agent, shares: Weights, why_retired: str = "It was retired.") -
             challengers.remove(number_of(trial.version))
     for number in sorted(challengers):
         attempt = 1 + agent.trials.filter(control__digest=agent.current.digest).count()
-        agent.trials.create(
-            version=agent.version(number), control=agent.current, first_period=period, attempt=attempt
-        )
+        version = agent.version(number)
+        agent.trials.create(version=version, control=agent.current, first_period=period, attempt=attempt)
+
+
+def _has_trial_against_old_control(agent: Agent) -> bool:
+    return agent.trials.filter(state=Trial.State.RUNNING).exclude(control=agent.current).exists()
 
 
 def follow_current(agent: Agent, previous: Version | None, **signal: Any) -> None:
     """A new current version takes over the old one's traffic, and running trials start again against it."""
-    if previous is not None and previous != agent.current and (period := agent.periods.last()):
-        shares, number = period.shares, number_of(agent.current)
-        shares[number] = shares.get(number, 0) + shares.pop(number_of(previous), 0)
-        apply(agent, shares)
+    if previous is None or previous == agent.current:
+        return
+    period = agent.periods.last()
+    if period is None:
+        return
+    shares = period.shares
+    current = number_of(agent.current)
+    shares[current] = shares.get(current, 0) + shares.pop(number_of(previous), 0)
+    apply(agent, shares)
 
 
 def start_trial(agent: Agent, version: Version, actor: str, note: str) -> None:
     """Call with the agent locked."""
-    settings, current, shares = agent.settings, number_of(agent.current), weights_of(agent)
+    settings = agent.settings
+    current = number_of(agent.current)
+    shares = weights_of(agent)
     means = tallies.composites(Judge.deciding(agent), settings.min_scores)
-    shares = weights.without(
-        shares, weights.over_cap(shares, means, current, settings.max_active - 1), current
-    )
-    shares = weights.with_share(
-        shares, number_of(version), settings.trial_share, current, settings.control_share
-    )
+    retired = weights.over_cap(shares, means, current, settings.max_active - 1)
+    shares = weights.without(shares, retired, current)
+    challenger = number_of(version)
+    shares = weights.with_share(shares, challenger, settings.trial_share, current, settings.control_share)
     apply(agent, shares, f"It was retired to make room for {version}.")
-    agent.decisions.create(
-        action="approved for trial", version=version, actor=actor, note=f"{note} {describe(shares)}"
-    )
+    note = f"{note} {describe(shares)}"
+    agent.decisions.create(action="approved for trial", version=version, actor=actor, note=note)
 
 
 def follow_approval(proposal: Proposal, actor: str, **signal: Any) -> None:
@@ -90,8 +97,20 @@ def follow_approval(proposal: Proposal, actor: str, **signal: Any) -> None:
 def reweight(agent: Agent, wanted: Weights, actor: str, seen_period: int | None = None) -> None:
     """A person's own weights. A version that is left out is retired."""
     agent.lock()
-    if seen_period is not None and seen_period != (agent.periods.values_list("pk", flat=True).last() or 0):
+    if seen_period is not None and seen_period != _last_period_id(agent):
         raise RatchetError("The traffic changed while you were editing. Look at it again before you save.")
+    _check_weights(agent, wanted)
+    shares = weights.scaled(wanted)
+    if not weights.same(shares, weights_of(agent)):
+        apply(agent, shares, f"{actor} retired it.")
+        agent.decisions.create(action="reweighted", actor=actor, note=describe(shares))
+
+
+def _last_period_id(agent: Agent) -> int:
+    return agent.periods.values_list("pk", flat=True).last() or 0
+
+
+def _check_weights(agent: Agent, wanted: Weights) -> None:
     if agent.current.number not in wanted:
         raise RatchetError(
             f"{agent.current} is current, so it cannot be retired. Make another version current first."
@@ -100,6 +119,3 @@ def reweight(agent: Agent, wanted: Weights, actor: str, seen_period: int | None 
         raise RatchetError(f"At most {agent.settings.max_active} versions can be active. Retire one first.")
     if not all(0 <= weight < 1e9 for weight in wanted.values()) or not any(wanted.values()):
         raise RatchetError("Weights must be 0 or more, and at least one above 0.")
-    if not weights.same(shares := weights.scaled(wanted), weights_of(agent)):
-        apply(agent, shares, f"{actor} retired it.")
-        agent.decisions.create(action="reweighted", actor=actor, note=describe(shares))

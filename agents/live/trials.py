@@ -27,21 +27,30 @@ def shared_periods(trial: Trial) -> list[int]:
 
 
 def standing(trial: Trial, judge: Judge | None) -> Standing:
-    agent, periods, rules = trial.agent, shared_periods(trial), rules_of(trial)
-    others, doubts = feedback_metrics.observations(trial, periods), list[str]()
+    agent = trial.agent
+    periods = shared_periods(trial)
+    rules = rules_of(trial)
+    signals = feedback_metrics.observations(trial, periods)
+    doubts = []
     if agent.settings.decided_by:
-        outcomes = others.pop(agent.settings.decided_by, [])
-        values = [observation.mean for observation in outcomes] or [0]
-        found = verdicts.standing(outcomes, rules, bound=max(values) - min(values) or 1)
+        outcomes = signals.pop(agent.settings.decided_by, [])
+        found = verdicts.standing(outcomes, rules, bound=_bound(outcomes))
     else:
         found = verdicts.standing(_judged(trial, periods, judge), rules)
-        doubts += filter(None, [Audit.why_distrusted(agent, judge.model if judge else "")])
-    doubts += [
-        f"It is worse on “{name}”, beyond noise."
-        for name in sorted(others)
-        if verdicts.is_worse(others[name])
-    ]
+        distrust = Audit.why_distrusted(agent, judge.model if judge else "")
+        if distrust:
+            doubts.append(distrust)
+    for name in sorted(signals):
+        if verdicts.is_worse(signals[name]):
+            doubts.append(f"It is worse on “{name}”, beyond noise.")
     return verdicts.doubted(found, doubts, rules)
+
+
+def _bound(outcomes: list[Observation]) -> float:
+    """The range of the outcomes, or 1 if they do not vary."""
+    values = [observation.mean for observation in outcomes]
+    spread = max(values, default=0) - min(values, default=0)
+    return spread or 1
 
 
 def _judged(trial: Trial, periods: list[int], judge: Judge | None) -> Iterator[Observation]:
@@ -56,27 +65,36 @@ def _judged(trial: Trial, periods: list[int], judge: Judge | None) -> Iterator[O
 
 
 def sentence(trial: Trial, found: Standing) -> str:
-    measure = f"On “{trial.agent.settings.decided_by}”: " if trial.agent.settings.decided_by else ""
-    return measure + found.sentence(str(trial.version), str(trial.control), rules_of(trial))
+    outcome = trial.agent.settings.decided_by
+    text = found.sentence(str(trial.version), str(trial.control), rules_of(trial))
+    if outcome:
+        return f"On “{outcome}”: {text}"
+    return text
 
 
 def retire_worse(agent: Agent) -> None:
     """A trial that is proven worse does not wait for the next cycle."""
     for trial in running(agent):
-        if (found := standing(trial, Judge.deciding(agent))).state == Trial.State.WORSE:
-            with transaction.atomic():
-                agent.lock()
-                if trial in running(agent):
-                    close(trial, found.state, sentence(trial, found))
-                    retired, current = [traffic.number_of(trial.version)], traffic.number_of(agent.current)
-                    traffic.apply(agent, weights.without(traffic.weights_of(agent), retired, current))
+        found = standing(trial, Judge.deciding(agent))
+        if found.state == Trial.State.WORSE:
+            _retire(agent, trial, found)
+
+
+@transaction.atomic
+def _retire(agent: Agent, trial: Trial, found: Standing) -> None:
+    agent.lock()
+    if trial not in running(agent):
+        return
+    close(trial, found.state, sentence(trial, found))
+    retired = [traffic.number_of(trial.version)]
+    current = traffic.number_of(agent.current)
+    traffic.apply(agent, weights.without(traffic.weights_of(agent), retired, current))
 
 
 def close(trial: Trial, state: str, conclusion: str) -> None:
     trial.end(state, conclusion)
+    agent = trial.agent
     if state == Trial.State.PROMOTED:
-        trial.agent.make_current(trial.version, "promoted", "pipeline", conclusion)
+        agent.make_current(trial.version, "promoted", "pipeline", conclusion)
     else:
-        trial.agent.decisions.create(
-            action="retired", version=trial.version, actor="pipeline", note=conclusion
-        )
+        agent.decisions.create(action="retired", version=trial.version, actor="pipeline", note=conclusion)

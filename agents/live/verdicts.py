@@ -11,6 +11,9 @@ from harness.text import count
 
 FEWEST_FOR_A_SIGNAL = 5
 
+# The means of one period's conversations: the control's, then the challenger's.
+_Arms = tuple[list[float], list[float]]
+
 
 class Observation(NamedTuple):
     """One conversation."""
@@ -45,19 +48,27 @@ class Standing:
     doubts: tuple[str, ...] = ()
 
     def sentence(self, challenger: str, control: str, rules: Rules) -> str:
-        total = self.control_count + self.challenger_count
-        if self.gain is None:
+        gain = self.gain
+        if gain is None:
+            need = f"{challenger} and {control} need {rules.fewest} scored conversations each."
             counts = f"{self.challenger_count:,} for {challenger} and {self.control_count:,} for {control}"
-            return (
-                f"{challenger} and {control} need {rules.fewest} scored conversations each. So far: {counts}."
-            )
-        gain, side = self.gain, "ahead of" if self.gain.mean >= 0 else "behind"
-        claim = {"promoted": "beats", "held": "beats", "worse": "loses to"}.get(self.state, f"is {side}")
+            return f"{need} So far: {counts}."
+        conversations = count(self.control_count + self.challenger_count, "conversation")
         span = f"the plausible range is {gain.low:+.2f} to {gain.high:+.2f}".replace("-", "−")
-        fact = f"{challenger} {claim} {control} by {abs(gain.mean):.2f} over {count(total, 'conversation')}; {span}."
+        claim = f"{challenger} {self._verb(gain)} {control}"
+        fact = f"{claim} by {abs(gain.mean):.2f} over {conversations}; {span}."
         if self.state == "held":
             return f"{fact} Its promotion is held. {' '.join(self.doubts)}"
         return " ".join(filter(None, [fact, self._outlook(rules), *self.doubts]))
+
+    def _verb(self, gain: Interval) -> str:
+        if self.state in ("promoted", "held"):
+            return "beats"
+        if self.state == "worse":
+            return "loses to"
+        if gain.mean >= 0:
+            return "is ahead of"
+        return "is behind"
 
     def _outlook(self, rules: Rules) -> str:
         if self.state == "undecided":
@@ -69,11 +80,21 @@ class Standing:
         return f"That is not enough evidence yet: roughly {self.still_needed:,} more would decide it."
 
 
-def _by_period(observations: Iterable[Observation]) -> dict[int, tuple[list[float], list[float]]]:
-    periods: dict[int, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+def _by_period(observations: Iterable[Observation]) -> list[_Arms]:
+    periods: dict[int, _Arms] = defaultdict(lambda: ([], []))
     for period, is_challenger, mean in observations:
-        periods[period][is_challenger].append(mean)
-    return periods
+        control, challenger = periods[period]
+        if is_challenger:
+            challenger.append(mean)
+        else:
+            control.append(mean)
+    return list(periods.values())
+
+
+def _counts(periods: list[_Arms]) -> tuple[int, int]:
+    control_count = sum(len(control) for control, _ in periods)
+    challenger_count = sum(len(challenger) for _, challenger in periods)
+    return control_count, challenger_count
 
 
 def is_worse(observations: Iterable[Observation]) -> bool:
@@ -81,28 +102,35 @@ def is_worse(observations: Iterable[Observation]) -> bool:
 
     This is an ordinary one-sided test, which is quicker than a trial's own. A false alarm only delays a promotion.
     """
-    periods = list(_by_period(observations).values())
+    periods = _by_period(observations)
     difference = stratified_difference(periods)
-    enough = min(sum(len(arms[side]) for arms in periods) for side in (0, 1)) >= FEWEST_FOR_A_SIGNAL
+    enough = min(_counts(periods)) >= FEWEST_FOR_A_SIGNAL
     return enough and difference is not None and difference.is_below_zero(ALPHA)
 
 
 def doubted(found: Standing, doubts: list[str], rules: Rules) -> Standing:
-    over = found.control_count + found.challenger_count >= rules.most
-    state = ("undecided" if over else "held") if doubts and found.state == "promoted" else found.state
+    state = found.state
+    if doubts and state == "promoted":
+        at_limit = found.control_count + found.challenger_count >= rules.most
+        state = "undecided" if at_limit else "held"
     return replace(found, state=state, doubts=tuple(doubts))
 
 
 def standing(observations: Iterable[Observation], rules: Rules, bound: float = 10) -> Standing:
     periods = _by_period(observations)
-    control, challenger = (sum(len(arms[side]) for arms in periods.values()) for side in (0, 1))
-    total, difference = control + challenger, stratified_difference(list(periods.values()))
+    control, challenger = _counts(periods)
+    total = control + challenger
+    difference = stratified_difference(periods)
     waiting = "undecided" if total >= rules.most else "running"
     if difference is None or min(control, challenger) < rules.fewest:
         return Standing(waiting, control, challenger)
     gain = difference.interval(rules.alpha, bound)
+    if gain.verdict == "proven":
+        return Standing("promoted", control, challenger, gain)
     if gain.verdict != "unproven":
-        return Standing("promoted" if gain.verdict == "proven" else "worse", control, challenger, gain)
+        return Standing("worse", control, challenger, gain)
     growth = difference.growth_to_decide(rules.alpha, rules.most / total)
-    needed = None if growth is None else max(10, int(round((growth - 1) * total, -1)))
+    if growth is None:
+        return Standing(waiting, control, challenger, gain)
+    needed = max(10, int(round((growth - 1) * total, -1)))
     return Standing(waiting, control, challenger, gain, needed)

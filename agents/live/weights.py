@@ -9,7 +9,9 @@ Weights = dict[int, float]
 
 def scaled(weights: Weights, total: float = 1) -> Weights:
     present = math.fsum(weights.values())
-    return {number: total * weight / present if present else 0.0 for number, weight in weights.items()}
+    if not present:
+        return dict.fromkeys(weights, 0.0)
+    return {number: total * weight / present for number, weight in weights.items()}
 
 
 def draw(weights: Weights, rng: random.Random) -> int:
@@ -18,10 +20,10 @@ def draw(weights: Weights, rng: random.Random) -> int:
 
 
 def without(weights: Weights, retired: Collection[int], current: int) -> Weights:
-    left = {
-        number: weight for number, weight in weights.items() if number not in retired or number == current
-    }
-    return scaled(left if any(left.values()) else left | {current: 1})
+    left = {n: weight for n, weight in weights.items() if n not in retired or n == current}
+    if not any(left.values()):
+        left[current] = 1
+    return scaled(left)
 
 
 def with_share(weights: Weights, number: int, share: float, current: int, floor: float) -> Weights:
@@ -50,10 +52,14 @@ def rebalanced(
 def over_cap(weights: Weights, means: dict[int, float], current: int, cap: int) -> list[int]:
     """The versions to retire: the lowest weight × score first. One with no score yet is taken to be the best."""
     best = max(means.values(), default=1)
-    ranked = sorted(
-        weights.keys() - {current}, key=lambda n: (weights[n] * means.get(n, best), means.get(n, best), n)
-    )
-    return ranked[: max(0, len(weights) - cap)]
+
+    def rank(number: int) -> tuple[float, float, int]:
+        mean = means.get(number, best)
+        return weights[number] * mean, mean, number
+
+    ranked = sorted(weights.keys() - {current}, key=rank)
+    excess = max(0, len(weights) - cap)
+    return ranked[:excess]
 
 
 def same(a: Weights, b: Weights) -> bool:
