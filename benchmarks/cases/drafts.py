@@ -66,10 +66,16 @@ class Draft:
             )
         self.rubric.validate()
         check_attached(self.attachments)
-        texts = [self.input, self.key, *self.tags, *(message["content"] for message in self.context)]
-        texts += [value for check in self.rubric.checks for value in (check.value, check.file, *check.others)]
-        text = "".join(texts + [criterion.text for criterion in self.rubric.criteria])
+        text = self._all_text()
         if len(text) > LONGEST_CASE:
             raise RatchetError(f"The case is longer than the limit of {LONGEST_CASE:,} characters.")
         if UNSTORABLE.search(text):
             raise RatchetError("The case holds characters that are not text.")
+
+    def _all_text(self) -> str:
+        texts = [self.input, self.key, *self.tags]
+        texts += [message["content"] for message in self.context]
+        for check in self.rubric.checks:
+            texts += [check.value, check.file, *check.others]
+        texts += [criterion.text for criterion in self.rubric.criteria]
+        return "".join(texts)

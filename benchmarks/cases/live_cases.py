@@ -16,8 +16,13 @@ STANDARD = "The reply answers this specific message directly, completely and wit
 @transaction.atomic
 def from_reply(reply: Reply) -> Case:
     score = reply.scores.last()
-    text = f"{STANDARD} It avoids this weakness of an earlier reply: {score.rationale}" if score else STANDARD
+    text = STANDARD
+    if score:
+        text += f" It avoids this weakness of an earlier reply: {score.rationale}"
     context = [turn for turn in reply.context if turn["role"] in ("user", "assistant") and turn["content"]]
     draft = Draft(reply.message, Rubric(criteria=[Criterion(text, 10)]), context, tags=["live"])
     benchmark, _ = reply.agent.benchmarks.get_or_create(name=BENCHMARK)
-    return benchmark.cases().filter(fingerprint=draft.fingerprint).first() or revisions.add(benchmark, draft)
+    existing = benchmark.cases().filter(fingerprint=draft.fingerprint).first()
+    if existing:
+        return existing
+    return revisions.add(benchmark, draft)

@@ -47,14 +47,18 @@ class Benchmark(models.Model):
 
     @classmethod
     def named(cls, agent: Agent, name: str) -> "Benchmark":
-        if benchmark := agent.benchmarks.filter(name=name).first():
+        benchmark = agent.benchmarks.filter(name=name).first()
+        if benchmark:
             return benchmark
         known = ", ".join(agent.benchmarks.values_list("name", flat=True)[:20])
-        hint = f"Its benchmarks are: {known}." if known else "Add one with `ratchet import_benchmark`."
-        raise RatchetError(f"{agent.name} has no benchmark called {name}. {hint}")
+        problem = f"{agent.name} has no benchmark called {name}."
+        if known:
+            raise RatchetError(f"{problem} Its benchmarks are: {known}.")
+        raise RatchetError(f"{problem} Add one with `ratchet import_benchmark`.")
 
     def cases(self, revision: int | None = None) -> "models.QuerySet[Case]":
-        revision = self.revision if revision is None else revision
+        if revision is None:
+            revision = self.revision
         alive = Q(removed_in=None) | Q(removed_in__gt=revision)
         return self.all_cases.filter(alive, added_in__lte=revision).order_by("pk")
 
@@ -65,10 +69,10 @@ class Benchmark(models.Model):
     def why_unprovable(self, revision: int | None = None) -> str:
         """Why no change can be proven on this benchmark, if none can."""
         sizes = self.split_sizes(revision)
-        if (total := sum(sizes.values())) < FEWEST_TO_SPLIT:
-            return (
-                f"the benchmark has {count(total, 'case')}, and it takes {FEWEST_TO_SPLIT} to hold some out"
-            )
+        total = sum(sizes.values())
+        if total < FEWEST_TO_SPLIT:
+            cases = count(total, "case")
+            return f"the benchmark has {cases}, and it takes {FEWEST_TO_SPLIT} to hold some out"
         if sizes["holdout"] < 2:
             return f"the holdout has {count(sizes['holdout'], 'case')}; add cases, or deal them again"
         return ""

@@ -16,11 +16,15 @@ class Quotes:
 
     def __init__(self, *versions: Version) -> None:
         examples = [example.input for version in versions for example in version.examples]
-        texts = [text for v in versions for path, text in v.files.items() if path != version_files.EXAMPLES]
+        texts = []
+        for version in versions:
+            texts += [text for path, text in version.files.items() if path != version_files.EXAMPLES]
         self.examples = {fold(text) for text in examples}
         words = _words(" ".join(texts + examples))
         self.text = f" {' '.join(words)} "
-        self.openings = set(zip(*(words[start:] for start in range(FEWEST_WORDS)), strict=False))
+        # Every stretch of FEWEST_WORDS words in a row.
+        shifted = [words[start:] for start in range(FEWEST_WORDS)]
+        self.openings = set(zip(*shifted, strict=False))
 
     def __contains__(self, statement: str) -> bool:
         if fold(statement) in self.examples:

@@ -1,7 +1,8 @@
 """Changes to a benchmark's cases. Each makes a new revision and leaves the old rows as they were."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
@@ -30,9 +31,12 @@ class Merge:
 
     def __str__(self) -> str:
         parts = [f"Added {count(self.added, 'case')} to {self.benchmark.name}."]
-        parts += [f"Updated {self.changed:,}."] if self.changed else []
-        parts += [f"{count(self.unchanged, 'was', 'were')} already there."] if self.unchanged else []
-        parts += [f"Imported {count(self.evaluations, 'evaluation')}."] if self.evaluations else []
+        if self.changed:
+            parts.append(f"Updated {self.changed:,}.")
+        if self.unchanged:
+            parts.append(f"{count(self.unchanged, 'was', 'were')} already there.")
+        if self.evaluations:
+            parts.append(f"Imported {count(self.evaluations, 'evaluation')}.")
         return " ".join(parts)
 
     def log(self, actor: str) -> None:
@@ -52,17 +56,30 @@ def revise(benchmark: Benchmark, add: Sequence[Draft] = (), remove: Sequence[Cas
         _retire(benchmark, remove)
         undealt = _undealt(benchmark, len(add))
         _retire(benchmark, undealt)
-        asked, add = len(add), [*add, *(replace(case.draft(), split="") for case in undealt)]
-        kept = benchmark.cases().values_list("fingerprint", "expected", "tags", "split")
-        cards = [_card(*row) for row in kept.iterator()]
-        if len(cards) + len(add) > MOST_CASES:
-            raise RatchetError(f"A benchmark may have at most {MOST_CASES:,} cases.")
-        cases = [Case.of(draft, benchmark) for draft in add]
-        cards += [_card(case.fingerprint, case.expected, case.tags, case.split) for case in cases]
-        for case, split in zip(cases, splits.deal(cards)[len(cards) - len(cases) :], strict=True):
-            case.split = split
+        redealt = [_moved(case, "") for case in undealt]
+        cases = _dealt_cases(benchmark, [*add, *redealt])
         _assign_keys(benchmark, cases)
-        return Case.objects.bulk_create(cases, batch_size=1000)[:asked]
+        saved = Case.objects.bulk_create(cases, batch_size=1000)
+        return saved[: len(add)]
+
+
+def _moved(case: Case, split: str) -> Draft:
+    """The case in another split. A blank one has it dealt again."""
+    return replace(case.draft(), split=split)
+
+
+def _dealt_cases(benchmark: Benchmark, drafts: list[Draft]) -> list[Case]:
+    """Unsaved cases for the drafts, each with a split."""
+    kept = benchmark.cases().values_list("fingerprint", "expected", "tags", "split")
+    kept_cards = [_card(*row) for row in kept.iterator()]
+    if len(kept_cards) + len(drafts) > MOST_CASES:
+        raise RatchetError(f"A benchmark may have at most {MOST_CASES:,} cases.")
+    cases = [Case.of(draft, benchmark) for draft in drafts]
+    new_cards = [_card(case.fingerprint, case.expected, case.tags, case.split) for case in cases]
+    dealt = splits.deal(kept_cards + new_cards)
+    for case, split in zip(cases, dealt[len(kept_cards) :], strict=True):
+        case.split = split
+    return cases
 
 
 def _undealt(benchmark: Benchmark, arriving: int) -> list[Case]:
@@ -70,34 +87,41 @@ def _undealt(benchmark: Benchmark, arriving: int) -> list[Case]:
     few = list(benchmark.cases()[: splits.FEWEST_TO_SPLIT])
     crossing = len(few) < splits.FEWEST_TO_SPLIT <= len(few) + arriving
     was_small = benchmark.cases(benchmark.revision - 1).count() < splits.FEWEST_TO_SPLIT
-    untouched = (
-        all(case.split == splits.TRAIN for case in few)
-        and not benchmark.series.filter(rounds__isnull=False).exists()
-    )
-    return few if crossing and was_small and untouched else []
+    all_in_train = all(case.split == splits.TRAIN for case in few)
+    untouched = all_in_train and not benchmark.series.filter(rounds__isnull=False).exists()
+    if crossing and was_small and untouched:
+        return few
+    return []
 
 
 def _retire(benchmark: Benchmark, cases: Sequence[Case]) -> None:
     for start in range(0, len(cases), 500):
         ids = [case.pk for case in cases[start : start + 500]]
-        if Case.objects.filter(pk__in=ids, removed_in=None).update(removed_in=benchmark.revision) != len(ids):
+        retired = Case.objects.filter(pk__in=ids, removed_in=None).update(removed_in=benchmark.revision)
+        if retired != len(ids):
             raise RatchetError("Someone changed this case meanwhile. Open it again from the list of cases.")
 
 
 def _card(fingerprint: str, expected: str, tags: list[str], split: str) -> splits.Card:
-    return splits.Card(fingerprint, fold(expected), tags[0] if tags else "", split)
+    first_tag = tags[0] if tags else ""
+    return splits.Card(fingerprint, fold(expected), first_tag, split)
 
 
 def _assign_keys(benchmark: Benchmark, cases: list[Case]) -> None:
     taken = set(benchmark.cases().values_list("key", flat=True))
     ever = set(benchmark.all_cases.values_list("key", flat=True)) | {case.key for case in cases}
-    number = 0
+    unused = _unused_keys(ever)
     for case in cases:
         if not case.key or case.key in taken:
-            while (key := f"CASE-{(number := number + 1):03}") in ever:
-                pass
-            case.key = key
+            case.key = next(unused)
         taken.add(case.key)
+
+
+def _unused_keys(used: set[str]) -> Iterator[str]:
+    for number in itertools.count(1):
+        key = f"CASE-{number:03}"
+        if key not in used:
+            yield key
 
 
 def add(benchmark: Benchmark, draft: Draft) -> Case:
@@ -117,16 +141,15 @@ def edit(case: Case, draft: Draft) -> Case:
 def _save_one(benchmark: Benchmark, draft: Draft, old: list[Case]) -> Case:
     """If the draft names a split, its duplicates go there with it."""
     twins = benchmark.cases().filter(fingerprint=draft.fingerprint).exclude(split=draft.split)
-    moved = [twin for twin in twins if draft.split and twin not in old]
-    return revise(
-        benchmark, [draft, *(replace(twin.draft(), split=draft.split) for twin in moved)], old + moved
-    )[0]
+    moving = [twin for twin in twins if draft.split and twin not in old]
+    moved = [_moved(twin, draft.split) for twin in moving]
+    return revise(benchmark, [draft, *moved], old + moving)[0]
 
 
 def deal_again(benchmark: Benchmark) -> None:
     with transaction.atomic():
         cases = list(benchmark.cases())
-        revise(benchmark, [replace(case.draft(), split="") for case in cases], cases)
+        revise(benchmark, [_moved(case, "") for case in cases], cases)
 
 
 @transaction.atomic
@@ -141,51 +164,82 @@ def merge(
     benchmark, _ = agent.benchmarks.get_or_create(name=name)
     if runs is not None:
         benchmark.set_runs(runs)
-    present = list(benchmark.cases())
-    prints = [draft.fingerprint for draft in drafts]
-    olds = _counterparts(present, drafts, prints, by_key)
-    # Duplicates stay together: in the split that the file first names for them, or else where they are.
-    homes = {case.fingerprint: case.split for case in present}
-    homes |= {
-        mark: draft.split for mark, draft in zip(prints[::-1], drafts[::-1], strict=True) if draft.split
-    }
-    news = [
-        replace(_updated(old, draft) if old else draft, split=homes.get(mark, old.split if old else ""))
-        for old, draft, mark in zip(olds, drafts, prints, strict=True)
-    ]
-    matched = {old.pk for old in olds if old}
-    twins = [case for case in present if case.pk not in matched and case.split != homes[case.fingerprint]]
-    pairs = [
-        *zip(olds, news, strict=True),
-        *((c, replace(c.draft(), split=homes[c.fingerprint])) for c in twins),
-    ]
+    pairs = _pair_up(list(benchmark.cases()), drafts, by_key)
     changed = [(old, new) for old, new in pairs if not old or new != old.draft()]
     remove = [old for old, _ in changed if old]
     saved = iter(revise(benchmark, [new for _, new in changed], remove))
-    cases = [old if old and new == old.draft() else next(saved) for old, new in pairs[: len(drafts)]]
-    return Merge(benchmark, len(changed) - len(remove), len(remove), len(pairs) - len(changed), cases)
+    cases = []
+    for old, new in pairs[: len(drafts)]:
+        if old and new == old.draft():
+            cases.append(old)
+        else:
+            cases.append(next(saved))
+    return Merge(
+        benchmark,
+        added=len(changed) - len(remove),
+        changed=len(remove),
+        unchanged=len(pairs) - len(changed),
+        cases=cases,
+    )
+
+
+def _pair_up(present: list[Case], drafts: Sequence[Draft], by_key: bool) -> list[tuple[Case | None, Draft]]:
+    """Each case as it is and as it should be: first those of the drafts, then duplicates that move with them."""
+    fingerprints = [draft.fingerprint for draft in drafts]
+    olds = _counterparts(present, drafts, fingerprints, by_key)
+    homes = _home_splits(present, drafts, fingerprints)
+    pairs: list[tuple[Case | None, Draft]] = []
+    for old, draft, fingerprint in zip(olds, drafts, fingerprints, strict=True):
+        if old:
+            new = replace(_updated(old, draft), split=homes.get(fingerprint, old.split))
+        else:
+            new = replace(draft, split=homes.get(fingerprint, ""))
+        pairs.append((old, new))
+    matched = {old.pk for old in olds if old}
+    for case in present:
+        home = homes[case.fingerprint]
+        if case.pk not in matched and case.split != home:
+            pairs.append((case, _moved(case, home)))
+    return pairs
+
+
+def _home_splits(present: list[Case], drafts: Sequence[Draft], fingerprints: list[str]) -> dict[str, str]:
+    """Duplicates stay together: in the split that the file first names for them, or else where they are."""
+    current = {case.fingerprint: case.split for case in present}
+    named: dict[str, str] = {}
+    for fingerprint, draft in zip(fingerprints, drafts, strict=True):
+        if draft.split:
+            named.setdefault(fingerprint, draft.split)
+    return current | named
 
 
 def _counterparts(
-    present: list[Case], drafts: Sequence[Draft], prints: list[str], by_key: bool
+    present: list[Case], drafts: Sequence[Draft], fingerprints: list[str], by_key: bool
 ) -> list[Case | None]:
-    keyed = {case.key: case for case in present} if by_key else {}
+    keyed = {}
+    if by_key:
+        keyed = {case.key: case for case in present}
     olds = [keyed.pop(draft.key, None) for draft in drafts]
     taken = {old.pk for old in olds if old}
     waiting: dict[str, list[Case]] = defaultdict(list)
     for case in reversed(present):
-        waiting[case.fingerprint] += [] if case.pk in taken else [case]
-    return [
-        old or (waiting[mark].pop() if waiting.get(mark) else None)
-        for old, mark in zip(olds, prints, strict=True)
-    ]
+        if case.pk not in taken:
+            waiting[case.fingerprint].append(case)
+    for position, fingerprint in enumerate(fingerprints):
+        if not olds[position] and waiting.get(fingerprint):
+            olds[position] = waiting[fingerprint].pop()
+    return olds
 
 
 def _updated(old: Case, draft: Draft) -> Draft:
     """What the file does not speak of, such as criteria added in the browser, stays."""
     answer = draft.rubric.expected
-    kept = Rubric(draft.rubric.checks or old.rubric.checks, draft.rubric.criteria or old.rubric.criteria)
-    rubric = old.rubric.with_expected(answer) if draft.rubric == Rubric.expecting(answer) else kept
+    if draft.rubric == Rubric.expecting(answer):
+        rubric = old.rubric.with_expected(answer)
+    else:
+        checks = draft.rubric.checks or old.rubric.checks
+        criteria = draft.rubric.criteria or old.rubric.criteria
+        rubric = Rubric(checks, criteria)
     return replace(
         draft,
         key=old.key,

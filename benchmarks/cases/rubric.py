@@ -65,10 +65,20 @@ class Rubric:
 
     def with_expected(self, answer: str) -> "Rubric":
         """This rubric with another expected answer, and all else as it is."""
-        if not answer or answer == (old := self.expected):
+        if not answer:
             return self
-        checks = [replace(c, value=answer) if c.value == old and not c.negate else c for c in self.checks]
-        return Rubric(checks if old else [Check("equals", answer), *self.checks], self.criteria)
+        old = self.expected
+        if answer == old:
+            return self
+        if not old:
+            return Rubric([Check("equals", answer), *self.checks], self.criteria)
+        checks = []
+        for check in self.checks:
+            if check.value == old and not check.negate:
+                checks.append(replace(check, value=answer))
+            else:
+                checks.append(check)
+        return Rubric(checks, self.criteria)
 
     def validate(self) -> None:
         if not self.items:

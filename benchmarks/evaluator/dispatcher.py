@@ -1,5 +1,6 @@
 """One worker's share of an evaluation: keep calls in flight until no run is left."""
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -52,7 +53,8 @@ class Dispatcher:
         self.limit = JobParams.read(work.params).concurrency or DEFAULT_CONCURRENCY
         if self.target.is_local:
             # It answers one call at a time. More would only delay a cancel or an early stop.
-            self.limit = min(self.limit, 2 if self.is_judged else 1)
+            useful = 2 if self.is_judged else 1
+            self.limit = min(self.limit, useful)
         self.run_queue = RunQueue(evaluation, work.job)
         self.flying: dict[Future[Attempt], Run] = {}
         self.reason_to_stop: Exception | None = None
@@ -96,21 +98,25 @@ class Dispatcher:
             self.run_queue.save(finished)
             if self.allowance and self.allowance.is_spent:
                 self.run_queue.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)
-            claimed = [] if self.reason_to_stop else self.run_queue.claim(self._room())
+            claimed = []
+            if not self.reason_to_stop:
+                claimed = self.run_queue.claim(self._room())
         for run in claimed:
             attempt = attempt_async(self.target, self.scorers, run.case, _earlier_reply(run))
             self.flying[event_loop.submit(attempt)] = run
         self._report()
-        return bool(self.flying) or (not self.reason_to_stop and self._open_runs() > 0)
+        if self.flying:
+            return True
+        return not self.reason_to_stop and self._open_runs() > 0
 
     def _take_note(self, finished: list[tuple[Run, Attempt]]) -> None:
         for run, result in finished:
             self.reason_to_stop = self.reason_to_stop or result.outage
-            self.turns = max([self.turns, *(call.turns for call in result.agent_calls)])
+            for call in result.agent_calls:
+                self.turns = max(self.turns, call.turns)
             if self.allowance and result.marks:
-                self.allowance.charge(
-                    run.case_id, run.case.points - sum(mark["points"] for mark in result.marks)
-                )
+                earned = sum(mark["points"] for mark in result.marks)
+                self.allowance.charge(run.case_id, run.case.points - earned)
         if self.work.should_stop:
             self.reason_to_stop = self.reason_to_stop or Interrupted()
 
@@ -118,14 +124,27 @@ class Dispatcher:
         return Caps(self.evaluation.subject.agent, self.work.job)
 
     def _room(self) -> int:
-        share = -(-self.limit // self.run_queue.hands)
+        workers = self.run_queue.hands
+        share = math.ceil(self.limit / workers)
         room = min(share - len(self.flying), self.limit - self.run_queue.count(Run.State.RUNNING))
-        if room <= 0 or not (caps := self.caps()):
+        if room <= 0:
             return room
+        caps = self.caps()
+        if not caps:
+            return room
+        return self._room_within(caps, room)
+
+    def _room_within(self, caps: Caps, room: int) -> int:
+        """As much of the room as the caps allow. If they allow no run at all, that is a reason to stop."""
         if not caps.by_job.calls:
             room = min(room, 1 - len(self.flying))  # Learn what a call costs before making many.
-        calls_per_run = self.turns + self.is_judged
-        while room > 0 and (refusal := caps.refusal((len(self.flying) + room) * calls_per_run)):
+        calls_per_run = self.turns
+        if self.is_judged:
+            calls_per_run += 1
+        while room > 0:
+            refusal = caps.refusal((len(self.flying) + room) * calls_per_run)
+            if not refusal:
+                break
             room -= 1
             if not room and not self.flying and self.run_queue.runs(Run.State.PENDING).exists():
                 self.reason_to_stop = refusal
@@ -136,7 +155,8 @@ class Dispatcher:
 
     def _report(self) -> None:
         if time.monotonic() - self.reported_at > 0.5:
-            self.reported_at, total = time.monotonic(), self.evaluation.runs_total
+            self.reported_at = time.monotonic()
+            total = self.evaluation.runs_total
             done = max(0, total - self._open_runs())
             self.work.report(f"{self.label}: {done:,} of {total:,} runs", done, total)
 

@@ -13,7 +13,8 @@ from harness.errors import RatchetError
 from harness.jobs.models import Job, Worker
 from harness.jobs.work import Helping, Interrupted
 
-RUNS_PER_WORKER, CALLS_PER_WORKER = 100, 4
+RUNS_PER_WORKER = 100
+CALLS_PER_WORKER = 4
 
 
 def call_for(hand: Dispatcher) -> None:
@@ -25,16 +26,21 @@ def call_for(hand: Dispatcher) -> None:
         return
     if OrmQ.objects.filter(key=Conf.PREFIX, lock__lte=now()).exists():
         return
-    runs, job = hand.run_queue.runs(Run.State.PENDING).count(), hand.work.job
+    work = hand.work
+    for _ in range(_workers_missing(hand)):
+        async_task("benchmarks.evaluator.helpers.join", work.job.pk, work.holder, hand.evaluation.pk)
+
+
+def _workers_missing(dispatcher: Dispatcher) -> int:
+    runs = dispatcher.run_queue.runs(Run.State.PENDING).count()
     available = sum(Worker.alive().values_list("hands", flat=True))
-    for _ in range(
-        min(available, runs // RUNS_PER_WORKER, hand.limit // CALLS_PER_WORKER) - hand.run_queue.hands
-    ):
-        async_task("benchmarks.evaluator.helpers.join", job.pk, hand.work.holder, hand.evaluation.pk)
+    wanted = min(available, runs // RUNS_PER_WORKER, dispatcher.limit // CALLS_PER_WORKER)
+    return wanted - dispatcher.run_queue.hands
 
 
 def join(job_id: int, holder: str, evaluation_id: int) -> None:
-    if (job := Job.objects.filter(pk=job_id, holder=holder, state=Job.State.RUNNING).first()) is None:
+    job = Job.objects.filter(pk=job_id, holder=holder, state=Job.State.RUNNING).first()
+    if job is None:
         return
     work = Helping(job, holder)
     # Whatever stops a helper will meet the holder too, which deals with it.

@@ -8,13 +8,15 @@ from pydantic import Field, create_model
 from agents.sandbox.workspace import readable
 from benchmarks.cases.models import Case
 from harness.llm import event_loop, structured
-from harness.llm.calls import Call
+from harness.llm.calls import Call, Message
 from harness.llm.endpoints import Endpoint
 from harness.text import storable, trim
 
 LONGEST_REPLY = 100_000
-LONGEST_STEP, MOST_STEPS = 2000, 50
-MOST_FILES, ROOM_FOR_FILES = 100, 60_000
+LONGEST_STEP = 2000
+MOST_STEPS = 50
+MOST_FILES = 100
+ROOM_FOR_FILES = 60_000
 
 
 def mark(
@@ -26,36 +28,55 @@ def mark(
 async def mark_async(
     endpoint: Endpoint, skill: str, case: Case, call: Call, steps: list[dict[str, str]]
 ) -> tuple[list[dict[str, Any]], list[Call]]:
-    statement, criteria = case.statement, case.rubric.criteria
+    material = _material(case, call, steps)
+    maxima = tuple(criterion.points for criterion in case.rubric.criteria)
+    answer = await structured.ask_async(endpoint, skill, material, _shape(maxima))
+    given = answer.value.model_dump().values()
+    marks = [{"points": item["points"], "reason": storable(item["reason"])} for item in given]
+    return marks, answer.calls
+
+
+def _material(case: Case, call: Call, steps: list[dict[str, str]]) -> dict[str, Any]:
     work = {
         "tool_calls": steps[-MOST_STEPS:],
-        "files_written": _excerpts(
-            {path: "[removed]" if text is None else text for path, text in call.files.items()}
-        ),
-        "task_files": _excerpts({path: readable(data) for path, data in case.files("statement").items()}),
-        "rubric_files": _excerpts({path: readable(data) for path, data in case.files("rubric").items()}),
+        "files_written": _excerpts(_files_written(call)),
+        "task_files": _excerpts(_readable_files(case, "statement")),
+        "rubric_files": _excerpts(_readable_files(case, "rubric")),
     }
-    material = {
-        "task": statement[0]["content"] if len(statement) == 1 else statement,
+    return {
+        "task": _task(case),
         "reply": trim(call.reply, LONGEST_REPLY),
         **{name: part for name, part in work.items() if part},
         "criteria": {
             f"criterion_{number}": {"text": criterion.text, "max_points": criterion.points}
-            for number, criterion in enumerate(criteria, 1)
+            for number, criterion in enumerate(case.rubric.criteria, 1)
         },
     }
-    answer = await structured.ask_async(endpoint, skill, material, _shape(tuple(c.points for c in criteria)))
-    marks = [
-        {"points": m["points"], "reason": storable(m["reason"])} for m in answer.value.model_dump().values()
-    ]
-    return marks, answer.calls
+
+
+def _task(case: Case) -> str | list[Message]:
+    statement = case.statement
+    if len(statement) == 1:
+        return statement[0]["content"]
+    return statement
+
+
+def _files_written(call: Call) -> dict[str, str]:
+    return {path: "[removed]" if text is None else text for path, text in call.files.items()}
+
+
+def _readable_files(case: Case, half: str) -> dict[str, str]:
+    return {path: readable(data) for path, data in case.files(half).items()}
 
 
 def _excerpts(files: dict[str, str]) -> dict[str, str]:
     """Short files go whole, and the long ones share the room that is left."""
-    chosen, room, shown = sorted(files, key=lambda path: len(files[path]))[:MOST_FILES], ROOM_FOR_FILES, {}
+    chosen = sorted(files, key=lambda path: len(files[path]))[:MOST_FILES]
+    room = ROOM_FOR_FILES
+    shown = {}
     for position, path in enumerate(chosen):
-        shown[path] = trim(files[path], share := room // (len(chosen) - position))
+        share = room // (len(chosen) - position)
+        shown[path] = trim(files[path], share)
         room -= min(share, len(files[path]))
     return shown
 

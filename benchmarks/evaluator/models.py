@@ -44,17 +44,17 @@ class Series(models.Model):
     def __str__(self) -> str:
         if self.imported_as:
             return f"{self.model}, imported"
-        judge = (
-            f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
-            if self.judge_model
-            else ""
-        )
-        tools = f" with {count(len(self.tools), 'tool')}" if self.tools else ""
-        return f"{self.model}{tools}{judge}, revision {self.revision}"
+        name = self.model
+        if self.tools:
+            name += f" with {count(len(self.tools), 'tool')}"
+        if self.judge_model:
+            name += f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
+        return f"{name}, revision {self.revision}"
 
     @classmethod
     def current(cls, benchmark: Benchmark) -> "Series":
-        agent, cases = benchmark.agent, benchmark.cases()
+        agent = benchmark.agent
+        cases = benchmark.cases()
         if not cases.exists():
             raise RatchetError(f"{benchmark.name} has no cases yet. Add or import some first.")
         fields = {"revision": benchmark.revision, "model": agent.model_for("agent")}
@@ -95,9 +95,11 @@ class Series(models.Model):
         # A process that names no model at all has not changed it.
         if (agent.model or os.environ.get("RATCHET_MODEL")) and agent.model_for("agent") != self.model:
             return f"This was measured on {self.model}, but the agent now runs on {agent.model_for('agent')}."
-        judge = (agent.model_for("judge") or self.judge_model, skill_text("agent-evaluation"))
-        changed = self.judge_model and judge != (self.judge_model, self.judge_skill)
-        return "The judge has changed since this was measured." if changed else ""
+        judge_model = agent.model_for("judge") or self.judge_model
+        judge_skill = skill_text("agent-evaluation")
+        if self.judge_model and (judge_model != self.judge_model or judge_skill != self.judge_skill):
+            return "The judge has changed since this was measured."
+        return ""
 
     def cases(self) -> "models.QuerySet[Case]":
         return self.benchmark.cases(self.revision)
@@ -169,7 +171,9 @@ class Evaluation(models.Model):
 
     @property
     def version_number(self) -> int | None:
-        return self.version.number if self.version else self.imported.get("version")
+        if self.version:
+            return self.version.number
+        return self.imported.get("version")
 
     @property
     def identity(self) -> str:
@@ -178,11 +182,15 @@ class Evaluation(models.Model):
 
     @property
     def label(self) -> str:
-        return str(self.version) if self.version else f"v{self.version_number or '?'}"
+        if self.version:
+            return str(self.version)
+        return f"v{self.version_number or '?'}"
 
     @property
     def percent(self) -> float | None:
-        return 100 * self.score / self.max_score if self.score is not None and self.max_score else None
+        if self.score is None or not self.max_score:
+            return None
+        return 100 * self.score / self.max_score
 
     @property
     def cases_unscored(self) -> int:
@@ -197,42 +205,39 @@ class Evaluation(models.Model):
         with transaction.atomic():
             self.refresh_from_db(from_queryset=Evaluation.objects.select_for_update())
             new = [split for split in splits if split not in self.splits]
-            ids = list(
-                self.series.cases().filter(Q(split__in=new) | Q(pk__in=also)).values_list("pk", flat=True)
-            )
-            runs = (
-                Run(evaluation=self, case_id=pk, number=n + 1)
-                for pk in ids
-                for n in range(self.runs_per_case)
-            )
-            while batch := list(islice(runs, 1000)):
-                Run.objects.bulk_create(batch, ignore_conflicts=True)
+            cases = self.series.cases().filter(Q(split__in=new) | Q(pk__in=also))
+            self._create_runs(list(cases.values_list("pk", flat=True)))
             again = self.runs.filter(state__in=[Run.State.FAILED, Run.State.SKIPPED], case__split__in=splits)
             again.update(state=Run.State.PENDING)
             self.splits = [split for split in SPLITS if split in (*self.splits, *new)]
             self.runs_total = self.runs.count()
             self.save(update_fields=["splits", "runs_total"])
 
+    def _create_runs(self, case_ids: list[int]) -> None:
+        numbers = range(1, self.runs_per_case + 1)
+        runs = (Run(evaluation=self, case_id=pk, number=number) for pk in case_ids for number in numbers)
+        while batch := list(islice(runs, 1000)):
+            Run.objects.bulk_create(batch, ignore_conflicts=True)
+
     def results(self, runs: "models.QuerySet[Run] | None" = None) -> dict[int, CaseResult]:
+        if runs is None:
+            runs = self.runs.all()
         scored = Q(state=Run.State.SCORED)
-        cases: Any = (self.runs.all() if runs is None else runs).values_list(
-            "case_id", "case__split", "case__points"
-        )
+        cases: Any = runs.values_list("case_id", "case__split", "case__points")
         counts = {
             "all": Count("pk"),
             "scored": Count("pk", filter=scored),
             "priced": Count("cost", filter=scored),
         }
-        means = {
-            f"mean_{name}": Avg(name, filter=scored) for name in ("score", "cost", "duration_ms", "tokens")
-        }
+        averaged = ("score", "cost", "duration_ms", "tokens")
+        means = {f"mean_{name}": Avg(name, filter=scored) for name in averaged}
         rows = cases.order_by("case_id").annotate(**counts, **means)
-        return {
-            pk: CaseResult(
-                pk, split, points, total, done, score, cost if priced == done else None, duration, tokens
-            )
-            for pk, split, points, total, done, priced, score, cost, duration, tokens in rows.iterator()
-        }
+        results = {}
+        for pk, split, points, total, done, priced, score, cost, duration, tokens in rows.iterator():
+            if priced != done:
+                cost = None
+            results[pk] = CaseResult(pk, split, points, total, done, score, cost, duration, tokens)
+        return results
 
 
 class Run(models.Model):
@@ -271,7 +276,9 @@ class Run(models.Model):
 
     @property
     def session(self) -> str:
-        return self.trace.session_id if self.trace else self.imported_session
+        if self.trace:
+            return self.trace.session_id
+        return self.imported_session
 
     def marked_items(self) -> list[dict[str, object]]:
         return [

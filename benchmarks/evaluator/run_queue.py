@@ -25,7 +25,8 @@ class RunQueue:
         self.evaluation = evaluation
         self.job = job
         self.name = secrets.token_hex(8)
-        self.hands, self.from_end = 1, False
+        self.hands = 1
+        self.from_end = False
         self.ahead: deque[Run] = deque()
         self.row = Evaluation.objects.filter(pk=evaluation.pk)
 
@@ -37,15 +38,18 @@ class RunQueue:
         # A write that changes nothing locks the row in either database.
         if not fast_sql.update(Evaluation, {"id": self.evaluation.pk}, {"runs_total": 0}, add=True):
             raise Evaluation.DoesNotExist
-        hands = fast_sql.find(Evaluation, id=self.evaluation.pk)[0].hands
-        clock, lease = time.time(), LEASE.total_seconds()
-        alive = {name: until for name, until in hands.items() if until > clock}
+        workers = fast_sql.find(Evaluation, id=self.evaluation.pk)[0].hands
+        clock = time.time()
+        lease = LEASE.total_seconds()
+        alive = {name: until for name, until in workers.items() if until > clock}
         if leaving:
             alive.pop(self.name, None)
         elif alive.get(self.name, 0) < clock + lease - 1:
             alive[self.name] = clock + lease
-        self.hands, self.from_end = len(alive), self.name in sorted(alive)[1::2]
-        if alive != hands:
+        self.hands = len(alive)
+        every_second_worker = sorted(alive)[1::2]
+        self.from_end = self.name in every_second_worker
+        if alive != workers:
             self.row.update(hands=alive)
             self.runs(Run.State.RUNNING).exclude(hand__in=list(alive)).update(state=Run.State.PENDING)
 
@@ -65,21 +69,21 @@ class RunQueue:
     def _read_ahead(self) -> bool:
         # Workers that start from opposite ends seldom want the same run.
         waiting = self.runs(Run.State.PENDING).select_related("case", "trace")
-        self.ahead.extend(waiting.order_by("-pk" if self.from_end else "pk")[:READ_AHEAD])
+        order = "-pk" if self.from_end else "pk"
+        self.ahead.extend(waiting.order_by(order)[:READ_AHEAD])
         return bool(self.ahead)
 
     def save(self, finished: list[tuple[Run, Attempt]]) -> None:
         version = self.evaluation.subject
         links = {"agent_id": version.agent_id, "version": version, "job": self.job}
-        traced = [
-            (
-                [Trace.of(call, Trace.Role.AGENT, **links) for call in result.agent_calls],
-                [Trace.of(call, Trace.Role.JUDGE, **links) for call in result.judge_calls],
-            )
-            for _, result in finished
-        ]
-        for trace in (trace for agent, judge in traced for trace in agent + judge):
-            fast_sql.insert(trace)
+        traced = []
+        for _, result in finished:
+            agent = [Trace.of(call, Trace.Role.AGENT, **links) for call in result.agent_calls]
+            judge = [Trace.of(call, Trace.Role.JUDGE, **links) for call in result.judge_calls]
+            traced.append((agent, judge))
+        for agent, judge in traced:
+            for trace in agent + judge:
+                fast_sql.insert(trace)
         calls = [call for _, result in finished for call in result.agent_calls + result.judge_calls]
         self.job.count_calls(calls)
         Spending.add(version.agent, calls)
@@ -90,7 +94,9 @@ class RunQueue:
 
 
 def _changes(run: Run, result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[str, Any]:
-    changes: dict[str, Any] = {"judge_trace_id": judge[-1].pk} if judge else {}
+    changes: dict[str, Any] = {}
+    if judge:
+        changes["judge_trace_id"] = judge[-1].pk
     if agent:
         last = agent[-1]
         changes |= {
@@ -104,11 +110,19 @@ def _changes(run: Run, result: Attempt, agent: list[Trace], judge: list[Trace]) 
     if result.error:
         return changes | {"state": Run.State.FAILED, "error": scrub(result.error)}
     score = math.fsum(mark["points"] for mark in result.marks)
-    reply = agent[-1] if agent else run.trace
-    error = reply.error if reply else ""
+    error = _reply_error(run, agent)
     return changes | {
         "state": Run.State.SCORED,
         "score": score,
         "marks": scrub_all(result.marks),
         "error": error,
     }
+
+
+def _reply_error(run: Run, agent: list[Trace]) -> str:
+    """The error on the reply that was marked, which is the new one or else the stored one."""
+    if agent:
+        return agent[-1].error
+    if run.trace:
+        return run.trace.error
+    return ""

@@ -23,54 +23,72 @@ def finish(evaluation: Evaluation) -> None:
     evaluation.finished_at = now()
     evaluation.summary_title = evaluation.summary_title or _title(evaluation)
     evaluation.summary = _summary(evaluation, complete)
-    evaluation.save(
-        update_fields=[f.name for f in Evaluation._meta.fields if f.name not in ("id", "hands", "splits")]
-    )
+    fields = [field.name for field in Evaluation._meta.fields if field.name not in ("id", "hands", "splits")]
+    evaluation.save(update_fields=fields)
 
 
 def add_up(evaluation: Evaluation) -> None:
     results = list(evaluation.results().values())
     scored = [result for result in results if result.scored]
-    quotes = Quotes(*filter(None, [evaluation.version]))
-    inputs = evaluation.series.cases().filter(split__in=evaluation.splits).values_list("input", flat=True)
-    evaluation.cases_quoted = sum(text in quotes for text in inputs.iterator())
-    evaluation.cases_total, evaluation.cases_scored = len(results), len(scored)
-    evaluation.runs_total, evaluation.runs_scored = (
-        sum(r.runs for r in results),
-        sum(r.scored for r in results),
-    )
+    evaluation.cases_quoted = _count_quoted(evaluation)
+    evaluation.cases_total = len(results)
+    evaluation.cases_scored = len(scored)
+    evaluation.runs_total = sum(result.runs for result in results)
+    evaluation.runs_scored = sum(result.scored for result in results)
     if not scored:
         return
     evaluation.score = math.fsum(result.score or 0 for result in scored)
     evaluation.max_score = math.fsum(result.points for result in scored)
     evaluation.ranges = {"percent": _share(scored)["range"]}
-    for name in ("cost", "duration_ms"):
-        values = [getattr(result, name) for result in scored]
-        total = None if None in values else total_interval(values)
-        setattr(evaluation, name, total and total.mean)
-        evaluation.ranges[name] = total and [total.low, total.high]
+    evaluation.cost, evaluation.ranges["cost"] = _total([result.cost for result in scored])
+    durations = [result.duration_ms for result in scored]
+    evaluation.duration_ms, evaluation.ranges["duration_ms"] = _total(durations)
     by_split = {split: [result for result in scored if result.split == split] for split in SPLITS}
     evaluation.by_split = {split: _share(part) for split, part in by_split.items() if part}
 
 
+def _count_quoted(evaluation: Evaluation) -> int:
+    quotes = Quotes(evaluation.version) if evaluation.version else Quotes()
+    inputs = evaluation.series.cases().filter(split__in=evaluation.splits).values_list("input", flat=True)
+    return sum(text in quotes for text in inputs.iterator())
+
+
+def _total(values: list[Any]) -> tuple[float | None, list[float] | None]:
+    """The sum and its range. Neither is known if a value is missing."""
+    if None in values:
+        return None, None
+    total = total_interval(values)
+    return total.mean, [total.low, total.high]
+
+
 def _share(results: Sequence[CaseResult]) -> dict[str, Any]:
-    share = share_interval([r.score or 0 for r in results], [r.points for r in results]).scaled(100)
+    scores = [result.score or 0 for result in results]
+    points = [result.points for result in results]
+    share = share_interval(scores, points).scaled(100)
     return {"percent": share.mean, "range": [share.low, share.high], "cases": len(results)}
 
 
 def _title(evaluation: Evaluation) -> str:
-    first = not evaluation.series.evaluations.filter(is_full=True).exclude(pk=evaluation.pk).exists()
-    return f"{'Baseline' if first else 'Evaluation'} of {evaluation.version}"
+    others = evaluation.series.evaluations.filter(is_full=True).exclude(pk=evaluation.pk)
+    if others.exists():
+        return f"Evaluation of {evaluation.version}"
+    return f"Baseline of {evaluation.version}"
 
 
 def _summary(evaluation: Evaluation, complete: bool) -> str:
     if evaluation.percent is None:
         return "No run was scored."
-    parts = [f"Tested: {evaluation.subject.note.rstrip('.')}."] if evaluation.subject.note else []
-    scores = [f"{evaluation.by_split[s]['percent']:.0f}% on {s}" for s in SPLITS if s in evaluation.by_split]
-    parts.append(f"Scored {', '.join(scores)}" + ("." if complete else ", before it was stopped early."))
+    parts = []
+    if evaluation.subject.note:
+        parts.append(f"Tested: {evaluation.subject.note.rstrip('.')}.")
+    by_split = evaluation.by_split
+    scores = [f"{by_split[split]['percent']:.0f}% on {split}" for split in SPLITS if split in by_split]
+    if complete:
+        parts.append(f"Scored {', '.join(scores)}.")
+    else:
+        parts.append(f"Scored {', '.join(scores)}, before it was stopped early.")
     if complete and evaluation.cases_unscored:
         parts.append(f"{count(evaluation.cases_unscored, 'case')} could not be scored.")
-    if TRAIN in evaluation.by_split:
+    if TRAIN in by_split:
         parts.append(f"Next hypothesis: {diagnose(lessons(evaluation))}")
     return " ".join(parts)

@@ -39,7 +39,8 @@ class Lesson:
 
 def lessons(evaluation: Evaluation, only: Collection[int] = ()) -> list[Lesson]:
     runs = evaluation.runs.filter(state=Run.State.SCORED, case__split=TRAIN, trace__isnull=False)
-    runs = runs.filter(case__in=only) if only else runs
+    if only:
+        runs = runs.filter(case__in=only)
     # A fingerprint is a hash, so a cut in this order is a fair sample.
     rows = runs.order_by("case__fingerprint", "case_id", F("score").asc()).values_list(
         "case_id",
@@ -68,15 +69,23 @@ def diagnose(studied: list[Lesson]) -> str:
     opening = f"{len(lost):,} of {count(len(studied), 'train case')} lost points"
     answers = {fold(lesson.expected) for lesson in studied if lesson.expected}
     if 1 < len(answers) <= len(studied) / 2:
-        strays = sum(fold(lesson.reply) not in answers for lesson in lost)
-        if strays > len(lost) / 2:
-            return f"{opening}, {strays:,} by replying with none of the expected answers: the format is not landing."
-        mixed = Counter((fold(x.expected), fold(x.reply)) for x in lost if fold(x.reply) in answers)
-        (wanted, given), times = mixed.most_common(1)[0]
-        mistake = f"“{trim(given, 40)}” for “{trim(wanted, 40)}” ({count(times, 'case')})"
-        return f"{opening}, most often by answering {mistake}: the answers are being confused."
+        return f"{opening}, {_diagnose_classes(lost, answers)}"
     if sum(lesson.cut_off for lesson in lost) > len(lost) / 2:
         return f"{opening}, mostly with replies that were cut off: they need to be shorter, or given more tokens."
-    if tags := Counter(tag for lesson in lost for tag in lesson.tags):
-        return f"{opening}, most often under the tag “{trim(tags.most_common(1)[0][0], 40)}”: that is the weak spot."
+    tags = Counter(tag for lesson in lost for tag in lesson.tags)
+    if tags:
+        commonest, _ = tags.most_common(1)[0]
+        return f"{opening}, most often under the tag “{trim(commonest, 40)}”: that is the weak spot."
     return f"{opening}, with no one pattern: the agent may not know what a good reply looks like."
+
+
+def _diagnose_classes(lost: list[Lesson], answers: set[str]) -> str:
+    """The rest of the sentence, for cases that share a few expected answers."""
+    strays = sum(fold(lesson.reply) not in answers for lesson in lost)
+    if strays > len(lost) / 2:
+        return f"{strays:,} by replying with none of the expected answers: the format is not landing."
+    confused = [lesson for lesson in lost if fold(lesson.reply) in answers]
+    mistakes = Counter((fold(lesson.expected), fold(lesson.reply)) for lesson in confused)
+    (wanted, given), times = mistakes.most_common(1)[0]
+    mistake = f"“{trim(given, 40)}” for “{trim(wanted, 40)}” ({count(times, 'case')})"
+    return f"most often by answering {mistake}: the answers are being confused."
