@@ -36,12 +36,15 @@ class Escape(BaseException):
 class Evolution(RoundLoop):
     def __init__(self, work: Work, first: Evaluation) -> None:
         super().__init__(work, first)
-        self.first, self.number, self.idle = first, 0, 0
+        self.first = first
+        self.number = 0
+        self.idle = 0
         self.baseline = _shares(first)
-        self.train, self.deciding = (
-            list(self.series.cases().filter(split=s).values_list("pk", flat=True))
-            for s in (TRAIN, self.split)
-        )
+        self.train = self._case_ids(TRAIN)
+        self.deciding = self._case_ids(self.split)
+
+    def _case_ids(self, split: str) -> list[int]:
+        return list(self.series.cases().filter(split=split).values_list("pk", flat=True))
 
     def play_rounds(self) -> str:
         try:
@@ -87,17 +90,18 @@ class Evolution(RoundLoop):
         evaluation = Evaluation.objects.get(pk=candidate["evaluation"])
         shares = self.baseline
         if evaluation != self.first:
-            whole = batch == self.deciding
-            which = digest([evaluation.pk, batch])[:6]
-            name = f"try {self.split if whole else 'some train'} cases ({which})"
-            output = self._step(
-                self.number, f"try-{which}", name, partial(self._try, evaluation, batch, whole)
-            )
             # A case that could not be scored counts as no change, never as zero.
-            shares = shares | (Tested.read(output).scores or {})
-        return gepa.EvaluationBatch(
-            outputs=batch, scores=[shares.get(pk, 1) for pk in batch], trajectories=batch
-        )
+            shares = shares | self._measured_shares(evaluation, batch)
+        scores = [shares.get(pk, 1) for pk in batch]
+        return gepa.EvaluationBatch(outputs=batch, scores=scores, trajectories=batch)
+
+    def _measured_shares(self, evaluation: Evaluation, batch: list[int]) -> dict[int, float]:
+        whole = batch == self.deciding
+        which = digest([evaluation.pk, batch])[:6]
+        cases = self.split if whole else "some train"
+        action = partial(self._try, evaluation, batch, whole)
+        output = self._step(self.number, f"try-{which}", f"try {cases} cases ({which})", action)
+        return Tested.read(output).scores or {}
 
     def _try(self, evaluation: Evaluation, batch: list[int], whole: bool, number: int) -> Tested:
         if whole:
@@ -123,20 +127,22 @@ class Evolution(RoundLoop):
     def propose_new_texts(
         self, candidate: dict[str, str], reflective_dataset: Any, components_to_update: list[str]
     ) -> dict[str, str]:
-        self.number, self.idle = self.number + 1, 0
-        start, batch = (
-            Evaluation.objects.get(pk=candidate["evaluation"]),
-            [row["case"] for row in reflective_dataset["evaluation"]],
-        )
+        self.number += 1
+        self.idle = 0
+        start = Evaluation.objects.get(pk=candidate["evaluation"])
+        batch = [row["case"] for row in reflective_dataset["evaluation"]]
 
         def form_idea(number: int) -> Formed:
-            if made := self.work.job.rounds.filter(number=number).first():
+            made = self.work.job.rounds.filter(number=number).first()
+            if made:
                 return Formed(hypothesis=made.hypothesis)
             return self._record_idea(number, start.subject, lessons(start, batch))
 
         self._step(self.number, "idea", "form an idea", form_idea)
-        made = self.work.job.rounds.get(number=self.number).evaluation_id
-        return {"evaluation": str(made)} if made else {}
+        evaluation_id = self.work.job.rounds.get(number=self.number).evaluation_id
+        if not evaluation_id:
+            return {}
+        return {"evaluation": str(evaluation_id)}
 
 
 def _shares(evaluation: Evaluation) -> dict[int, float]:

@@ -22,7 +22,8 @@ class Search:
     def __init__(self, situation: RoundInput) -> None:
         self.rng = situation.rng
         self.present = version_files.examples(situation.files)
-        self.usable = list({fold(x.input): x for x in situation.lessons if _answer(x)}.values())
+        by_input = {fold(lesson.input): lesson for lesson in situation.lessons if _answer(lesson)}
+        self.usable = list(by_input.values())
         self.most = max(len(self.present), MOST_EXAMPLES)
         if situation.decided_on_train:
             self.most = max(len(self.present), min(self.most, len(situation.lessons) // 2))
@@ -30,10 +31,11 @@ class Search:
     def grow(self) -> tuple[list[Example], str]:
         """Add cases that lost points, in equal numbers for each answer so that none is favoured."""
         added = self._fresh(self.present, min(BATCH, self.most - len(self.present)))
-        cases = count(len(added), "more train case" if self.present else "train case")
-        return self._mixed(
-            self.present + added
-        ) if added else self.present, f"Showing {cases} with the right answer"
+        noun = "more train case" if self.present else "train case"
+        change = f"Showing {count(len(added), noun)} with the right answer"
+        if not added:
+            return self.present, change
+        return self._mixed(self.present + added), change
 
     def reorder(self) -> tuple[list[Example], str]:
         return self._mixed(self.present), "A model leans on the last examples that it read, so another order"
@@ -52,7 +54,8 @@ class Search:
         pool = [lesson for lesson in self.usable if fold(lesson.input) not in taken]
         self.rng.shuffle(pool)
         pool.sort(key=lambda lesson: not lesson.lost)
-        room, chosen = MOST_CHARACTERS - sum(map(_size, beside)), list[Example]()
+        room = MOST_CHARACTERS - sum(_size(example) for example in beside)
+        chosen: list[Example] = []
         for example in self._in_turns([Example(lesson.input, _answer(lesson)) for lesson in pool]):
             if len(chosen) < wanted and _size(example) <= room:
                 chosen.append(example)
@@ -67,10 +70,13 @@ class Search:
         by_answer = defaultdict(list)
         for example in examples:
             by_answer[fold(example.output)].append(example)
-        turns = [[example for example in turn if example] for turn in zip_longest(*by_answer.values())]
-        return [
-            example for turn in turns for example in (self.rng.sample(turn, len(turn)) if shuffled else turn)
-        ]
+        ordered = []
+        for padded in zip_longest(*by_answer.values()):
+            turn = [example for example in padded if example]
+            if shuffled:
+                turn = self.rng.sample(turn, len(turn))
+            ordered += turn
+        return ordered
 
 
 def suggest(situation: RoundInput) -> Idea:
@@ -85,7 +91,8 @@ def suggest(situation: RoundInput) -> Idea:
     if search.present:
         moves += [search.grow, search.reorder, search.swap, search.prune]
     for attempt in range(TRIES):
-        chosen, change = moves[(situation.round_number - 1 + attempt) % len(moves)]()
+        move = moves[(situation.round_number - 1 + attempt) % len(moves)]
+        chosen, change = move()
         files = version_files.with_examples(situation.files, chosen)
         if chosen != search.present and situation.is_new(files):
             return Idea(f"{diagnose(situation.lessons)} {change} should help.", files)
@@ -95,7 +102,11 @@ def suggest(situation: RoundInput) -> Idea:
 def _answer(lesson: Lesson) -> str:
     if lesson.context:
         return ""  # It would make no sense without the messages before it.
-    return lesson.expected or ("" if lesson.lost or lesson.cut_off else lesson.reply)
+    if lesson.expected:
+        return lesson.expected
+    if lesson.lost or lesson.cut_off:
+        return ""
+    return lesson.reply
 
 
 def _size(example: Example) -> int:

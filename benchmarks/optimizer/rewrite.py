@@ -11,7 +11,8 @@ from benchmarks.optimizer.round_input import RoundInput
 from harness.jobs.work import Work
 from harness.text import trim
 
-LOST_SHOWN, WON_SHOWN = 10, 3
+LOST_SHOWN = 10
+WON_SHOWN = 3
 LONGEST_TEXT = 1500
 STEPS_SHOWN = 12
 
@@ -32,19 +33,25 @@ def suggest(situation: RoundInput, work: Work, parent: Version) -> Idea:
 
 
 def _evidence(lesson: Lesson) -> dict[str, Any]:
-    context = [
-        {"role": m["role"], "content": trim(m["content"], LONGEST_TEXT // 3)} for m in lesson.context[-4:]
-    ]
-    trace = Trace.objects.filter(pk=lesson.trace_id).first()
-    optional = {
-        "tool_calls": trace and tools.steps(trace.messages, trace.as_call(), LONGEST_TEXT // 3)[:STEPS_SHOWN],
-        "stopped": trace and trace.error,
-        "earlier_messages": context,
-        "expected": trim(lesson.expected, LONGEST_TEXT),
-        "cut_off": lesson.cut_off,
-    }
-    return {
+    evidence: dict[str, Any] = {
         "task": trim(lesson.input, LONGEST_TEXT),
         "reply": trim(lesson.reply, LONGEST_TEXT),
         "points": f"{lesson.score:g} of {lesson.points:g}",
-    } | {key: value for key, value in optional.items() if value}
+    }
+    optional: dict[str, Any] = {}
+    trace = Trace.objects.filter(pk=lesson.trace_id).first()
+    if trace:
+        steps = tools.steps(trace.messages, trace.as_call(), LONGEST_TEXT // 3)
+        optional["tool_calls"] = steps[:STEPS_SHOWN]
+        optional["stopped"] = trace.error
+    optional["earlier_messages"] = _earlier_messages(lesson)
+    optional["expected"] = trim(lesson.expected, LONGEST_TEXT)
+    optional["cut_off"] = lesson.cut_off
+    return evidence | {key: value for key, value in optional.items() if value}
+
+
+def _earlier_messages(lesson: Lesson) -> list[dict[str, str]]:
+    return [
+        {"role": message["role"], "content": trim(message["content"], LONGEST_TEXT // 3)}
+        for message in lesson.context[-4:]
+    ]

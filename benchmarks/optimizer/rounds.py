@@ -22,6 +22,7 @@ from benchmarks.optimizer.records import Formed, OptimizeParams, RoundStep, Star
 from benchmarks.optimizer.round_input import RoundInput
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import guards, holdout, pairing
+from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
 from harness.stats.intervals import TINY
@@ -124,13 +125,14 @@ class RoundLoop:
         # Only this series' hypotheses are recalled: in another revision, a train case may now be held out.
         rounds = self.series.rounds.exclude(candidate=None)
         refused = Q(candidate__proposal__state=Proposal.State.REJECTED)
-        failed = rounds.filter(
-            refused | Q(outcome__in=[Round.Outcome.ROLLED_BACK, Round.Outcome.BLOCKED])
-        ).order_by("-pk")
+        not_kept = Q(outcome__in=[Round.Outcome.ROLLED_BACK, Round.Outcome.BLOCKED])
+        failed = rounds.filter(refused | not_kept).order_by("-pk")
         offered = self.agent.proposals.exclude(state=Proposal.State.REPLACED)
         tried = rounds.filter(Q(job=self.work.job) | Q(outcome=Round.Outcome.ROLLED_BACK))
-        known = {self.best.subject.digest, *tried.values_list("start__digest", flat=True)}
-        known.update(*(rows.values_list("candidate__digest", flat=True) for rows in (tried, offered)))
+        known = {self.best.subject.digest}
+        known.update(tried.values_list("start__digest", flat=True))
+        known.update(tried.values_list("candidate__digest", flat=True))
+        known.update(offered.values_list("candidate__digest", flat=True))
         return RoundInput(
             files=start.files,
             lessons=studied,
@@ -168,44 +170,48 @@ class RoundLoop:
     def _block(self, record: Round, found: Screening) -> None:
         """Keep the candidate as a blocked proposal, where a person can see it and override."""
         fields = {"agent": self.agent, "parent": self.parent, "hypothesis": record.hypothesis}
-        screening.attach(
-            Proposal.objects.get_or_create(candidate=record.candidate, defaults=fields)[0], found
-        )
+        proposal, _ = Proposal.objects.get_or_create(candidate=record.candidate, defaults=fields)
+        screening.attach(proposal, found)
         names = ", ".join(dict.fromkeys(finding.guard for finding in found.findings))
-        record.outcome, record.detail = Round.Outcome.BLOCKED, f"The guards found: {names}."
+        record.outcome = Round.Outcome.BLOCKED
+        record.detail = f"The guards found: {names}."
         record.save()
 
     def _test(self, number: int) -> Tested:
         record = self.work.job.rounds.get(number=number)
-        if (evaluation := record.evaluation) is None:
+        evaluation = record.evaluation
+        if evaluation is None:
             return Tested()
-        measure(
-            self.work,
-            evaluation,
-            [self.split],
-            f"Round {number}, testing on {self.split}",
-            self._loss_budget(evaluation),
-        )
+        label = f"Round {number}, testing on {self.split}"
+        measure(self.work, evaluation, [self.split], label, self._loss_budget(evaluation))
         return self._decide(record, evaluation)
 
     def _decide(self, record: Round, evaluation: Evaluation) -> Tested:
         compared = pairing.compare(self.best, evaluation, self.split)
         skipped = evaluation.runs.filter(state=Run.State.SKIPPED).count()
-        if skipped:
-            record.detail = f"Stopped when it could no longer win, which saved {count(skipped, 'run')}."
-        elif compared.why_undecided:
-            record.detail = f"Undecided: {compared.why_undecided}."
-        else:
-            record.detail = f"{compared.after:.0f}% on {self.split} cases, against {compared.before:.0f}%."
-        kept = not skipped and compared.is_higher
-        if kept and (findings := guards.lopsided(compared, evaluation)):
+        record.detail = self._describe(compared, skipped)
+        if skipped or not compared.is_higher:
+            record.outcome = Round.Outcome.ROLLED_BACK
+            record.save()
+            return Tested(result=record.detail)
+        findings = guards.lopsided(compared, evaluation)
+        if findings:
             self._block(record, Screening(findings))
             return Tested(result=record.detail)
-        record.outcome = Round.Outcome.KEPT if kept else Round.Outcome.ROLLED_BACK
+        record.outcome = Round.Outcome.KEPT
         record.save()
-        return Tested(result=record.detail, kept=evaluation.pk if kept else None)
+        return Tested(result=record.detail, kept=evaluation.pk)
+
+    def _describe(self, compared: Comparison, skipped: int) -> str:
+        if skipped:
+            return f"Stopped when it could no longer win, which saved {count(skipped, 'run')}."
+        if compared.why_undecided:
+            return f"Undecided: {compared.why_undecided}."
+        return f"{compared.after:.0f}% on {self.split} cases, against {compared.before:.0f}%."
 
     def _loss_budget(self, evaluation: Evaluation) -> LossBudget:
-        pairs = pairing.compare(self.best, evaluation, self.split).pairs
-        lost = {p.case_id: p.points - p.before for p in pairs if p.before is not None and not p.excluded}
+        lost = {}
+        for pair in pairing.compare(self.best, evaluation, self.split).pairs:
+            if pair.before is not None and not pair.excluded:
+                lost[pair.case_id] = pair.points - pair.before
         return LossBudget(set(lost), sum(lost.values()), evaluation.runs_per_case)

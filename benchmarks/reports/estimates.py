@@ -1,5 +1,6 @@
 """Estimate a benchmark's jobs: from the runs of its newest evaluation, or failing that from the texts' length."""
 
+import math
 from statistics import fmean
 
 from agents.files import model_settings
@@ -12,7 +13,8 @@ from harness.jobs.estimates import CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS, Est
 
 SAMPLE = 100
 # In characters: a role's skill with its schema, and the evidence for a rewrite.
-SKILL, EVIDENCE = 2500, 8000
+SKILL = 2500
+EVIDENCE = 8000
 USUAL_REPLY = USUAL_REPLY_TOKENS * CHARACTERS_PER_TOKEN
 
 
@@ -21,9 +23,8 @@ def _length(agent: Agent) -> int:
 
 
 def _answer(agent: Agent, statement: float) -> Estimate:
-    reply = min(
-        model_settings(agent.current.files).get("max_tokens") or USUAL_REPLY_TOKENS, USUAL_REPLY_TOKENS
-    )
+    max_tokens = model_settings(agent.current.files).get("max_tokens") or USUAL_REPLY_TOKENS
+    reply = min(max_tokens, USUAL_REPLY_TOKENS)
     return Estimate.of_call(agent.agent_model, _length(agent) + statement, reply)
 
 
@@ -31,20 +32,35 @@ def _mark(agent: Agent, statement: float) -> Estimate:
     return Estimate.of_call(agent.model_for("judge"), SKILL + statement + USUAL_REPLY)
 
 
+def _measured_answer(benchmark: Benchmark) -> Estimate | None:
+    """The mean of the answers in the newest evaluation, if it has any from the agent's present model."""
+    model = benchmark.agent.agent_model
+    latest = scoreboard.latest(benchmark)
+    evaluation_id = latest.pk if latest else 0
+    traces = Trace.objects.filter(runs__evaluation=evaluation_id, model=model)
+    seen = list(traces.values_list("turns", "input_tokens", "output_tokens")[:SAMPLE])
+    if not seen:
+        return None
+    turns, sent, received = map(fmean, zip(*seen, strict=True))
+    call = Estimate.of_call(model, sent * CHARACTERS_PER_TOKEN, received)
+    return Estimate(turns, call.dollars)
+
+
 def _case(benchmark: Benchmark) -> Estimate:
     """All the runs of one case."""
-    agent, cases = benchmark.agent, list(benchmark.cases().values_list("input", "judged")[:SAMPLE])
+    agent = benchmark.agent
+    cases = list(benchmark.cases().values_list("input", "judged")[:SAMPLE])
     if not cases:
         return Estimate()
-    statement, judged = fmean(len(text) for text, _ in cases), fmean(judged for _, judged in cases)
-    answer, latest = _answer(agent, statement), scoreboard.latest(benchmark)
-    traces = Trace.objects.filter(runs__evaluation=latest.pk if latest else 0, model=agent.agent_model)
-    if seen := list(traces.values_list("turns", "input_tokens", "output_tokens")[:SAMPLE]):
-        turns, sent, received = map(fmean, zip(*seen, strict=True))
-        answer = Estimate(
-            turns, Estimate.of_call(agent.agent_model, sent * CHARACTERS_PER_TOKEN, received).dollars
-        )
-    return (answer + _mark(agent, statement) * judged if judged else answer) * benchmark.runs
+    statement = fmean(len(text) for text, _ in cases)
+    share_judged = fmean(judged for _, judged in cases)
+    run = _answer(agent, statement)
+    measured = _measured_answer(benchmark)
+    if measured is not None:
+        run = measured
+    if share_judged:
+        run += _mark(agent, statement) * share_judged
+    return run * benchmark.runs
 
 
 def evaluation(benchmark: Benchmark) -> Estimate:
@@ -53,26 +69,29 @@ def evaluation(benchmark: Benchmark) -> Estimate:
 
 def challenge(benchmark: Benchmark, rounds: int = 0) -> Estimate:
     """The baseline if it is missing, every round in full, and the holdout."""
-    sizes, latest = benchmark.split_sizes(), scoreboard.latest(benchmark)
-    baseline = 0 if latest and not latest.series.why_outdated() else sum(sizes.values())
-    return _case(benchmark) * (baseline + rounds * (sizes[TRAIN] + sizes[VALIDATION]) + sizes[HOLDOUT])
+    sizes = benchmark.split_sizes()
+    latest = scoreboard.latest(benchmark)
+    cases = rounds * (sizes[TRAIN] + sizes[VALIDATION]) + sizes[HOLDOUT]
+    if not latest or latest.series.why_outdated():
+        cases += sum(sizes.values())
+    return _case(benchmark) * cases
 
 
 def optimization(benchmark: Benchmark, rounds: int, strategy: str) -> Estimate:
-    agent, runs = benchmark.agent, challenge(benchmark, rounds)
+    agent = benchmark.agent
+    runs = challenge(benchmark, rounds)
     if strategy in STRATEGIES and not STRATEGIES[strategy].needs_optimizer_model:
         return runs
-    rewrite = Estimate.of_call(
-        agent.model_for("optimizer"), SKILL + EVIDENCE + _length(agent), _length(agent) / CHARACTERS_PER_TOKEN
-    )
+    model = agent.model_for("optimizer")
+    length = _length(agent)
+    rewrite = Estimate.of_call(model, SKILL + EVIDENCE + length, length / CHARACTERS_PER_TOKEN)
     return runs + rewrite * (2 * rounds)  # Each rewrite is also reviewed.
 
 
 def design(agent: Agent, cases: int, runs: int, passes: int, batch: int) -> Estimate:
-    writing = Estimate.of_call(
-        agent.model_for("optimizer"), SKILL + _length(agent), batch * USUAL_REPLY_TOKENS
-    )
-    return (
-        writing * -(-cases // batch)
-        + (_answer(agent, USUAL_REPLY) + _mark(agent, USUAL_REPLY)) * (cases * runs)
-    ) * passes
+    model = agent.model_for("optimizer")
+    one_batch = Estimate.of_call(model, SKILL + _length(agent), batch * USUAL_REPLY_TOKENS)
+    writing = one_batch * math.ceil(cases / batch)
+    one_run = _answer(agent, USUAL_REPLY) + _mark(agent, USUAL_REPLY)
+    running = one_run * (cases * runs)
+    return (writing + running) * passes

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from benchmarks.cases.models import Case
-from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.models import CaseResult, Evaluation, Run
 from benchmarks.verdicts import guards
 from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import TINY
@@ -34,7 +34,9 @@ class Change:
         if not self.before:
             return "more"
         ratio = self.after / self.before
-        return f"{ratio:.1f}×" if ratio >= 2 else f"{ratio - 1:+.0%}".replace("-", "−")
+        if ratio >= 2:
+            return f"{ratio:.1f}×"
+        return f"{ratio - 1:+.0%}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class SideBySide:
 
 class Evidence:
     def __init__(self, before: Evaluation, after: Evaluation, comparison: Comparison) -> None:
-        self.sides, self.comparison, counted = (before, after), comparison, comparison.counted
+        self.sides = (before, after)
+        self.comparison = comparison
+        counted = comparison.counted
         self.groups = {
             "lost": sorted((pair for pair in counted if pair.change < -TINY), key=lambda pair: pair.change),
             "won": sorted((pair for pair in counted if pair.change > TINY), key=lambda pair: -pair.change),
@@ -61,14 +65,14 @@ class Evidence:
 
     def changes(self) -> list[Change]:
         before, after = (side.results() for side in self.sides)
+        names = ("tokens", "cost", "duration_ms")
+        return [Change(name, self._mean(before, name), self._mean(after, name)) for name in names]
 
-        def mean(results: dict, name: str) -> float | None:
-            values = [getattr(results[pair.case_id], name) for pair in self.comparison.counted]
-            return fmean(values) if values and None not in values else None
-
-        return [
-            Change(name, mean(before, name), mean(after, name)) for name in ("tokens", "cost", "duration_ms")
-        ]
+    def _mean(self, results: dict[int, CaseResult], name: str) -> float | None:
+        values = [getattr(results[pair.case_id], name) for pair in self.comparison.counted]
+        if not values or None in values:
+            return None
+        return fmean(values)
 
     @property
     def cost_warning(self) -> str:
@@ -101,4 +105,9 @@ def _runs(evaluation: Evaluation, case_ids: list[int]) -> dict[int, list[Run]]:
 
 def _typical(runs: list[Run], mean: float | None) -> Run | None:
     """The run whose score is nearest to its case's mean."""
-    return min(runs, key=lambda run: (run.score is None, abs((run.score or 0) - (mean or 0))), default=None)
+
+    def distance(run: Run) -> tuple[bool, float]:
+        is_unscored = run.score is None
+        return is_unscored, abs((run.score or 0) - (mean or 0))
+
+    return min(runs, key=distance, default=None)

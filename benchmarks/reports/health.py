@@ -32,7 +32,11 @@ class Spread:
     def flaw(self) -> str:
         if self.low > 1 - TINY:
             return "ceiling"
-        return "floor" if self.high < TINY else "unstable" if self.high - self.low >= 0.5 else ""
+        if self.high < TINY:
+            return "floor"
+        if self.high - self.low >= 0.5:
+            return "unstable"
+        return ""
 
 
 def spreads(evaluation: Evaluation) -> list[Spread]:
@@ -41,51 +45,60 @@ def spreads(evaluation: Evaluation) -> list[Spread]:
     rows = runs.annotate(
         n=Count("pk"), low=Min(share), high=Max(share), mean=Avg(share), square=Avg(share * share)
     )
-    return [
-        Spread(pk, key, split, n, low, high, mean, max(0, square - mean**2) * n / max(1, n - 1))
-        for pk, key, split, n, low, high, mean, square in rows.order_by("case")
-    ]
+    found = []
+    for pk, key, split, n, low, high, mean, square in rows.order_by("case"):
+        variance = max(0, square - mean**2) * n / max(1, n - 1)
+        found.append(Spread(pk, key, split, n, low, high, mean, variance))
+    return found
 
 
 def smallest_provable_gain(holdout: list[Spread]) -> float | None:
     """In percentage points, at a first challenge and at best. None if no gain could be proven."""
-    if (n := len(holdout)) < 2:
+    cases = len(holdout)
+    if cases < 2:
         return None
-    gain = t_quantile(ALPHA, n - 1) * math.sqrt(2 * fmean(case.variance / case.runs for case in holdout) / n)
+    variance = fmean(case.variance / case.runs for case in holdout)
+    gain = t_quantile(ALPHA, cases - 1) * math.sqrt(2 * variance / cases)
     if all({case.low, case.high} <= {0, 1} for case in holdout):
         # Cases that pass or fail move in whole steps, and it takes a few of those with none lost.
-        wins = (
-            k
-            for k in range(1, min(n, 6) + 1)
-            if paired_interval([1] * k + [0] * (n - k), bound=1).verdict == "proven"
-        )
-        gain = max(gain, next(wins, math.inf) / n)
-    return 100 * max(gain, 0.01) if gain <= 1 - fmean(case.mean for case in holdout) + TINY else None
+        gain = max(gain, _fewest_wins_to_prove(cases) / cases)
+    headroom = 1 - fmean(case.mean for case in holdout)
+    if gain <= headroom + TINY:
+        return 100 * max(gain, 0.01)
+    return None
+
+
+def _fewest_wins_to_prove(cases: int) -> float:
+    for wins in range(1, min(cases, 6) + 1):
+        changes = [1] * wins + [0] * (cases - wins)
+        if paired_interval(changes, bound=1).verdict == "proven":
+            return wins
+    return math.inf
 
 
 def duplicates_across_splits(benchmark: Benchmark) -> list[list[tuple[int, str]]]:
     """Cases with the same words, in any order and whatever the punctuation, that lie in different splits."""
     groups: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
-    for pk, key, split, text, context in (
-        benchmark.cases().values_list("pk", "key", "split", "input", "context").iterator()
-    ):
-        groups[
-            digest([context, sorted({word for word in TOKEN.findall(fold(text)) if word.isalnum()})])
-        ].append((pk, key, split))
-    return [
-        [(pk, key) for pk, key, _ in group]
-        for group in groups.values()
-        if len({split for *_, split in group}) > 1
-    ]
+    cases = benchmark.cases().values_list("pk", "key", "split", "input", "context")
+    for pk, key, split, text, context in cases.iterator():
+        words = {word for word in TOKEN.findall(fold(text)) if word.isalnum()}
+        groups[digest([context, sorted(words)])].append((pk, key, split))
+    duplicates = []
+    for group in groups.values():
+        splits = {split for _, _, split in group}
+        if len(splits) > 1:
+            duplicates.append([(pk, key) for pk, key, _ in group])
+    return duplicates
 
 
 def panel(benchmark: Benchmark, evaluation: Evaluation | None) -> dict[str, Any]:
-    found = spreads(evaluation) if evaluation else []
+    found = []
+    if evaluation:
+        found = spreads(evaluation)
+    flaws = ("ceiling", "floor", "unstable")
     return {
         "evaluation": evaluation,
-        "flaws": {
-            flaw: [case for case in found if case.flaw == flaw] for flaw in ("ceiling", "floor", "unstable")
-        },
+        "flaws": {flaw: [case for case in found if case.flaw == flaw] for flaw in flaws},
         "duplicates": duplicates_across_splits(benchmark),
         "smallest_gain": smallest_provable_gain([case for case in found if case.split == HOLDOUT]),
         "files_unread": not benchmark.agent.tools and benchmark.cases().exclude(attachments={}).exists(),

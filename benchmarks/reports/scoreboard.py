@@ -28,16 +28,15 @@ def latest(benchmark: Benchmark) -> Evaluation | None:
 
 def in_common(old: Version, new: Version) -> list[tuple[Evaluation, Evaluation]]:
     """Their newest full evaluations in each series that has both, the newest series first."""
-    before, after = (
-        {
-            found.series_id: found
-            for found in version.evaluations.filter(is_full=True)
-            .select_related("series__benchmark")
-            .order_by("pk")
-        }
-        for version in (old, new)
-    )
-    return [(before[pk], after[pk]) for pk in sorted(before.keys() & after.keys(), reverse=True)]
+    before = _newest_by_series(old)
+    after = _newest_by_series(new)
+    shared = before.keys() & after.keys()
+    return [(before[pk], after[pk]) for pk in sorted(shared, reverse=True)]
+
+
+def _newest_by_series(version: Version) -> dict[int, Evaluation]:
+    full = version.evaluations.filter(is_full=True).select_related("series__benchmark")
+    return {evaluation.series_id: evaluation for evaluation in full.order_by("pk")}
 
 
 def spend(benchmark: Benchmark) -> dict[str, Any]:
@@ -48,24 +47,26 @@ def spend(benchmark: Benchmark) -> dict[str, Any]:
 
 def chart(benchmark: Benchmark) -> dict[str, Any] | None:
     """Each version's newest result in each series."""
-    listed = (
-        evaluations(benchmark).select_related(None).select_related("version").defer("summary", "by_split")
-    )
+    listed = evaluations(benchmark).select_related(None).select_related("version")
+    listed = listed.defer("summary", "by_split")
     newest = {(found.series_id, found.version_number or 0): found for found in listed.reverse()}
     names = {series.pk: str(series) for series in benchmark.series.order_by("-pk")}
     points = sorted(newest.values(), key=lambda evaluation: evaluation.version_number or 0)
+    if not points:
+        return None
     lines: dict[int, list[dict[str, Any]]] = {pk: [] for pk in names}
     for evaluation in points:
-        values = {name: [getattr(evaluation, name), *(evaluation.ranges.get(name) or [])] for name in METRICS}
-        lines[evaluation.series_id].append(
-            {"x": evaluation.label, "url": evaluation.get_absolute_url(), **values}
-        )
-    labels = list(dict.fromkeys(evaluation.label for evaluation in points))
-    return (
-        {
-            "labels": labels,
-            "lines": [{"label": names[pk], "points": line} for pk, line in lines.items() if line],
-        }
-        if points
-        else None
-    )
+        lines[evaluation.series_id].append(_point(evaluation))
+    return {
+        "labels": list(dict.fromkeys(evaluation.label for evaluation in points)),
+        "lines": [{"label": names[pk], "points": line} for pk, line in lines.items() if line],
+    }
+
+
+def _point(evaluation: Evaluation) -> dict[str, Any]:
+    """Each metric is its value, and then the ends of its range if it has one."""
+    point: dict[str, Any] = {"x": evaluation.label, "url": evaluation.get_absolute_url()}
+    for name in METRICS:
+        ends = evaluation.ranges.get(name) or []
+        point[name] = [getattr(evaluation, name), *ends]
+    return point

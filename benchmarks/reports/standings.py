@@ -16,7 +16,8 @@ from benchmarks.verdicts import leaders
 from benchmarks.verdicts.leaders import Scores
 
 # A page reads at most this many versions of a series, and fewer if they have more runs than this in all.
-MOST_VERSIONS, MOST_RUNS = 30, 30_000
+MOST_VERSIONS = 30
+MOST_RUNS = 30_000
 SERIES_SHOWN = 4
 
 
@@ -42,21 +43,27 @@ class Standing:
     def lead(self) -> dict[str, Any] | None:
         """By the holdout, since the other cases have shaped the versions."""
         shares = {
-            n: e.by_split[HOLDOUT]["percent"] for n, e in self.evaluations.items() if HOLDOUT in e.by_split
+            number: evaluation.by_split[HOLDOUT]["percent"]
+            for number, evaluation in self.evaluations.items()
+            if HOLDOUT in evaluation.by_split
         }
         if len(shares) < 2:
             return None
         top = sorted(shares, key=lambda number: (shares[number], number), reverse=True)[: self.room]
-        quoting = [number for number in top if self.evaluations[number].cases_quoted]
-        quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
-        held = self.series.cases().filter(split=HOLDOUT).values_list("pk", "fingerprint", "points", "input")
-        cases = [(pk, mark, points) for pk, mark, points, text in held if text not in quotes]
+        cases = self._unquoted_holdout(top)
         found = leaders.lead(cases, self._scores(top, case__split=HOLDOUT), len(shares))
         return vars(found) | {
             "evaluation": self.evaluations[found.best],
             "tested": len(top) - 1,
             "untested": len(shares) - len(top),
         }
+
+    def _unquoted_holdout(self, numbers: list[int]) -> list[leaders.Scored]:
+        """The holdout cases that none of these versions quotes."""
+        quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
+        quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
+        held = self.series.cases().filter(split=HOLDOUT).values_list("pk", "fingerprint", "points", "input")
+        return [(pk, fingerprint, points) for pk, fingerprint, points, text in held if text not in quotes]
 
     @property
     def columns(self) -> list[Evaluation]:
@@ -65,10 +72,10 @@ class Standing:
     def heat(self) -> list[tuple[int, list[float | None]]]:
         """Each case's share of its points in each column. Cases that the last version lost most on come first."""
         scores = self._scores(list(self.evaluations)[-self.room :]).values()
-        rows = [
-            (pk, [column[pk] / points if pk in column else None for column in scores])
-            for pk, points in self.series.cases().values_list("pk", "points")
-        ]
+        rows = []
+        for pk, points in self.series.cases().values_list("pk", "points"):
+            shares = [column[pk] / points if pk in column else None for column in scores]
+            rows.append((pk, shares))
         return sorted(rows, key=lambda row: _interest(row[1]))
 
     def cells(
@@ -77,13 +84,11 @@ class Standing:
         """For each cell: its shade, its text and its link."""
         cases = Case.objects.only("key", "input", "split").in_bulk([pk for pk, _ in rows])
         urls = [evaluation.get_absolute_url() for evaluation in self.columns]
-        return [
-            (
-                cases[pk],
-                [(*_shown(share), f"{url}?case={pk}") for share, url in zip(shares, urls, strict=True)],
-            )
-            for pk, shares in rows
-        ]
+        table = []
+        for pk, shares in rows:
+            cells = [_cell(share, f"{url}?case={pk}") for share, url in zip(shares, urls, strict=True)]
+            table.append((cases[pk], cells))
+        return table
 
 
 def _interest(shares: list[float | None]) -> tuple[float, float, float]:
@@ -91,8 +96,11 @@ def _interest(shares: list[float | None]) -> tuple[float, float, float]:
     return known[-1] - max(known), known[-1], sum(known) / len(known)
 
 
-def _shown(share: float | None) -> tuple[str, str]:
-    return ("none", "–") if share is None else (str(round(4 * share)), f"{100 * share:.0f}")
+def _cell(share: float | None, link: str) -> tuple[str, str, str]:
+    if share is None:
+        return "none", "–", link
+    shade = str(round(4 * share))
+    return shade, f"{100 * share:.0f}", link
 
 
 def of(benchmark: Benchmark) -> list[Standing]:
@@ -103,4 +111,5 @@ def of(benchmark: Benchmark) -> list[Standing]:
         found[evaluation.series].setdefault(evaluation.version_number or 0, evaluation)
     for series in found:
         series.benchmark = benchmark
-    return [Standing(series, dict(sorted(newest.items()))) for series, newest in found.items()][:SERIES_SHOWN]
+    standings = [Standing(series, dict(sorted(newest.items()))) for series, newest in found.items()]
+    return standings[:SERIES_SHOWN]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.stats import coverage
@@ -33,7 +33,11 @@ class Pair:
 
     @property
     def left_out(self) -> str:
-        return self.excluded or ("unscored" if self.before is None or self.after is None else "")
+        if self.excluded:
+            return self.excluded
+        if self.before is None or self.after is None:
+            return "unscored"
+        return ""
 
 
 class Comparison:
@@ -45,22 +49,25 @@ class Comparison:
 
     @property
     def before(self) -> float | None:
-        return (
-            100 * math.fsum(pair.before or 0 for pair in self.counted) / self.points if self.counted else None
-        )
+        return self._percent(pair.before for pair in self.counted)
 
     @property
     def after(self) -> float | None:
-        return (
-            100 * math.fsum(pair.after or 0 for pair in self.counted) / self.points if self.counted else None
-        )
+        return self._percent(pair.after for pair in self.counted)
+
+    def _percent(self, scores: Iterable[float | None]) -> float | None:
+        if not self.counted:
+            return None
+        return 100 * math.fsum(score or 0 for score in scores) / self.points
 
     @property
     def why_undecided(self) -> str:
         eligible = len(self.counted) + len(self.unscored)
         if not coverage.is_enough(len(self.unscored), eligible):
             return f"{len(self.unscored):,} of {count(eligible, 'case')} could not be scored, which is more than 5%"
-        return "" if self.counted else "every case is quoted in one of the two versions"
+        if not self.counted:
+            return "every case is quoted in one of the two versions"
+        return ""
 
     @property
     def is_higher(self) -> bool:
@@ -87,27 +94,49 @@ def rule(
     comparison: Comparison, parent: str, *, attempt: int = 1, barred: str = "", subject: str = "The candidate"
 ) -> Ruling:
     """Give the verdict on a holdout. `barred` says why these cases can prove nothing, if they cannot."""
-    if reason := comparison.why_undecided:
+    reason = comparison.why_undecided
+    if reason:
         return Ruling("unproven", f"The comparison with {parent} decides nothing: {reason}.")
     cases = len(comparison.counted)
     if barred:
-        scores = (
-            f"{comparison.after:.0f}% against {parent}'s {comparison.before:.0f}% on {count(cases, 'case')}"
-        )
-        return Ruling("unproven", f"{subject} scores {scores}, but that cannot count as proof: {barred}.")
+        scores = f"{comparison.after:.0f}% against {parent}'s {comparison.before:.0f}%"
+        finding = f"{subject} scores {scores} on {count(cases, 'case')}"
+        return Ruling("unproven", f"{finding}, but that cannot count as proof: {barred}.")
     gain = comparison.gain(alpha_for(attempt))
-    size = f"{_points(abs(gain.mean))} point{'' if _points(abs(gain.mean)) == '1' else 's'}"
-    claim = {
-        "proven": f"beats {parent} by {size}",
-        "worse": f"loses to {parent} by {size}",
-        "unproven": f"scores {size} {'above' if gain.mean > 0 else 'below'} {parent}",
-    }[gain.verdict]
-    claim = f"ties with {parent}" if abs(gain.mean) < TINY else claim
-    doubt = ", so it could be noise" if gain.verdict == "unproven" and abs(gain.mean) > TINY else ""
-    span = f"the plausible range is {_points(gain.low)} to {_points(gain.high)}{doubt}"
-    return Ruling(gain.verdict, f"{subject} {claim} on {count(cases, 'unseen case')}; {span}.", gain)
+    headline = f"{subject} {_claim(gain, parent)} on {count(cases, 'unseen case')}; {_span(gain)}."
+    return Ruling(gain.verdict, headline, gain)
+
+
+def _claim(gain: Interval, parent: str) -> str:
+    if abs(gain.mean) < TINY:
+        return f"ties with {parent}"
+    size = _size(gain)
+    if gain.verdict == "proven":
+        return f"beats {parent} by {size}"
+    if gain.verdict == "worse":
+        return f"loses to {parent} by {size}"
+    if gain.mean > 0:
+        return f"scores {size} above {parent}"
+    return f"scores {size} below {parent}"
+
+
+def _size(gain: Interval) -> str:
+    points = _points(abs(gain.mean))
+    if points == "1":
+        return "1 point"
+    return f"{points} points"
+
+
+def _span(gain: Interval) -> str:
+    span = f"the plausible range is {_points(gain.low)} to {_points(gain.high)}"
+    if gain.verdict == "unproven" and abs(gain.mean) > TINY:
+        span += ", so it could be noise"
+    return span
 
 
 def _points(value: float) -> str:
     """Rounded, but never to a zero that would hide which side of zero it is on."""
-    return (f"{value:.1g}" if 0 < abs(value) < 0.95 else f"{value:.0f}").replace("-", "−")
+    text = f"{value:.0f}"
+    if 0 < abs(value) < 0.95:
+        text = f"{value:.1g}"
+    return text.replace("-", "−")

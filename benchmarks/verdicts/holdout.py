@@ -25,7 +25,9 @@ def run(work: Work) -> ChallengeResult:
 
 
 def deciding_split(series: Series) -> str:
-    return VALIDATION if series.cases().filter(split=VALIDATION).count() >= FEWEST_TO_DECIDE else TRAIN
+    if series.cases().filter(split=VALIDATION).count() >= FEWEST_TO_DECIDE:
+        return VALIDATION
+    return TRAIN
 
 
 def challenge(
@@ -57,25 +59,38 @@ def challenge(
 
 
 def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Opened:
-    series, parent = before.series, before.subject
+    series = before.series
+    parent = before.subject
     parent.agent.lock()
     holdout = set(series.cases().filter(split=HOLDOUT).values_list("fingerprint", flat=True))
-    earlier = parent.agent.challenges.filter(parent__digest=parent.digest).values_list("holdout", flat=True)
+    after = series.evaluation_of(candidate, before.runs_per_case)
+    split = HOLDOUT
+    if not holdout:
+        split = deciding_split(series)
     record = Challenge.objects.create(
         agent=parent.agent,
         parent=parent,
         proposal=proposal,
         job=work.job,
         before=before,
-        after=series.evaluation_of(candidate, before.runs_per_case),
-        split=HOLDOUT if holdout else deciding_split(series),
+        after=after,
+        split=split,
         holdout=sorted(holdout),
         seen=sorted(holdout & _seen_by_author(candidate)),
-        # A holdout is still the same one until most of it is fresh.
-        attempt=1
-        + sum(bool(holdout) and len(holdout.intersection(old)) >= len(holdout) / 2 for old in earlier),
+        attempt=_earlier_attempts(parent, holdout) + 1,
     )
     return Opened(challenge=record.pk, attempt=record.attempt, alpha=comparison.alpha_for(record.attempt))
+
+
+def _earlier_attempts(parent: Version, holdout: set[str]) -> int:
+    """How often this version was challenged on this holdout, which is the same one until most of it is fresh."""
+    attempts = 0
+    earlier = parent.agent.challenges.filter(parent__digest=parent.digest)
+    for old in earlier.values_list("holdout", flat=True):
+        shared = holdout.intersection(old)
+        if holdout and len(shared) >= len(holdout) / 2:
+            attempts += 1
+    return attempts
 
 
 def _seen_by_author(candidate: Version) -> set[str]:
@@ -94,8 +109,9 @@ def _seen_by_author(candidate: Version) -> set[str]:
 
 def compare(record: Challenge) -> comparison.Comparison:
     assert record.before and record.after
-    seen = set() if _is_spoiled(record) else set(record.seen)
-    return pairing.compare(record.before, record.after, record.split, seen)
+    if _is_spoiled(record):
+        return pairing.compare(record.before, record.after, record.split)
+    return pairing.compare(record.before, record.after, record.split, set(record.seen))
 
 
 def _is_spoiled(record: Challenge) -> bool:
@@ -109,50 +125,42 @@ def ruling_on(
     barred = record.before.series.benchmark.why_unprovable(record.before.series.revision)
     if _is_spoiled(record):
         barred = "it was edited with these cases' replies in view, so it needs fresh holdout cases"
-    return comparison.rule(
-        compared, str(record.parent), attempt=record.attempt, barred=barred, subject=subject
-    )
+    parent = str(record.parent)
+    return comparison.rule(compared, parent, attempt=record.attempt, barred=barred, subject=subject)
 
 
 def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
     """The challenge in which these two met, so that its verdict stays the same. Failing that, an unsaved one."""
     met = Challenge.objects.filter(before=before, after=after).exclude(result={}).last()
+    if met:
+        return met
     split = HOLDOUT if HOLDOUT in before.by_split else ""
-    return met or Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
+    return Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
 
 
 def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> ChallengeResult:
     assert record.before and record.after
-    series, compared = record.before.series, compare(record)
+    series = record.before.series
+    compared = compare(record)
     ruling = ruling_on(record, compared)
     if stopped:
-        ruling = comparison.Ruling(
-            "unproven", f"The comparison with {record.parent} was not finished. {stopped}"
-        )
+        headline = f"The comparison with {record.parent} was not finished. {stopped}"
+        ruling = comparison.Ruling("unproven", headline)
     proposal = record.proposal or Proposal.objects.create(
         agent=record.agent, candidate=candidate, parent=record.parent, hypothesis=hypothesis
     )
     Proposal.objects.filter(pk=proposal.pk).update(verdict=ruling.verdict, headline=ruling.headline)
     record.proposal = proposal
-    outcome = Outcome(
-        verdict=ruling.verdict,
-        before=None if stopped else compared.before,
-        after=None if stopped else compared.after,
-        gain=ruling.gain,
-        cases=len(compared.counted),
-        unfinished=bool(stopped or (compared.why_undecided and compared.unscored)),
-    )
+    outcome = _outcome(ruling, compared, stopped)
     record.result = outcome
     record.save(update_fields=["proposal", "result"])
     proposal.refresh_from_db()
     if not stopped:
-        ratio, least = (
-            guards.token_ratio(compared, record.before, record.after),
-            record.agent.settings.gain_per_doubling,
-        )
-        findings = guards.lopsided(compared, record.after) + guards.too_costly(compared, ratio, least)
-        screening.attach(proposal, screening.Screening(findings))
-    summary = f"{'Blocked' if proposal.is_blocked else ruling.verdict.capitalize()}. {ruling.headline}"
+        screening.attach(proposal, _screen_result(record, compared))
+    status = ruling.verdict.capitalize()
+    if proposal.is_blocked:
+        status = "Blocked"
+    summary = f"{status}. {ruling.headline}"
     if proposal.is_safe and screening.may_go_unattended(proposal, series.judge_model):
         summary += f" It became {proposal.approve(screening.POLICY)}, unattended."
     return ChallengeResult(
@@ -162,3 +170,32 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
         link=proposal.get_absolute_url(),
         **vars(outcome),
     )
+
+
+def _outcome(ruling: comparison.Ruling, compared: comparison.Comparison, stopped: str) -> Outcome:
+    if stopped:
+        before = None
+        after = None
+        unfinished = True
+    else:
+        before = compared.before
+        after = compared.after
+        unfinished = bool(compared.why_undecided and compared.unscored)
+    return Outcome(
+        verdict=ruling.verdict,
+        before=before,
+        after=after,
+        gain=ruling.gain,
+        cases=len(compared.counted),
+        unfinished=unfinished,
+    )
+
+
+def _screen_result(record: Challenge, compared: comparison.Comparison) -> screening.Screening:
+    """What the guards find in the measured result."""
+    assert record.before and record.after
+    ratio = guards.token_ratio(compared, record.before, record.after)
+    gain_per_doubling = record.agent.settings.gain_per_doubling
+    lopsided = guards.lopsided(compared, record.after)
+    too_costly = guards.too_costly(compared, ratio, gain_per_doubling)
+    return screening.Screening(lopsided + too_costly)

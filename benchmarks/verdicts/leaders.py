@@ -24,19 +24,25 @@ def lead(cases: list[Scored], scores: dict[int, Scores], entrants: int) -> Lead:
     The error rate is shared out among the others, so the truly best version is named 95% of the time,
     as the best or as a rival. Ties go to the newer version.
     """
-
-    def against(old: int, new: int) -> Comparison:
-        return Comparison([Pair(*case, scores[old].get(case[0]), scores[new].get(case[0])) for case in cases])
-
-    def percent(number: int) -> float:
-        own = [(scores[number][pk], points) for pk, _, points in cases if pk in scores[number]]
-        return round(sum(score for score, _ in own) / sum(points for _, points in own), 9) if own else 0
-
-    best, *others = sorted(scores, key=lambda number: (percent(number), number), reverse=True)
-    rivals = [
-        number
-        for number in others
-        if (compared := against(number, best)).why_undecided
-        or compared.gain(ALPHA / (entrants - 1)).verdict != "proven"
-    ]
+    best, *others = sorted(scores, key=lambda number: (_share(cases, scores[number]), number), reverse=True)
+    rivals = []
+    for number in others:
+        compared = _compare(cases, scores[number], scores[best])
+        if compared.why_undecided or compared.gain(ALPHA / (entrants - 1)).verdict != "proven":
+            rivals.append(number)
     return Lead(best, rivals, others[0])
+
+
+def _share(cases: list[Scored], scores: Scores) -> float:
+    """A version's share of the points, on the cases that it has a score for."""
+    own = [(scores[pk], points) for pk, _, points in cases if pk in scores]
+    if not own:
+        return 0
+    earned = sum(score for score, _ in own)
+    possible = sum(points for _, points in own)
+    return round(earned / possible, 9)
+
+
+def _compare(cases: list[Scored], old: Scores, new: Scores) -> Comparison:
+    pairs = [Pair(pk, fingerprint, points, old.get(pk), new.get(pk)) for pk, fingerprint, points in cases]
+    return Comparison(pairs)

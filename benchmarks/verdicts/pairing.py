@@ -12,22 +12,22 @@ def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[
     """A blank split takes every case."""
     if before.series_id != after.series_id:
         raise ValueError("Only evaluations of one series can be compared.")
-    quotes, splits = Quotes(before.subject, after.subject), [split] if split else SPLITS
-    old, new = (
-        {pk: result.score for pk, result in side.results(side.runs.filter(case__split__in=splits)).items()}
-        for side in (before, after)
-    )
+    quotes = Quotes(before.subject, after.subject)
+    splits = [split] if split else SPLITS
+    old = _scores(before, splits)
+    new = _scores(after, splits)
     cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points", "input")
-    return Comparison(
-        [
-            Pair(
-                pk,
-                fingerprint,
-                points,
-                old.get(pk),
-                new.get(pk),
-                excluded="quoted" if text in quotes else "seen" if fingerprint in seen else "",
-            )
-            for pk, fingerprint, points, text in cases.iterator()
-        ]
-    )
+    pairs = []
+    for pk, fingerprint, points, text in cases.iterator():
+        excluded = ""
+        if text in quotes:
+            excluded = "quoted"
+        elif fingerprint in seen:
+            excluded = "seen"
+        pairs.append(Pair(pk, fingerprint, points, old.get(pk), new.get(pk), excluded))
+    return Comparison(pairs)
+
+
+def _scores(evaluation: Evaluation, splits: Collection[str]) -> dict[int, float | None]:
+    runs = evaluation.runs.filter(case__split__in=splits)
+    return {pk: result.score for pk, result in evaluation.results(runs).items()}
