@@ -33,11 +33,23 @@ def steps() -> list[Step]:
     if proposals.filter(state__in=[Proposal.State.APPROVED, Proposal.State.REJECTED]).exists():
         hide()
         return []
-    proposal = proposals.first()
-    improve = reverse("improve", args=[benchmark.agent.name, benchmark.name]) if benchmark else ""
+    return _steps_so_far(agent, benchmark, proposals.first())
+
+
+def _steps_so_far(agent: Agent | None, benchmark: Benchmark | None, proposal: Proposal | None) -> list[Step]:
+    """A step has a link once there is something for it to lead to."""
+    cases_url = ""
+    improve_url = ""
+    decide_url = ""
+    if agent:
+        cases_url = reverse("new_benchmark", args=[agent.name])
+    if benchmark:
+        improve_url = reverse("improve", args=[benchmark.agent.name, benchmark.name])
+    if proposal:
+        decide_url = proposal.get_absolute_url()
     return [
         Step("Bring your prompt", bool(agent), reverse("new_agent")),
-        Step("Add some cases", bool(benchmark), reverse("new_benchmark", args=[agent.name]) if agent else ""),
-        Step("Improve it", bool(proposal), improve),
-        Step("Decide on the proposal", False, proposal.get_absolute_url() if proposal else ""),
+        Step("Add some cases", bool(benchmark), cases_url),
+        Step("Improve it", bool(proposal), improve_url),
+        Step("Decide on the proposal", False, decide_url),
     ]

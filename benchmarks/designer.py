@@ -33,8 +33,10 @@ from harness.records import Record, takes_dicts
 from harness.secrets import scrub
 from harness.text import count, storable, trim
 
-BATCH, CALIBRATIONS = 10, 3
-AIM, TOLERANCE = 60, 15
+BATCH = 10
+CALIBRATIONS = 3
+AIM = 60
+TOLERANCE = 15
 FLAWS = {"ceiling": "It is always passed.", "floor": "It is never passed."}
 
 
@@ -55,12 +57,14 @@ class Written(Shape):
     files: list[File] = []
 
     def draft(self) -> Draft:
-        files = {
-            f"statement/{safe_path(f.path, 'A case')}": base64.b64encode(storable(f.text).encode()).decode()
-            for f in self.files
-        }
+        files = {}
+        for file in self.files:
+            path = safe_path(file.path, "A case")
+            files[f"statement/{path}"] = base64.b64encode(storable(file.text).encode()).decode()
         criteria = [Criterion(storable(point.text), point.points) for point in self.criteria]
-        tags = [storable(self.tag)[:60]] if self.tag else []
+        tags = []
+        if self.tag:
+            tags.append(storable(self.tag)[:60])
         draft = Draft(storable(self.statement), Rubric(criteria=criteria), tags=tags, attachments=files)
         draft.validate()
         return draft
@@ -123,15 +127,13 @@ def run(work: Work) -> DesignResult:
     designer.write()
     for number in range(1, CALIBRATIONS + 1):
         name = f"Calibrate, pass {number}"
-        found = Calibration.read(
-            work.step(name, partial(designer.calibrate, name), key=f"calibrate-{number}")
-        )
+        output = work.step(name, partial(designer.calibrate, name), key=f"calibrate-{number}")
+        found = Calibration.read(output)
         if not found.flawed or number == CALIBRATIONS:
             break
         designer.rework(number, found.flawed)
-    return DesignResult.read(
-        work.atomic_step("Record the baseline", lambda: designer.conclude(found), key="conclude")
-    )
+    concluded = work.atomic_step("Record the baseline", lambda: designer.conclude(found), key="conclude")
+    return DesignResult.read(concluded)
 
 
 class Designer:
@@ -176,9 +178,9 @@ class Designer:
         measure(self.work, evaluation, SPLITS, label)
         percent = evaluation.percent or 0
         flawed = _flawed(health.spreads(evaluation), percent)
-        flawed |= {
-            case.pk: "It gives its answer away." for case in self.benchmark.cases() if _gives_away(case)
-        }
+        for case in self.benchmark.cases():
+            if _gives_away(case):
+                flawed[case.pk] = "It gives its answer away."
         return Calibration(evaluation=evaluation.pk, percent=percent, flawed=list(flawed.items()))
 
     def rework(self, number: int, flawed: list[tuple[int, str]]) -> None:
@@ -202,18 +204,22 @@ class Designer:
     def conclude(self, found: Calibration) -> DesignResult:
         evaluation = Evaluation.objects.get(pk=found.evaluation)
         calibrated = abs(found.percent - AIM) <= TOLERANCE and evaluation.is_reliable
-        summary = "Calibrated" if calibrated else "Calibration failed"
-        summary += f": {self.version} scores {found.percent:.0f}%, and the aim is {AIM - TOLERANCE} to {AIM + TOLERANCE}."
+        summary = self._summary(found, evaluation, calibrated)
+        calibration = f"{summary} The cases are model-written."
+        Benchmark.objects.filter(pk=self.benchmark.pk).update(calibration=calibration)
+        Evaluation.objects.filter(pk=evaluation.pk).update(summary_title=f"Baseline of {self.version}")
+        link = self.benchmark.get_absolute_url()
+        return DesignResult(summary=summary, calibrated=calibrated, percent=found.percent, link=link)
+
+    def _summary(self, found: Calibration, evaluation: Evaluation, calibrated: bool) -> str:
+        outcome = "Calibrated" if calibrated else "Calibration failed"
+        aim = f"{AIM - TOLERANCE} to {AIM + TOLERANCE}"
+        summary = f"{outcome}: {self.version} scores {found.percent:.0f}%, and the aim is {aim}."
         if evaluation.cases_unscored:
             summary += f" {count(evaluation.cases_unscored, 'case')} could not be scored."
         if found.flawed:
             summary += f" {count(len(found.flawed), 'case')} could still use rework."
-        Benchmark.objects.filter(pk=self.benchmark.pk).update(
-            calibration=f"{summary} The cases are model-written."
-        )
-        Evaluation.objects.filter(pk=evaluation.pk).update(summary_title=f"Baseline of {self.version}")
-        link = self.benchmark.get_absolute_url()
-        return DesignResult(summary=summary, calibrated=calibrated, percent=found.percent, link=link)
+        return summary
 
 
 def _flawed(spreads: list[health.Spread], percent: float) -> dict[int, str]:
@@ -222,8 +228,10 @@ def _flawed(spreads: list[health.Spread], percent: float) -> dict[int, str]:
     if flawed or abs(percent - AIM) <= TOLERANCE:
         return flawed
     is_easy = percent > AIM
-    extreme = sorted(spreads, key=lambda case: case.mean, reverse=is_easy)[: math.ceil(len(spreads) / 2)]
-    return {case.case_id: f"It is too {'easy' if is_easy else 'hard'}." for case in extreme}
+    problem = "It is too easy." if is_easy else "It is too hard."
+    furthest_first = sorted(spreads, key=lambda case: case.mean, reverse=is_easy)
+    half = math.ceil(len(spreads) / 2)
+    return {case.case_id: problem for case in furthest_first[:half]}
 
 
 def _drafts(answer: Output) -> list[Draft]:

@@ -72,20 +72,32 @@ class MappingForm(forms.Form):
 
     def __init__(self, data: Any, file: CaseFile, runs: int) -> None:
         self.guess = file.guess
-        super().__init__(
-            data, initial=vars(file.guess) | {"tags": "".join(file.guess.tags[:1]), "runs": runs}
-        )
+        initial = vars(file.guess) | {"tags": "", "runs": runs}
+        if file.guess.tags:
+            initial["tags"] = file.guess.tags[0]
+        super().__init__(data, initial=initial)
+        columns = [(column, column) for column in file.columns]
         for name, field in self.fields.items():
-            if isinstance(field, forms.ChoiceField):
-                field.choices = ([] if name == "input" else [("", "None")]) + [(c, c) for c in file.columns]
+            if not isinstance(field, forms.ChoiceField):
+                continue
+            if name == "input":
+                field.choices = columns
+            else:
+                field.choices = [("", "None"), *columns]
 
     def mapping(self) -> Mapping:
         if not self.is_valid():
             return self.guess
         data = {name: value for name, value in self.cleaned_data.items() if name != "runs"}
-        chosen = [data["tags"]] if data["tags"] else []
-        data["tags"] = chosen if "tags" in self.changed_data else self.guess.tags
+        data["tags"] = self._tag_columns()
         return Mapping(**data).with_choices({role: data[role] for role in ("expected", "rubric")})
+
+    def _tag_columns(self) -> list[str]:
+        if "tags" not in self.changed_data:
+            return self.guess.tags
+        if self.cleaned_data["tags"]:
+            return [self.cleaned_data["tags"]]
+        return []
 
 
 class ImportAgentForm(forms.Form):
@@ -154,7 +166,9 @@ class CheckForm(forms.Form):
         if not data["value"].strip() and not rules.label_without_value:
             return None
         others = [line for line in data["others"].split("\n") if line.strip()]
-        tolerance = (data["tolerance"] or 0) if rules.has_tolerance else 0
+        tolerance = 0
+        if rules.has_tolerance and data["tolerance"]:
+            tolerance = data["tolerance"]
         return Check(
             data["kind"],
             data["value"],
@@ -173,14 +187,21 @@ class CriterionForm(forms.Form):
 
     def item(self) -> Criterion | None:
         data = self.cleaned_data
-        return (
-            Criterion(data["text"], data["points"]) if data and data["text"] and not data["DELETE"] else None
-        )
+        if not data or not data["text"] or data["DELETE"]:
+            return None
+        return Criterion(data["text"], data["points"])
 
 
 def _rows(form: type[forms.Form], data: Any, initial: list[dict[str, Any]], prefix: str) -> Any:
-    rows = forms.formset_factory(form, extra=0 if initial else 1, can_delete=True, max_num=MOST_ITEMS)
+    blank_rows = 0 if initial else 1
+    rows = forms.formset_factory(form, extra=blank_rows, can_delete=True, max_num=MOST_ITEMS)
     return rows(data, initial=initial, prefix=prefix)
+
+
+def _items(rows: Any) -> list[Any]:
+    """The checks or criteria of the rows that are filled in and not deleted."""
+    items = [row.item() for row in rows]
+    return [item for item in items if item]
 
 
 class CaseForm(forms.Form):
@@ -193,34 +214,37 @@ class CaseForm(forms.Form):
     )
 
     def __init__(self, data: Any, draft: Draft | None = None, uploads: Sequence[Any] = ()) -> None:
-        self.uploads, self.detached = uploads, data.getlist("detach") if data else []
-        self.start = start = draft or Draft("", Rubric())
-        super().__init__(
-            data, initial={"input": start.input, "tags": ", ".join(start.tags), "split": start.split}
-        )
+        self.uploads = uploads
+        self.detached = []
+        if data:
+            self.detached = data.getlist("detach")
+        start = draft or Draft("", Rubric())
+        self.start = start
+        initial = {"input": start.input, "tags": ", ".join(start.tags), "split": start.split}
+        super().__init__(data, initial=initial)
         checks = [vars(check) | {"others": "\n".join(check.others)} for check in start.rubric.checks]
+        criteria = [vars(criterion) for criterion in start.rubric.criteria]
         self.checks = _rows(CheckForm, data, checks, "checks")
-        self.criteria = _rows(CriterionForm, data, [vars(c) for c in start.rubric.criteria], "criteria")
+        self.criteria = _rows(CriterionForm, data, criteria, "criteria")
 
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.checks.is_valid(), self.criteria.is_valid()])
 
     def draft(self) -> Draft:
         data = self.cleaned_data
-        checks, criteria = (
-            [item for row in rows if (item := row.item())] for rows in (self.checks, self.criteria)
-        )
-        tags = [tag.strip() for tag in data["tags"].split(",") if tag.strip()]
-        tags = tags if "tags" in self.changed_data else self.start.tags
+        rubric = Rubric(_items(self.checks), _items(self.criteria))
+        tags = self._tags()
+        files = self._attachments()
+        return Draft(data["input"], rubric, self.start.context, tags, data["split"], attachments=files)
+
+    def _tags(self) -> list[str]:
+        if "tags" not in self.changed_data:
+            return self.start.tags
+        return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+
+    def _attachments(self) -> dict[str, str]:
         files = {path: text for path, text in self.start.attachments.items() if path not in self.detached}
         for upload in self.uploads:
             check_size(upload.size, LARGEST_ATTACHMENT, upload.name)
             files[f"statement/{upload.name}"] = base64.b64encode(upload.read()).decode()
-        return Draft(
-            data["input"],
-            Rubric(checks, criteria),
-            self.start.context,
-            tags,
-            data["split"],
-            attachments=files,
-        )
+        return files

@@ -39,16 +39,17 @@ class Plan:
         if not 1 <= self.rounds <= MOST_ROUNDS:
             raise RatchetError(f"Rounds must be from 1 to {MOST_ROUNDS}.")
         if self.strategy not in ("", *strategies.NAMES):
-            raise RatchetError(
-                f"There is no strategy called {self.strategy}. Use {', '.join(strategies.NAMES)}."
-            )
+            known = ", ".join(strategies.NAMES)
+            raise RatchetError(f"There is no strategy called {self.strategy}. Use {known}.")
         if not 0 < self.target <= 100:
             raise RatchetError("The target must be a percentage above 0, up to 100.")
         self.budget.validate()
 
 
 def default_strategy(agent: Agent) -> str:
-    return "rewrite" if agent.model_for("optimizer") else "examples"
+    if agent.model_for("optimizer"):
+        return "rewrite"
+    return "examples"
 
 
 def _pinned(series: Series) -> dict[str, Any]:
@@ -67,14 +68,11 @@ def evaluate(
     benchmark: Benchmark, version: Version, concurrency: int | None = None, budget: Budget | None = None
 ) -> Job:
     """A new evaluation, with every run made afresh."""
-    (budget := budget or Budget()).validate()
+    budget = budget or Budget()
+    budget.validate()
     evaluation = Series.current(benchmark).evaluations.create(version=version, runs_per_case=benchmark.runs)
-    return complete(
-        evaluation,
-        concurrency=concurrency,
-        budget=budget,
-        estimate=str(estimates.evaluation(benchmark)),
-    )
+    estimate = str(estimates.evaluation(benchmark))
+    return complete(evaluation, concurrency=concurrency, budget=budget, estimate=estimate)
 
 
 def complete(evaluation: Evaluation, **params: Any) -> Job:
@@ -99,11 +97,7 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
     plan.validate()
     agent = benchmark.agent
     agent.lock()
-    if running := benchmark.jobs().filter(kind="optimize", state__in=Job.ACTIVE).first():
-        raise RatchetError(
-            f"Job {running.pk} is already improving {agent.name} on {benchmark.name}. Wait for it, "
-            f"or cancel it on its page or with `ratchet job {running.pk} --cancel`."
-        )
+    _refuse_if_improving(benchmark)
     series = Series.current(benchmark)
     if not series.cases().filter(split="train").exists():
         raise RatchetError(f"{benchmark.name} has no train cases to learn from. Move some there first.")
@@ -128,11 +122,21 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
     return _start("optimize", f"Improve {agent.name} {agent.current}", series, params)
 
 
+def _refuse_if_improving(benchmark: Benchmark) -> None:
+    running = benchmark.jobs().filter(kind="optimize", state__in=Job.ACTIVE).first()
+    if running:
+        raise RatchetError(
+            f"Job {running.pk} is already improving {benchmark.agent.name} on {benchmark.name}. Wait for it, "
+            f"or cancel it on its page or with `ratchet job {running.pk} --cancel`."
+        )
+
+
 @transaction.atomic
 def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
     """Measure a proposal against its parent on the holdout."""
     proposal.agent.lock()
-    if running := proposal.agent.jobs().filter(params__proposal=proposal.pk, state__in=Job.ACTIVE).first():
+    running = proposal.agent.jobs().filter(params__proposal=proposal.pk, state__in=Job.ACTIVE).first()
+    if running:
         return running
     proposal.refuse_if_blocked()
     if not proposal.is_pending:
@@ -149,60 +153,88 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
 
 def benchmark_of(proposal: Proposal) -> Benchmark | None:
     """The benchmark that a proposal was last measured on, or was about to be."""
-    if record := proposal.challenges.exclude(before=None).last():
+    record = proposal.challenges.exclude(before=None).last()
+    if record:
         assert record.before
         return record.before.series.benchmark
     job = proposal.agent.jobs().filter(params__proposal=proposal.pk).first()
-    return Benchmark.objects.filter(pk=SeriesParams.read(job.params).benchmark).first() if job else None
+    if job is None:
+        return None
+    return Benchmark.objects.filter(pk=SeriesParams.read(job.params).benchmark).first()
 
 
 def try_again(proposal: Proposal, actor: str, files: Files | None = None, note: str = "") -> Proposal:
     """Replace a proposal by an edit of it, or by itself, applied to the current version and measured anew."""
     if files is None:
         proposal.refuse_if_blocked()
-    origin = proposal.candidate.origin if files is None else Version.Origin.EDITED
+        origin = proposal.candidate.origin
+    else:
+        origin = Version.Origin.EDITED
     if files == proposal.candidate.files:
         raise RatchetError("Nothing was changed. Edit something first.")
-    old, new = proposal.parent.files, files or proposal.candidate.files
-    untouched = {
-        path: text for path, text in proposal.agent.current.files.items() if old.get(path) == new.get(path)
-    }
-    changed = {path: text for path, text in new.items() if old.get(path) != text}
-    found = screening.screen(proposal.agent.current, untouched | changed, origin)
+    rebased = _rebased(proposal, files or proposal.candidate.files)
+    found = screening.screen(proposal.agent.current, rebased, origin)
     with transaction.atomic():
-        successor = proposal.replace(untouched | changed, origin, note or proposal.hypothesis, actor)
+        successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor)
         screening.attach(successor, found)
-        if successor.is_pending and (benchmark := benchmark_of(proposal)):
-            challenge(successor, benchmark)
+        if successor.is_pending:
+            benchmark = benchmark_of(proposal)
+            if benchmark:
+                challenge(successor, benchmark)
     return successor
+
+
+def _rebased(proposal: Proposal, new: Files) -> Files:
+    """The current version's files, with whatever `new` changes in those of the proposal's parent."""
+    old = proposal.parent.files
+    current = proposal.agent.current.files
+    untouched = {path: text for path, text in current.items() if old.get(path) == new.get(path)}
+    changed = {path: text for path, text in new.items() if old.get(path) != text}
+    return untouched | changed
 
 
 def propose(
     agent: Agent, files: Files, hypothesis: str, benchmark: str | None
 ) -> tuple[Proposal, Job | None]:
     """A person's own change, measured on the benchmark of this name unless the guards block it."""
-    chosen = Benchmark.named(agent, benchmark) if benchmark else None
-    if chosen:
+    chosen = None
+    if benchmark:
+        chosen = Benchmark.named(agent, benchmark)
         Series.current(chosen)  # So that a benchmark that cannot run leaves no proposal behind.
     proposal = screening.propose(agent.current, files, hypothesis)
-    return proposal, challenge(proposal, chosen) if chosen and proposal.is_pending else None
+    if chosen and proposal.is_pending:
+        return proposal, challenge(proposal, chosen)
+    return proposal, None
 
 
 def why_outdated(proposal: Proposal, **signal: Any) -> str:
     record = proposal.challenges.exclude(result={}).last()
-    return record.before.series.why_outdated() if record and record.before else ""
+    if record and record.before:
+        return record.before.series.why_outdated()
+    return ""
 
 
 def evaluate_approved(proposal: Proposal, **signal: Any) -> None:
     """Put a newly approved version on the scoreboard, reusing the runs that it has."""
-    version, own = proposal.candidate, benchmark_of(proposal)
-    charting_parent = proposal.agent.benchmarks.filter(
-        series__evaluations__version=proposal.parent
-    ).distinct()
-    for benchmark in [own] if own else charting_parent:
-        earlier = version.evaluations.filter(series__benchmark=benchmark)
-        begun = next((found for found in earlier.order_by("-pk") if not found.series.why_outdated()), None)
+    version = proposal.candidate
+    for benchmark in _benchmarks_to_chart(proposal):
+        begun = _newest_up_to_date(version, benchmark)
         # A benchmark that cannot run just now, say for want of a judge, must not undo the approval.
         with suppress(RatchetError):
             evaluation = begun or Series.current(benchmark).evaluation_of(version, benchmark.runs)
             complete(evaluation, proposal=proposal.pk)
+
+
+def _benchmarks_to_chart(proposal: Proposal) -> list[Benchmark]:
+    """The proposal's own benchmark, or else all that its parent was measured on."""
+    own = benchmark_of(proposal)
+    if own:
+        return [own]
+    return list(proposal.agent.benchmarks.filter(series__evaluations__version=proposal.parent).distinct())
+
+
+def _newest_up_to_date(version: Version, benchmark: Benchmark) -> Evaluation | None:
+    for evaluation in version.evaluations.filter(series__benchmark=benchmark).order_by("-pk"):
+        if not evaluation.series.why_outdated():
+            return evaluation
+    return None

@@ -32,7 +32,9 @@ def install() -> Job | None:
     if job and job.state == Job.State.FAILED:
         job.retry()
         job.refresh_from_db()
-    return job if job and job.is_active else None
+    if job and job.is_active:
+        return job
+    return None
 
 
 @transaction.atomic
@@ -57,9 +59,8 @@ def add() -> Job:
 def load_recording() -> None:
     """Give the pages data with no model at hand: a real run of the example. It is loaded once at most."""
     if Milestone.first_time("recording") and not Agent.objects.filter(name=RECORDED_NAME).exists():
-        agent = agent_archive.take_in(
-            archives.read_path(str(RECORDING)), RECORDING.name, "example", RECORDED_NAME
-        )
+        tree = archives.read_path(str(RECORDING))
+        agent = agent_archive.take_in(tree, RECORDING.name, "example", RECORDED_NAME)
         first = Evaluation.objects.filter(version__agent=agent).earliest("pk")
         agent.recorded = f"Recorded on {first.created_at:%Y-%m-%d} from a real run on {first.series.model}."
         agent.save(update_fields=["recorded"])

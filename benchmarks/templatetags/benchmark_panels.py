@@ -49,12 +49,12 @@ def version_scores(version: Version) -> dict[str, Any]:
 def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
     challenge = proposal.challenges.exclude(result={}).last()
     job = proposal.agent.jobs().filter(kind="challenge", params__proposal=proposal.pk).first()
-    panel: dict[str, Any] = {"challenge": challenge}
-    panel["job"] = job if job and job.state != Job.State.DONE and proposal.is_pending else None
+    panel: dict[str, Any] = {"challenge": challenge, "job": None}
+    if job and job.state != Job.State.DONE and proposal.is_pending:
+        panel["job"] = job
     if challenge and challenge.before and challenge.after:
-        panel |= case_table(
-            context.request, Evidence(challenge.before, challenge.after, holdout.compare(challenge))
-        )
+        found = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
+        panel |= case_table(context.request, found)
     return panel
 
 
@@ -79,9 +79,8 @@ def with_scores(versions: Iterable[Version]) -> list[tuple[Version, Evaluation |
     """Each version with its newest full evaluation."""
     versions = list(versions)
     full = Evaluation.objects.filter(version__in=versions, is_full=True).select_related("series__benchmark")
-    newest = {
-        found.version_id: found for found in full.defer("series__benchmark__files").order_by("finished_at")
-    }
+    oldest_first = full.defer("series__benchmark__files").order_by("finished_at")
+    newest = {found.version_id: found for found in oldest_first}
     return [(version, newest.get(version.pk)) for version in versions]
 
 

@@ -33,27 +33,33 @@ def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         "numbers": benchmark.agent.numbered.values_list("number", flat=True),
         "estimate": estimates.evaluation(benchmark),
         "has_cases": benchmark.cases().exists(),
-        "standings": (found := standings.of(benchmark)),
+        "standings": standings.of(benchmark),
         "spend": scoreboard.spend(benchmark),
     }
-    if mapped := next((s for s in found if s.series.key == request.GET.get("series")), found and found[0]):
+    if context["standings"]:
+        mapped = _chosen_standing(context["standings"], request.GET.get("series"))
         rows = Paginator(mapped.heat(), 20).get_page(request.GET.get("rows"))
         context |= {"mapped": mapped, "rows": rows, "cells": mapped.cells(list(rows))}
     return render(request, "benchmarks/scoreboard.html", context)
 
 
+def _chosen_standing(found: list[standings.Standing], series_key: str | None) -> standings.Standing:
+    for standing in found:
+        if standing.series.key == series_key:
+            return standing
+    return found[0]
+
+
 def health_panel(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
     evaluation = scoreboard.latest(benchmark) or scoreboard.evaluations(benchmark).first()
-    return render(
-        request,
-        "benchmarks/health.html",
-        {"agent": benchmark.agent, "benchmark": benchmark} | health.panel(benchmark, evaluation),
-    )
+    context = {"agent": benchmark.agent, "benchmark": benchmark} | health.panel(benchmark, evaluation)
+    return render(request, "benchmarks/health.html", context)
 
 
 def design(request: HttpRequest, name: str) -> HttpResponse:
-    agent, form = get_object_or_404(Agent, name=name), DesignForm(posted(request))
+    agent = get_object_or_404(Agent, name=name)
+    form = DesignForm(posted(request))
     if form.is_valid():
         with errors_on(form):
             return redirect(designer.start(agent, **form.cleaned_data))
@@ -68,9 +74,8 @@ def settings(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         Benchmark.objects.filter(pk=benchmark.pk).update(**form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect(benchmark)
-    return render(
-        request, "benchmarks/settings.html", {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
-    )
+    context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
+    return render(request, "benchmarks/settings.html", context)
 
 
 @require_POST
@@ -85,9 +90,10 @@ def delete(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 def evaluate(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
     number = request.POST.get("version")
-    return redirect(
-        start.evaluate(benchmark, versions.find(name, number) if number else benchmark.agent.current)
-    )
+    if not number:
+        return redirect(start.evaluate(benchmark, benchmark.agent.current))
+    version = versions.find(name, number)
+    return redirect(start.evaluate(benchmark, version))
 
 
 def improve(request: HttpRequest, name: str, slug: str) -> HttpResponse:
@@ -97,11 +103,8 @@ def improve(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         with errors_on(form):
             return redirect(start.optimize(benchmark, form.plan()))
     estimate = estimates.optimization(benchmark, **typed(request, form, "rounds", "strategy"))
-    return render(
-        request,
-        "benchmarks/improve.html",
-        {"agent": benchmark.agent, "benchmark": benchmark, "form": form, "estimate": estimate},
-    )
+    context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form, "estimate": estimate}
+    return render(request, "benchmarks/improve.html", context)
 
 
 @require_POST

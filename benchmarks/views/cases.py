@@ -16,39 +16,50 @@ from harness.web import ask_first, page_of, posted
 def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
     cases = benchmark.cases().defer("attachments")
-    if split := request.GET.get("split"):
+    split = request.GET.get("split")
+    if split:
         cases = cases.filter(split=split)
-    if text := request.GET.get("q"):
+    text = request.GET.get("q")
+    if text:
         cases = cases.filter(Q(input__icontains=text) | Q(expected__icontains=text) | Q(key__icontains=text))
     sizes = benchmark.split_sizes()
-    context = {"agent": benchmark.agent, "benchmark": benchmark, "sizes": sizes, "total": sum(sizes.values())}
-    return render(request, "cases/index.html", context | {"page": page_of(request, cases)})
+    context = {
+        "agent": benchmark.agent,
+        "benchmark": benchmark,
+        "sizes": sizes,
+        "total": sum(sizes.values()),
+        "page": page_of(request, cases),
+    }
+    return render(request, "cases/index.html", context)
 
 
 def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
-    benchmark, form = find(name, slug), CaseForm(posted(request), None, request.FILES.getlist("files"))
+    benchmark = find(name, slug)
+    form = CaseForm(posted(request), None, request.FILES.getlist("files"))
     if form.is_valid():
         with errors_on(form):
             case = revisions.add(benchmark, form.draft())
             messages.success(request, f"Added {case.key} to {case.split}.")
-            return redirect("new_case" if "another" in request.POST else "cases", name, slug)
-    return render(
-        request, "cases/edit.html", {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
-    )
+            if "another" in request.POST:
+                return redirect("new_case", name, slug)
+            return redirect("cases", name, slug)
+    context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
+    return render(request, "cases/edit.html", context)
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case, pk=pk)
-    benchmark, form = case.benchmark, CaseForm(posted(request), case.draft(), request.FILES.getlist("files"))
+    benchmark = case.benchmark
+    form = CaseForm(posted(request), case.draft(), request.FILES.getlist("files"))
     if form.is_valid():
         with errors_on(form):
             if revisions.edit(case, form.draft()) != case:
                 messages.success(request, f"Saved {case.key}. This is revision {benchmark.revision}.")
             return redirect("cases", benchmark.agent.name, benchmark.name)
     context = {"agent": benchmark.agent, "benchmark": benchmark, "case": case, "form": form}
-    return render(
-        request, "cases/edit.html" if case.removed_in is None or form.is_bound else "cases/old.html", context
-    )
+    if case.removed_in is None or form.is_bound:
+        return render(request, "cases/edit.html", context)
+    return render(request, "cases/old.html", context)
 
 
 @require_POST

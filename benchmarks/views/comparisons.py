@@ -15,10 +15,13 @@ from harness.web import page_of
 
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:
-    old, new = find(name, request.GET.get("old", "")), find(name, request.GET.get("new", ""))
-    agent, met = new.agent, scoreboard.in_common(old, new)
+    old = find(name, request.GET.get("old", ""))
+    new = find(name, request.GET.get("new", ""))
+    agent = new.agent
+    met = scoreboard.in_common(old, new)
     if request.method == "POST":
-        start.measure_missing(Benchmark.named(agent, request.POST.get("benchmark", "")), [old, new])
+        benchmark = Benchmark.named(agent, request.POST.get("benchmark", ""))
+        start.measure_missing(benchmark, [old, new])
         return redirect(request.get_full_path())
     context = {
         "agent": agent,
@@ -28,20 +31,29 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "met": met,
         "trial": agent.trials.filter(version__in=[old, new], control__in=[old, new]).last(),
     }
-    if sides := next(
-        (pair for pair in met if pair[0].series.key == request.GET.get("series")), met and met[0]
-    ):
-        context |= _measured(request, *sides)
+    if met:
+        before, after = _chosen_pair(met, request.GET.get("series"))
+        context |= _measured(request, before, after)
     else:
         context["jobs"] = agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)[:5]
         context["choices"] = [(b, estimates.evaluation(b) * 2) for b in agent.benchmarks.all()]
     return render(request, "versions/compare.html", context)
 
 
+def _chosen_pair(
+    met: list[tuple[Evaluation, Evaluation]], series_key: str | None
+) -> tuple[Evaluation, Evaluation]:
+    for before, after in met:
+        if before.series.key == series_key:
+            return before, after
+    return met[0]
+
+
 def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> dict[str, Any]:
     record = holdout.looking_back(before, after)
     held_out = holdout.compare(record)
-    return case_table(request, Evidence(before, after, pairing.compare(before, after, ""))) | {
+    evidence = Evidence(before, after, pairing.compare(before, after, ""))
+    return case_table(request, evidence) | {
         "challenge": record,
         "held_out": held_out,
         "ruling": holdout.ruling_on(record, held_out, after.label),
@@ -50,5 +62,6 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
 
 def case_table(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
     show = request.GET.get("cases", "")
-    page = page_of(request, evidence.groups.get(show, evidence.groups["lost"] + evidence.groups["won"]), 25)
+    changed = evidence.groups["lost"] + evidence.groups["won"]
+    page = page_of(request, evidence.groups.get(show, changed), 25)
     return {"evidence": evidence, "show": show, "page": page, "rows": evidence.side_by_side(list(page))}

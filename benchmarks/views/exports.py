@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST
 from agents.models import Agent
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.formats import agent_archive, exports, folder_export
+from benchmarks.formats.scoreboards import Generation
 from benchmarks.views.benchmarks import find
 from harness import archives
 from harness.accounts.access import needs
@@ -16,16 +17,19 @@ from harness.web import confirmed, download
 @require_POST
 def agent(request: HttpRequest, name: str) -> FileResponse:
     agent = get_object_or_404(Agent, name=name)
-    return download(agent_archive.export(agent, confirmed=confirmed(request)), agent_archive.file_name(agent))
+    archive = agent_archive.export(agent, confirmed=confirmed(request))
+    return download(archive, agent_archive.file_name(agent))
 
 
 def folder(request: HttpRequest, name: str, slug: str) -> FileResponse:
-    traces, v2 = "traces" in request.GET, request.GET.get("generation") == "v2"
-    tree = folder_export.export(find(name, slug), "v2" if v2 else "current", traces=traces)
+    traces = "traces" in request.GET
+    generation: Generation = "current"
+    if request.GET.get("generation") == "v2":
+        generation = "v2"
+    tree = folder_export.export(find(name, slug), generation, traces=traces)
     wrapper = name if traces else slug
-    return download(
-        archives.pack({f"{wrapper}/{path}": data for path, data in tree.items()}), f"{slug}.tar.gz"
-    )
+    archive = archives.pack({f"{wrapper}/{path}": data for path, data in tree.items()})
+    return download(archive, f"{slug}.tar.gz")
 
 
 def cases(request: HttpRequest, name: str, slug: str, kind: str) -> FileResponse:
@@ -33,4 +37,5 @@ def cases(request: HttpRequest, name: str, slug: str, kind: str) -> FileResponse
 
 
 def results(request: HttpRequest, pk: int, kind: str) -> FileResponse:
-    return download(exports.results(get_object_or_404(Evaluation, pk=pk), kind), f"evaluation-{pk}.{kind}")
+    evaluation = get_object_or_404(Evaluation, pk=pk)
+    return download(exports.results(evaluation, kind), f"evaluation-{pk}.{kind}")

@@ -28,6 +28,8 @@ from harness.uploads import Upload
 from harness.web import actor, posted
 
 CASES_PREVIEWED = 20
+# The end of a snapshot's name, such as "-v3" or "-v3-2".
+_VERSION_SUFFIX = re.compile(r"-v\d+(-\d+)?$")
 
 
 def _tree(file: Any) -> archives.Tree:
@@ -40,21 +42,24 @@ def agent(request: HttpRequest) -> HttpResponse:
     form = ImportAgentForm(posted(request), request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         with errors_on(form):
-            file, name = form.cleaned_data["file"], form.cleaned_data["name"]
-            if agent_archive.holds_agent(tree := _tree(file)):
-                restored = agent_archive.take_in(tree, file.name, actor(request), name)
-                messages.success(
-                    request, f"Restored {restored.name}. Its vault and provider keys did not travel."
-                )
-                return redirect(restored)
-            if inngest_format.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
-                name = name or name_from(file.name).removesuffix("-workspace")
-                messages.success(request, str(inngest_format.take_in(name, tree, file.name, actor(request))))
-                return redirect("live", name)
-            snapshots.read(tree, file.name)
-            name = name or re.sub(r"-v\d+(-\d+)?$", "", name_from(file.name))
-            return redirect("preview_snapshot", name, Upload.keep(file).pk)
+            return _import_agent(request, form.cleaned_data["file"], form.cleaned_data["name"])
     return render(request, "agents/import.html", {"form": form})
+
+
+def _import_agent(request: HttpRequest, file: Any, name: str) -> HttpResponse:
+    tree = _tree(file)
+    if agent_archive.holds_agent(tree):
+        restored = agent_archive.take_in(tree, file.name, actor(request), name)
+        messages.success(request, f"Restored {restored.name}. Its vault and provider keys did not travel.")
+        return redirect(restored)
+    if inngest_format.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
+        name = name or name_from(file.name).removesuffix("-workspace")
+        imported = inngest_format.take_in(name, tree, file.name, actor(request))
+        messages.success(request, str(imported))
+        return redirect("live", name)
+    snapshots.read(tree, file.name)
+    name = name or _VERSION_SUFFIX.sub("", name_from(file.name))
+    return redirect("preview_snapshot", name, Upload.keep(file).pk)
 
 
 def new_benchmark(request: HttpRequest, name: str) -> HttpResponse:
@@ -62,34 +67,40 @@ def new_benchmark(request: HttpRequest, name: str) -> HttpResponse:
     form = NewBenchmarkForm(posted(request), request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         with errors_on(form):
-            return _take(request, agent, **form.cleaned_data)
+            return _import_benchmark(request, agent, **form.cleaned_data)
     into = agent.benchmarks.filter(name=request.GET.get("name")).first()
     return render(request, "benchmarks/new.html", {"agent": agent, "form": form, "into": into})
 
 
-def _take(request: HttpRequest, agent: Agent, file: Any, name: str, sheet: str) -> HttpResponse:
+def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, sheet: str) -> HttpResponse:
     if not file:
-        return redirect("new_case", agent.name, revisions.merge(agent, name, []).benchmark.name)
+        benchmark = revisions.merge(agent, name, []).benchmark
+        return redirect("new_case", agent.name, benchmark.name)
     if is_case_file(file.name):
         check_size(file.size, LARGEST_FILE, file.name)
         CaseFile(file.read(), file.name, sheet)
         query = urlencode({"name": name or name_from(file.name), "sheet": sheet})
-        return redirect(f"{reverse('preview_cases', args=[agent.name, Upload.keep(file).pk])}?{query}")
-    merge = folder_import.take_in(agent, folder_import.read(_tree(file), file.name, name), name)
+        preview = reverse("preview_cases", args=[agent.name, Upload.keep(file).pk])
+        return redirect(f"{preview}?{query}")
+    folder = folder_import.read(_tree(file), file.name, name)
+    merge = folder_import.take_in(agent, folder, name)
+    return _announce(request, merge)
+
+
+def _announce(request: HttpRequest, merge: revisions.Merge) -> HttpResponse:
     merge.log(actor(request))
     messages.success(request, str(merge))
     return redirect(merge.benchmark)
 
 
 def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    agent, upload, slug = (
-        get_object_or_404(Agent, name=name),
-        Upload.find(pk),
-        request.GET.get("name", "cases"),
-    )
+    agent = get_object_or_404(Agent, name=name)
+    upload = Upload.find(pk)
+    slug = request.GET.get("name", "cases")
     file = CaseFile(upload.read(), upload.name, request.GET.get("sheet", ""))
     existing = agent.benchmarks.filter(name=slug).first()
-    form = MappingForm(posted(request), file, existing.runs if existing else 3)
+    runs = existing.runs if existing else 3
+    form = MappingForm(posted(request), file, runs)
     context: dict[str, Any] = {
         "agent": agent,
         "form": form,
@@ -110,7 +121,5 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
                 drafts = reading.accepted(upload.name, skip_unsupported="skip" in request.POST)
                 merge = revisions.merge(agent, slug, drafts, form.cleaned_data["runs"], by_key=file.is_ours)
                 upload.use_up()
-                merge.log(actor(request))
-                messages.success(request, str(merge))
-                return redirect(merge.benchmark)
+                return _announce(request, merge)
     return render(request, "cases/preview.html", context)

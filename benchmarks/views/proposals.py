@@ -15,11 +15,9 @@ def new(request: HttpRequest, name: str) -> HttpResponse:
     form = VersionForm(posted(request), agent.current)
     if form.is_valid() and "review" not in request.POST:
         with errors_on(form):
-            return redirect(
-                start.propose(
-                    agent, form.edited_files(), form.cleaned_data["note"], request.POST.get("benchmark")
-                )[0]
-            )
+            benchmark = request.POST.get("benchmark")
+            proposal, _ = start.propose(agent, form.edited_files(), form.cleaned_data["note"], benchmark)
+            return redirect(proposal)
     return render(request, "proposals/new.html", {"agent": agent, "form": form})
 
 
@@ -28,21 +26,22 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     form = VersionForm(posted(request), proposal.candidate)
     if form.is_valid():
         with errors_on(form):
-            return redirect(
-                start.try_again(proposal, actor(request), form.edited_files(), form.cleaned_data["note"])
-            )
-    return render(
-        request, "proposals/edit.html", {"agent": proposal.agent, "proposal": proposal, "form": form}
-    )
+            note = form.cleaned_data["note"]
+            successor = start.try_again(proposal, actor(request), form.edited_files(), note)
+            return redirect(successor)
+    context = {"agent": proposal.agent, "proposal": proposal, "form": form}
+    return render(request, "proposals/edit.html", context)
 
 
 @require_POST
 def reevaluate(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(start.try_again(get_object_or_404(Proposal, pk=pk), actor(request)))
+    proposal = get_object_or_404(Proposal, pk=pk)
+    return redirect(start.try_again(proposal, actor(request)))
 
 
 @require_POST
 def measure(request: HttpRequest, pk: int) -> HttpResponse:
     proposal = get_object_or_404(Proposal, pk=pk)
-    start.challenge(proposal, Benchmark.named(proposal.agent, request.POST.get("benchmark", "")))
+    benchmark = Benchmark.named(proposal.agent, request.POST.get("benchmark", ""))
+    start.challenge(proposal, benchmark)
     return redirect(proposal)

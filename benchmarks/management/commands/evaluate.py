@@ -17,6 +17,17 @@ from harness.jobs.follow import wait_for
 from harness.jobs.records import JobResult
 from harness.stats.intervals import TINY
 
+_REPORTED_FIELDS = (
+    "percent",
+    "score",
+    "max_score",
+    "runs_scored",
+    "runs_total",
+    "cases_unscored",
+    "cost",
+    "duration_ms",
+)
+
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
@@ -33,36 +44,28 @@ class Command(RatchetCommand):
         version = find_version(reference)
         chosen = Benchmark.named(version.agent, benchmark)
         if options["estimate"]:
-            return Outcome(f"It would take {(estimate := estimates.evaluation(chosen))}.", vars(estimate))
+            estimate = estimates.evaluation(chosen)
+            return Outcome(f"It would take {estimate}.", vars(estimate))
         job = start.evaluate(chosen, version, options["concurrency"], budget_from(options))
         summary = JobResult.read(wait_for(job, self.say)).summary
         evaluation = Evaluation.objects.get(pk=EvaluateParams.read(job.params).evaluation)
-        if failed := evaluation.runs.filter(state=Run.State.FAILED).first():
+        failed = evaluation.runs.filter(state=Run.State.FAILED).first()
+        if failed:
             self.say(f"Some runs could not be scored, and are left out. The first: {failed.error}")
-        fields = (
-            "percent",
-            "score",
-            "max_score",
-            "runs_scored",
-            "runs_total",
-            "cases_unscored",
-            "cost",
-            "duration_ms",
-        )
-        data = {name: getattr(evaluation, name) for name in fields}
-        data |= {
-            "evaluation": evaluation.pk,
-            "version": version.number,
-            "interval": evaluation.ranges["percent"],
-        }
-        return Outcome(summary, data, "" if fail_under is None else shortfall(evaluation, fail_under))
+        data = {name: getattr(evaluation, name) for name in _REPORTED_FIELDS}
+        data["evaluation"] = evaluation.pk
+        data["version"] = version.number
+        data["interval"] = evaluation.ranges["percent"]
+        failure = ""
+        if fail_under is not None:
+            failure = shortfall(evaluation, fail_under)
+        return Outcome(summary, data, failure)
 
 
 def shortfall(evaluation: Evaluation, least: float) -> str:
     if not evaluation.is_reliable:
-        return (
-            f"{evaluation.cases_unscored} of {evaluation.cases_total} cases are unscored, too many to pass."
-        )
+        unscored = evaluation.cases_unscored
+        return f"{unscored} of {evaluation.cases_total} cases are unscored, too many to pass."
     if (evaluation.percent or 0) < least - TINY:
         return f"{evaluation.percent:.2f}% is under the required {least:g}%."
     return ""

@@ -19,5 +19,6 @@ class Command(RatchetCommand):
     def run(self, *, name: str, output: str | None, confirm: bool, **options: Any) -> Outcome:
         agent = Agent.named(name)
         path = output or agent_archive.file_name(agent)
-        write_file(path, self.confirming(lambda sure: agent_archive.export(agent, confirmed=sure), confirm))
+        archive = self.confirming(lambda sure: agent_archive.export(agent, confirmed=sure), confirm)
+        write_file(path, archive)
         return Outcome(f"Wrote {path}.", {"file": path})

@@ -32,12 +32,13 @@ class Command(RatchetCommand):
 
     def run(self, *, agent: str, name: str, output: str, **options: Any) -> Outcome:
         benchmark = Benchmark.named(Agent.named(agent), name)
-        if (kind := Path(output).suffix.lower()[1:]) in ("csv", "jsonl"):
+        kind = Path(output).suffix.lower().removeprefix(".")
+        if kind in ("csv", "jsonl"):
             archives.write_file(output, exports.cases(benchmark, kind))
         else:
-            archives.write_path(
-                output, folder_export.export(benchmark, options["generation"], traces=options["traces"])
-            )
-            if left_out := folder_export.left_out(benchmark, options["generation"]):
+            tree = folder_export.export(benchmark, options["generation"], traces=options["traces"])
+            archives.write_path(output, tree)
+            left_out = folder_export.left_out(benchmark, options["generation"])
+            if left_out:
                 self.say(f"Left out {left_out} imported with no cases, which only --generation v2 can hold.")
         return Outcome(f"Wrote {output}.", {"path": output, "cases": benchmark.cases().count()})

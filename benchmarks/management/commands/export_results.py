@@ -22,12 +22,12 @@ class Command(RatchetCommand):
 
     def run(self, *, reference: str, name: str, output: str, **options: Any) -> Outcome:
         version = find_version(reference)
-        evaluation = (
-            scoreboard.evaluations(Benchmark.named(version.agent, name)).filter(version=version).first()
-        )
+        benchmark = Benchmark.named(version.agent, name)
+        evaluation = scoreboard.evaluations(benchmark).filter(version=version).first()
         if evaluation is None:
             raise RatchetError(
                 f"{version} has no results on {name}. Run `ratchet evaluate {reference} {name}`."
             )
-        write_file(output, exports.results(evaluation, Path(output).suffix.lower()[1:]))
+        kind = Path(output).suffix.lower().removeprefix(".")
+        write_file(output, exports.results(evaluation, kind))
         return Outcome(f"Wrote {output}.", {"file": output, "runs": evaluation.runs_total})

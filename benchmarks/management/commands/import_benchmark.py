@@ -31,47 +31,57 @@ class Command(RatchetCommand):
         )
 
     def run(self, *, agent: str, path: str, name: str, runs: int | None, **options: Any) -> Outcome:
-        owner, self.skipped = Agent.named(agent), list[str]()
+        owner = Agent.named(agent)
+        self.skipped: list[str] = []
         if is_case_file(path) and not Path(path).is_dir():
             drafts = self.read_case_file(path, options)
             merge = revisions.merge(owner, name or name_from(path), drafts, runs, by_key=self.by_key)
         else:
-            merge = folder_import.take_in(
-                owner, folder_import.read(folder_import.tree_at(path), path, name), name, runs
-            )
+            folder = folder_import.read(folder_import.tree_at(path), path, name)
+            merge = folder_import.take_in(owner, folder, name, runs)
         merge.log(ACTOR)
         sizes = merge.benchmark.split_sizes()
         data = {
             "benchmark": merge.benchmark.name,
             "cases": sum(sizes.values()),
             "evaluations": merge.evaluations,
+            "added": merge.added,
+            "splits": sizes,
+            "unsupported": self.skipped,
         }
-        data |= {"added": merge.added, "splits": sizes, "unsupported": self.skipped}
-        return Outcome(f"{merge} It has {', '.join(f'{n:,} {split}' for split, n in sizes.items())}.", data)
+        listed = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
+        return Outcome(f"{merge} It has {listed}.", data)
 
     def read_case_file(self, path: str, options: dict[str, Any]) -> list[Draft]:
-        named = [*(options["input"] or []), *filter(None, (options["expected"], options["rubric"]))]
-        file = CaseFile(read_file(path, LARGEST_FILE), path, options["sheet"], named)
-        chosen: dict[str, Any] = {
-            role: columns.find(file.columns, options[role])
-            for role in ("expected", "rubric")
-            if options[role]
-        }
-        chosen |= (
-            {"input": [columns.find(file.columns, column) for column in options["input"]]}
-            if options["input"]
-            else {}
-        )
-        mapping = file.guess.with_choices(chosen)
+        file = CaseFile(read_file(path, LARGEST_FILE), path, options["sheet"], _named_columns(options))
+        mapping = file.guess.with_choices(_chosen_columns(file, options))
         reading = file.read(mapping)
-        drafts, self.skipped = (
-            reading.accepted(path, skip_unsupported=options["skip_unsupported"]),
-            reading.problems,
-        )
+        drafts = reading.accepted(path, skip_unsupported=options["skip_unsupported"])
+        self.skipped = reading.problems
         self.by_key = file.is_ours
         self.say(f"The first case is at {file.records[0].place}.")
         if reading.problems:
             self.say(f"Left out:\n{reading.listed()}")
-        if unused := file.unused(mapping):
+        unused = file.unused(mapping)
+        if unused:
             self.say(f"Columns that were not used: {', '.join(unused)}.")
         return drafts
+
+
+def _named_columns(options: dict[str, Any]) -> list[str]:
+    named = list(options["input"] or [])
+    for role in ("expected", "rubric"):
+        if options[role]:
+            named.append(options[role])
+    return named
+
+
+def _chosen_columns(file: CaseFile, options: dict[str, Any]) -> dict[str, Any]:
+    """The file's columns that the options name, by their role."""
+    chosen: dict[str, Any] = {}
+    for role in ("expected", "rubric"):
+        if options[role]:
+            chosen[role] = columns.find(file.columns, options[role])
+    if options["input"]:
+        chosen["input"] = [columns.find(file.columns, column) for column in options["input"]]
+    return chosen

@@ -31,21 +31,25 @@ class Command(RatchetCommand):
         add_limits(parser)
 
     def run(self, *, agent: str, benchmark: str, **options: Any) -> Outcome:
-        budget = budget_from(options)
         plan = start.Plan(
-            options["rounds"], options["strategy"], options["target"], budget, options["concurrency"]
+            rounds=options["rounds"],
+            strategy=options["strategy"],
+            target=options["target"],
+            budget=budget_from(options),
+            concurrency=options["concurrency"],
         )
         chosen = Benchmark.named(Agent.named(agent), benchmark)
         if options["estimate"]:
             plan.validate()
-            estimate = estimates.optimization(
-                chosen, plan.rounds, plan.strategy or start.default_strategy(chosen.agent)
-            )
+            strategy = plan.strategy or start.default_strategy(chosen.agent)
+            estimate = estimates.optimization(chosen, plan.rounds, strategy)
             return Outcome(f"It would take up to {estimate}.", vars(estimate))
         job = start.optimize(chosen, plan)
         result: dict[str, Any] = wait_for(job, self.say) | {"job": job.pk}
-        if not (proposal := result["proposal"]):
+        proposal = result["proposal"]
+        if not proposal:
             return Outcome(result["stop_reason"], result)
-        next_step = f"Decide with `ratchet approve {proposal}` or `ratchet reject {proposal}`."
-        lines = [result["stop_reason"], result["summary"], *[next_step] * (result["state"] == "pending")]
+        lines = [result["stop_reason"], result["summary"]]
+        if result["state"] == "pending":
+            lines.append(f"Decide with `ratchet approve {proposal}` or `ratchet reject {proposal}`.")
         return Outcome("\n".join(lines), result)

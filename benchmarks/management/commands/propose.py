@@ -25,7 +25,9 @@ class Command(RatchetCommand):
         agent = Agent.named(name)
         files = with_file(agent.current.files, PROMPT, read_prompt(prompt))
         proposal, job = start.propose(agent, files, hypothesis, benchmark)
-        result = wait_for(job, self.say) if job else {}
+        result = {}
+        if job:
+            result = wait_for(job, self.say)
         proposal = Proposal.numbered(proposal.pk)
         findings = proposal.candidate.shown_findings
         data = result | {
@@ -34,11 +36,13 @@ class Command(RatchetCommand):
             "blocked": proposal.is_blocked,
             "findings": findings,
         }
-        lines = [
-            f"Proposal {proposal.pk} is {'blocked' if proposal.is_blocked else proposal.verdict}. {proposal.headline}"
-        ]
-        lines += proposal.candidate.finding_lines()
-        lines += ["It is not reviewed: the reviewer model failed."] * (
-            proposal.candidate.review == "not reviewed"
-        )
-        return Outcome("\n".join(lines), data)
+        return Outcome(_describe(proposal), data)
+
+
+def _describe(proposal: Proposal) -> str:
+    status = "blocked" if proposal.is_blocked else proposal.verdict
+    lines = [f"Proposal {proposal.pk} is {status}. {proposal.headline}"]
+    lines += proposal.candidate.finding_lines()
+    if proposal.candidate.review == "not reviewed":
+        lines.append("It is not reviewed: the reviewer model failed.")
+    return "\n".join(lines)

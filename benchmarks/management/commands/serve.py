@@ -25,10 +25,12 @@ class Command(RatchetCommand):
     def run(self, *, host: str, port: int, **options: Any) -> Outcome:
         url = listen(host, port)
         self.job = example.on_serve(wanted=options["example"])
-        self.narrator, self.url = Narrator(self.say), url
+        self.narrator = Narrator(self.say)
+        self.url = url
         show = self.say if options["json"] else self.stdout.write
         show(f"Ratchet is running at {url} with its data in {settings.HOME}. Stop it with Ctrl-C.")
-        if path := setup_path():
+        path = setup_path()
+        if path:
             show(f"\nOpen this link to create your account. It works once:\n\n    {url}{path}\n")
         self.stdout.flush()
         slack.start_if_configured(self.say)
@@ -36,7 +38,9 @@ class Command(RatchetCommand):
         return Outcome("Stopped.", {"url": url})
 
     def narrate_example(self) -> None:
-        job = self.job = self.job and self.job.row().first()
+        if self.job:
+            self.job = self.job.row().first()
+        job = self.job
         if job is None:
             return
         if job.is_active:
