@@ -38,8 +38,8 @@ class Plan:
     def validate(self) -> None:
         if not 1 <= self.rounds <= MOST_ROUNDS:
             raise RatchetError(f"Rounds must be from 1 to {MOST_ROUNDS}.")
-        if self.strategy not in ("", *strategies.NAMES):
-            known = ", ".join(strategies.NAMES)
+        if self.strategy not in ("", *strategies.STRATEGIES):
+            known = ", ".join(strategies.STRATEGIES)
             raise RatchetError(f"There is no strategy called {self.strategy}. Use {known}.")
         if not 0 < self.target <= 100:
             raise RatchetError("The target must be a percentage above 0, up to 100.")

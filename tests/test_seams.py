@@ -102,7 +102,6 @@ def test_a_strategy(benchmark, monkeypatch):
             return Idea("It rushes.", files, screening.screen(parent, files, self.origin, work.job))
 
     monkeypatch.setitem(strategies.STRATEGIES, "urge", Urge())
-    monkeypatch.setattr(strategies, "NAMES", tuple(strategies.STRATEGIES))
     assert optimize(benchmark, strategy="urge").result["verdict"] == "proven"
     assert benchmark.agent.proposals.get().hypothesis == "It rushes."
 

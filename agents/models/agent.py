@@ -189,7 +189,7 @@ class Agent(models.Model):
         return dict(sorted((secret.name, secrets.decrypt(secret.encrypted)) for secret in entries))
 
     def jobs(self) -> "models.QuerySet[Job]":
-        return Job.objects.filter(agent=self)
+        return Job.objects.filter(agent=self.pk or 0)
 
     def start_job(self, kind: str, title: str, params: dict[str, Any]) -> Job:
         return Job.start(kind, title, self.name, params, agent_id=self.pk)

@@ -9,6 +9,7 @@ from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
 from benchmarks.optimizer import strategies
+from benchmarks.optimizer.records import NothingProposed, Proposed
 from benchmarks.reports import estimates
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
@@ -45,11 +46,14 @@ class Command(RatchetCommand):
             estimate = estimates.optimization(chosen, plan.rounds, strategy)
             return Outcome(f"It would take up to {estimate}.", vars(estimate))
         job = start.optimize(chosen, plan)
-        result: dict[str, Any] = wait_for(job, self.say) | {"job": job.pk}
-        proposal = result["proposal"]
-        if not proposal:
-            return Outcome(result["stop_reason"], result)
-        lines = [result["stop_reason"], result["summary"]]
-        if result["state"] == "pending":
-            lines.append(f"Decide with `ratchet approve {proposal}` or `ratchet reject {proposal}`.")
-        return Outcome("\n".join(lines), result)
+        stored = wait_for(job, self.say)
+        data = stored | {"job": job.pk}
+        if not stored["proposal"]:
+            return Outcome(NothingProposed.read(stored).stop_reason, data)
+        result = Proposed.read(stored)
+        lines = [result.stop_reason, result.summary]
+        if result.state == "pending":
+            lines.append(
+                f"Decide with `ratchet approve {result.proposal}` or `ratchet reject {result.proposal}`."
+            )
+        return Outcome("\n".join(lines), data)
