@@ -26,6 +26,8 @@ SPLIT_NAMES = {
     "test": "holdout",
 }
 ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+# OpenAI evals writes worked examples as named system messages.
+_EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
 # Inspect's and promptfoo's columns that change how a case is run.
 UNSUPPORTED_COLUMNS = re.compile(r"files|sandbox|setup|__(prefix|suffix|threshold|providerOutput|config:.*)")
 PROBLEMS_SHOWN = 50
@@ -52,17 +54,23 @@ class Reading:
     problems: list[str] = field(default_factory=list)
 
     def listed(self) -> str:
+        lines = self.problems[:PROBLEMS_SHOWN]
         more = len(self.problems) - PROBLEMS_SHOWN
-        return "\n".join(self.problems[:PROBLEMS_SHOWN] + ([f"… and {more:,} more."] if more > 0 else []))
+        if more > 0:
+            lines.append(f"… and {more:,} more.")
+        return "\n".join(lines)
 
     def accepted(self, name: str, *, skip_unsupported: bool = False) -> list[Draft]:
-        if self.problems and not (skip_unsupported and self.drafts):
-            way_out = f"Fix them, or use --skip-unsupported to import {count(len(self.drafts), 'case')} without them."
-            raise RatchetError(
-                f"Nothing was imported from {name}, because of these rows:\n{self.listed()}\n"
-                + (way_out if self.drafts else "No case would be left without them.")
-            )
-        return self.drafts
+        if not self.problems or (skip_unsupported and self.drafts):
+            return self.drafts
+        if self.drafts:
+            cases = count(len(self.drafts), "case")
+            way_out = f"Fix them, or use --skip-unsupported to import {cases} without them."
+        else:
+            way_out = "No case would be left without them."
+        raise RatchetError(
+            f"Nothing was imported from {name}, because of these rows:\n{self.listed()}\n{way_out}"
+        )
 
 
 class CaseFile:
@@ -70,9 +78,11 @@ class CaseFile:
         """`named` are columns that the user has asked for, which helps to find the header."""
         self.name = name
         asked = {columns.plain(column) for column in named}
-        rows = read_rows(
-            data, name, lambda cell: columns.is_known(cell) or columns.plain(cell[:200]) in asked, sheet
-        )
+
+        def is_known(cell: str) -> bool:
+            return columns.is_known(cell) or columns.plain(cell[:200]) in asked
+
+        rows = read_rows(data, name, is_known, sheet)
         self.from_promptfoo = any(
             column in ("vars", "assert") or promptfoo.is_assertion_column(column)
             for row in rows
@@ -110,29 +120,25 @@ class CaseFile:
     def _draft(self, record: Record, mapping: Mapping, problems: list[str]) -> Draft:
         if record.unreadable:
             raise RatchetError(record.unreadable[0].upper() + record.unreadable[1:])
-        values, asserted = record.values, promptfoo.Assertions()
+        values = record.values
+        asserted = promptfoo.Assertions()
         for assertion in record.assertions:
             asserted.add(assertion, values)
         problems += asserted.unsupported
         *context, last = _statement({column: values.get(column) for column in mapping.input})
-        if type(values.get(mapping.expected)) is int and isinstance(values.get("choices"), list):
-            raise RatchetError(
-                "Its answer is a position, which may count from 0 or 1. Give the choice's letter."
-            )
-        text = as_text(values.get(mapping.rubric))
-        criteria = [Criterion(text, prose.maximum(text))] if text.strip() else []
+        rubric = _rubric(values, mapping, asserted)
         split = as_text(values.get(mapping.split)).strip().casefold()
+        tags = [tag for column in mapping.tags for tag in _tags(values.get(column))]
         draft = Draft(
             input=last["content"],
-            rubric=Rubric(
-                _expected(values.get(mapping.expected)) + asserted.checks, criteria + asserted.criteria
-            ),
+            rubric=rubric,
             context=context,
-            tags=list(dict.fromkeys(tag for column in mapping.tags for tag in _tags(values.get(column)))),
+            tags=list(dict.fromkeys(tags)),
             split=SPLIT_NAMES.get(split, split),
             key=as_text(values.get(mapping.key)).strip(),
         )
-        draft = _with_own(draft, values[OWN]) if values.get(OWN) else draft
+        if values.get(OWN):
+            draft = _with_own(draft, values[OWN])
         draft.validate()
         return draft
 
@@ -147,58 +153,74 @@ def _record(row: Row, spellings: dict[str, str]) -> Record:
             return Record(row.place, *promptfoo.flatten(row.values))
         except RatchetError as reason:
             return Record(row.place, {}, unreadable=str(reason))
+    values = _values(row, spellings)
+    cells = [as_text(value) for column, value in values.items() if promptfoo.is_assertion_column(column)]
+    assertions = [promptfoo.from_cell(cell) for cell in cells if cell.strip()]
+    unsupported = [
+        f"the setting {column}"
+        for column, value in values.items()
+        if value and UNSUPPORTED_COLUMNS.fullmatch(column)
+    ]
+    return Record(row.place, values, assertions, unsupported)
+
+
+def _values(row: Row, spellings: dict[str, str]) -> dict[str, Any]:
     # Rows of a JSON file may spell one column in several ways.
     values = {spellings.setdefault(column.casefold(), column): value for column, value in row.values.items()}
     if isinstance(values.get(OWN), str):
-        values = {
-            column: undefuse(value) if isinstance(value, str) else value for column, value in values.items()
-        }
-    if isinstance(metadata := values.get("metadata"), dict):
-        values |= {
-            str(key): value
-            for key, value in metadata.items()
-            if columns.plain(str(key)) in columns.NAMES["tags"]
-        }
-    cells = [as_text(value) for column, value in values.items() if promptfoo.is_assertion_column(column)]
-    unsupported = [
-        f"the setting {c}" for c, value in values.items() if value and UNSUPPORTED_COLUMNS.fullmatch(c)
-    ]
-    return Record(
-        row.place, values, [promptfoo.from_cell(cell) for cell in cells if cell.strip()], unsupported
-    )
+        for column, value in values.items():
+            if isinstance(value, str):
+                values[column] = undefuse(value)
+    metadata = values.get("metadata")
+    if isinstance(metadata, dict):
+        for key, value in metadata.items():
+            if columns.plain(str(key)) in columns.NAMES["tags"]:
+                values[str(key)] = value
+    return values
 
 
 def _statement(parts: dict[str, Any]) -> list[Message]:
     """One column is the message. Several become lines that each start with the column's name."""
     parts = {column: value for column, value in parts.items() if as_text(value).strip()}
-    chats = [
-        value for value in parts.values() if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    messages = [_message(item) for item in chats[0]] if chats else []
-    rest = {
-        column: _part(column, value) for column, value in parts.items() if not chats or value is not chats[0]
-    }
-    text = "\n".join(f"{column}: {text}" if len(parts) > 1 else text for column, text in rest.items())
+    chat = _first_chat(parts)
+    messages = [_message(item) for item in chat]
+    lines = []
+    for column, value in parts.items():
+        if value is chat:
+            continue
+        line = _part(column, value)
+        if len(parts) > 1:
+            line = f"{column}: {line}"
+        lines.append(line)
+    text = "\n".join(lines)
     if not messages:
         return [{"role": "user", "content": text}]
-    if messages[-1]["role"] == "assistant":
+
+    *context, last = messages
+    if last["role"] == "assistant":
         raise RatchetError("Its messages end with the assistant's, so there is nothing to answer.")
-    return [
-        *messages[:-1],
-        {"role": "user", "content": "\n".join(filter(None, [messages[-1]["content"], text]))},
-    ]
+    content = "\n".join(filter(None, [last["content"], text]))
+    return [*context, {"role": "user", "content": content}]
+
+
+def _first_chat(parts: dict[str, Any]) -> list[Any]:
+    for value in parts.values():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return value
+    return []
 
 
 def _part(column: str, value: Any) -> str:
     if isinstance(value, list) and columns.plain(column) in ("choices", "options") and len(value) <= 26:
-        return "".join(
-            f"\n{letter}) {as_text(item)}" for letter, item in zip(ascii_uppercase, value, strict=False)
-        )
+        lettered = zip(ascii_uppercase, value, strict=False)
+        return "".join(f"\n{letter}) {as_text(item)}" for letter, item in lettered)
     return as_text(value)
 
 
 def _message(item: Any) -> Message:
-    role = ROLES.get(as_text(item.get("role")).lower()) if isinstance(item, dict) else None
+    role = None
+    if isinstance(item, dict):
+        role = ROLES.get(as_text(item.get("role")).lower())
     if role is None:
         raise RatchetError("Each of its messages needs the role system, user or assistant.")
     content = item.get("content")
@@ -206,27 +228,42 @@ def _message(item: Any) -> Message:
         if not all(isinstance(part, dict) and "text" in part for part in content):
             raise RatchetError("One of its messages holds something other than text.")
         content = "\n".join(as_text(part["text"]) for part in content)
-    # OpenAI evals writes worked examples as named system messages.
-    example = {"example_user": "user", "example_assistant": "assistant"}.get(as_text(item.get("name")))
-    return {"role": example or role, "content": as_text(content)}
+    name = as_text(item.get("name"))
+    return {"role": _EXAMPLE_ROLES.get(name, role), "content": as_text(content)}
+
+
+def _rubric(values: dict[str, Any], mapping: Mapping, asserted: promptfoo.Assertions) -> Rubric:
+    expected = values.get(mapping.expected)
+    if type(expected) is int and isinstance(values.get("choices"), list):
+        raise RatchetError("Its answer is a position, which may count from 0 or 1. Give the choice's letter.")
+    criteria = []
+    text = as_text(values.get(mapping.rubric))
+    if text.strip():
+        criteria.append(Criterion(text, prose.maximum(text)))
+    return Rubric(_expected(expected) + asserted.checks, criteria + asserted.criteria)
 
 
 def _expected(value: Any) -> list[Check]:
-    if isinstance(value, dict) or (
-        isinstance(value, list) and any(isinstance(v, dict | list) for v in value)
-    ):
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
         return [Check("json", as_text(value))]
     # A list gives answers that are each right.
-    answers = [text for text in map(as_text, value if isinstance(value, list) else [value]) if text.strip()]
-    return [Check("equals", answers[0], others=answers[1:])] if answers else []
+    answers = [text for text in map(as_text, items) if text.strip()]
+    if not answers:
+        return []
+    return [Check("equals", answers[0], others=answers[1:])]
 
 
 def _tags(value: Any) -> list[str]:
-    parts = map(as_text, value) if isinstance(value, list) else re.split(r"(?<!\\)[,;]", as_text(value))
+    if not isinstance(value, list):
+        value = re.split(r"(?<!\\)[,;]", as_text(value))
+    parts = map(as_text, value)
     return [part.strip().replace("\\,", ",") for part in parts if part.strip()]
 
 
 def _with_own(draft: Draft, own: Any) -> Draft:
     """Restore what our export kept aside. An expected answer that was edited in the spreadsheet wins."""
-    whole = Draft.from_json(parse_json(own, "The ratchet column") if isinstance(own, str) else own, draft)
+    if isinstance(own, str):
+        own = parse_json(own, "The ratchet column")
+    whole = Draft.from_json(own, draft)
     return replace(whole, rubric=whole.rubric.with_expected(draft.rubric.expected))

@@ -44,60 +44,72 @@ class Mapping:
     def with_choices(self, chosen: dict[str, Any]) -> "Mapping":
         """A column chosen as the answer or the rubric must leave the input, or the agent would see it."""
         private = (chosen.get("expected"), chosen.get("rubric"))
-        return replace(
-            replace(self, input=[column for column in self.input if column not in private]), **chosen
-        )
+        public = [column for column in self.input if column not in private]
+        changes: dict[str, Any] = {"input": public} | chosen
+        return replace(self, **changes)
 
 
 @lru_cache(maxsize=4096)
 def plain(column: str) -> str:
     """Expected_Output, expectedOutput and "expected output " are one name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)
-    return " ".join(re.split(r"[\s_-]+", spaced.casefold().strip(" \t:*\ufeff\xa0"))).strip()
+    bare = spaced.casefold().strip(" \t:*\ufeff\xa0")
+    return " ".join(re.split(r"[\s_-]+", bare)).strip()
 
 
 def is_known(column: str) -> bool:
     if len(column) > 100:
         return False
+    if column.strip().startswith("__"):
+        return True
     name = plain(column)
-    return column.strip().startswith("__") or (
-        len(name) > 1 and any(name in names for names in NAMES.values())
-    )
+    return len(name) > 1 and any(name in names for names in NAMES.values())
 
 
 def guess(columns: list[str], *, variables: bool) -> Mapping:
     """With `variables`, the file is promptfoo's, where every ordinary column feeds the prompt."""
     if variables:
-        tags = [c for c in columns if re.fullmatch(r"__metadata:(tags?|category)(\[\])?", c, re.IGNORECASE)]
-        ordinary = [column for column in columns if not column.startswith("__")]
-        # A variable that holds the answer is there for the assertions, and the agent must not see it.
-        private = [*NAMES["expected"], *NAMES["rubric"]]
-        public = [column for column in ordinary if len(column) == 1 or plain(column) not in private]
-        return Mapping(input=public or ordinary, tags=tags)
-
-    def one(role: str) -> str:
-        found = [column for column in columns if plain(column) in NAMES[role]]
-        for narrower in (
-            NAMES[role][:1],
-            [name for name in NAMES[role] if name not in (*SAID, *BESIDE_INPUT, "a")],
-        ):
-            if len(found) > 1:
-                found = [column for column in found if plain(column) in narrower] or found
-        return found[0] if len(found) == 1 else ""
-
-    main = one("input")
+        return _guess_variables(columns)
+    inputs = []
+    main = _column_for("input", columns)
+    if main:
+        inputs = [column for column in columns if column == main or plain(column) in BESIDE_INPUT]
     return Mapping(
-        input=[column for column in columns if main and (column == main or plain(column) in BESIDE_INPUT)],
-        expected=one("expected"),
-        rubric=one("rubric"),
+        input=inputs,
+        expected=_column_for("expected", columns),
+        rubric=_column_for("rubric", columns),
         tags=[column for column in columns if plain(column) in NAMES["tags"]],
-        split=one("split"),
-        key=one("key"),
+        split=_column_for("split", columns),
+        key=_column_for("key", columns),
     )
+
+
+def _guess_variables(columns: list[str]) -> Mapping:
+    tags = [c for c in columns if re.fullmatch(r"__metadata:(tags?|category)(\[\])?", c, re.IGNORECASE)]
+    ordinary = [column for column in columns if not column.startswith("__")]
+    # A variable that holds the answer is there for the assertions, and the agent must not see it.
+    private = [*NAMES["expected"], *NAMES["rubric"]]
+    public = [column for column in ordinary if len(column) == 1 or plain(column) not in private]
+    return Mapping(input=public or ordinary, tags=tags)
+
+
+def _column_for(role: str, columns: list[str]) -> str:
+    """The column that has this role, or "" if none does or it is ambiguous."""
+    names = NAMES[role]
+    strong_names = [name for name in names if name not in (*SAID, *BESIDE_INPUT, "a")]
+    found = [column for column in columns if plain(column) in names]
+    for preferred in (names[:1], strong_names):
+        narrowed = [column for column in found if plain(column) in preferred]
+        if narrowed:
+            found = narrowed
+    return found[0] if len(found) == 1 else ""
 
 
 def find(columns: list[str], wanted: str) -> str:
     """The column that a person means by this name."""
-    for column in (*(c for c in columns if c == wanted), *(c for c in columns if plain(c) == plain(wanted))):
-        return column
+    if wanted in columns:
+        return wanted
+    for column in columns:
+        if plain(column) == plain(wanted):
+            return column
     raise RatchetError(f"There is no column called “{wanted}”. The columns are: {', '.join(columns)}.")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import archives
 from harness.errors import RatchetError
@@ -34,25 +34,39 @@ class Row:
     values: dict[str, Any]
 
 
+class _Score(NamedTuple):
+    """How much a row looks like a header. Scores compare in the order of these fields."""
+
+    known_columns: int
+    regular_rows: int
+
+
+class _Header(NamedTuple):
+    score: _Score
+    position: int
+
+
 def csv_rows(data: bytes, name: str, is_known: IsKnown) -> Iterator[Row]:
     text = decode(data, name)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     tops = {separator: list(islice(_split(text, separator, name), HEADER_WITHIN)) for separator in SEPARATORS}
-    separator = max(tops, key=lambda separator: _find_header(tops[separator], is_known)[0])
-    if tops[separator]:
-        line, header = tops[separator][_find_header(tops[separator], is_known)[1]]
-        # "input, expected" was typed with a space after each comma, and so were its rows.
-        spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-        yield from _under_header(
-            _split(text, separator, name, spaced=spaced, strict_from=line), line, name, "line"
-        )
+    separator = max(tops, key=lambda separator: _find_header(tops[separator], is_known).score)
+    top = tops[separator]
+    if not top:
+        return
+    line, header = top[_find_header(top, is_known).position]
+    # "input, expected" was typed with a space after each comma, and so were its rows.
+    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    rows = _split(text, separator, name, spaced=spaced, strict_from=line)
+    yield from _under_header(rows, line, name, "line")
 
 
 def _split(
     text: str, separator: str, name: str, *, spaced: bool = False, strict_from: int | None = None
 ) -> Iterator[tuple[int, Cells]]:
     """Yield each row that is not blank, with the line that it starts on."""
-    lines, skipped = io.StringIO(text, newline=""), (strict_from or 1) - 1
+    lines = io.StringIO(text, newline="")
+    skipped = (strict_from or 1) - 1
     reader = csv.reader(
         islice(lines, skipped, None),
         delimiter=separator,
@@ -71,12 +85,13 @@ def _split(
         ) from None
 
 
-def _find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> tuple[tuple[int, int], int]:
-    """Return how much the best row looks like a header, and its position."""
+def _find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> _Header:
     if not top:
-        return (0, 0), 0
+        return _Header(_Score(0, 0), 0)
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
-    usual, regular = max(Counter(widths).items(), key=lambda item: (item[0] > 1, item[1], item[0]))
+    rows_of_width = Counter(widths)
+    usual = max(rows_of_width, key=lambda width: (width > 1, rows_of_width[width], width))
+    regular_rows = rows_of_width[usual] if usual > 1 else 0
     # The header is the first row that names a known column, or else the first of full width. Only a few
     # full rows may be taken for titles, or a case that reads like a header would hide those above it.
     known = [len({cell for cell in cells[:MOST_COLUMNS] if is_known(cell)}) for _, cells in top]
@@ -84,7 +99,7 @@ def _find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> tuple[tuple
     first_full = next(position for position, width in enumerate(widths) if width >= usual)
     within = first_full + MOST_FULL_TITLES
     position = next((position for position in full if known[position] and position <= within), first_full)
-    return (known[position], regular if usual > 1 else 0), position
+    return _Header(_Score(known[position], regular_rows), position)
 
 
 def _under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit: str) -> Iterator[Row]:
@@ -101,11 +116,17 @@ def _under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit
                     f"{name}, {unit} {line}: there are more fields than the header has columns. "
                     "If a cell contains the separator, put it in double quotes."
                 )
-            named = enumerate(zip(header, cells, strict=False), 1)
-            yield Row(
-                f"{unit} {line}",
-                {column or f"column {n}": cell for n, (column, cell) in named if column or cell.strip()},
-            )
+            yield Row(f"{unit} {line}", _by_column(header, cells))
+
+
+def _by_column(header: Cells, cells: Cells) -> dict[str, str]:
+    values = {}
+    for number, (column, cell) in enumerate(zip(header, cells, strict=False), 1):
+        if column:
+            values[column] = cell
+        elif cell.strip():
+            values[f"column {number}"] = cell
+    return values
 
 
 def _column_names(cells: Cells, name: str) -> Cells:
@@ -127,8 +148,10 @@ def xlsx_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> Ite
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             tops = {page.title: list(islice(_cells(page), HEADER_WITHIN)) for page in book.worksheets}
-            sheet = _choose_sheet({title: top for title, top in tops.items() if top}, name, is_known, sheet)
-            start = tops[sheet][_find_header(tops[sheet], is_known)[1]][0]
+            tops = {title: top for title, top in tops.items() if top}
+            sheet = _choose_sheet(tops, name, is_known, sheet)
+            top = tops[sheet]
+            start, _ = top[_find_header(top, is_known).position]
             yield from _under_header(_cells(book[sheet]), start, name, "row")
     except RatchetError:
         raise
@@ -142,7 +165,9 @@ def xlsx_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> Ite
 def _choose_sheet(tops: dict[str, list[tuple[int, Cells]]], name: str, is_known: IsKnown, wanted: str) -> str:
     if not tops:
         raise RatchetError(f"{name} is empty.")
-    likely = [title for title, top in tops.items() if _find_header(top, is_known)[0][0] > 1] or list(tops)
+    likely = [title for title, top in tops.items() if _find_header(top, is_known).score.known_columns > 1]
+    if not likely:
+        likely = list(tops)
     if wanted in tops or (not wanted and len(likely) == 1):
         return wanted or likely[0]
     raise RatchetError(f"Name the sheet of {name} that holds the cases (--sheet). It has: {', '.join(tops)}.")
@@ -167,7 +192,15 @@ def _shown(cell: Any) -> str:
         return str(value.date() if value.time() == time() else value)
     if not isinstance(value, int | float):
         return str(value)
-    if fixed := re.fullmatch(r"(0+)(?:\.(0+))?(%?)", cell.number_format):
-        whole, places, percent = fixed[1], len(fixed[2] or ""), fixed[3]
-        return f"{value * (100 if percent else 1):0{len(whole)}.{places}f}{percent}"
-    return f"{value:.15g}"
+    return _shown_number(value, cell.number_format)
+
+
+def _shown_number(value: float, number_format: str) -> str:
+    # Such as 000, 0.00 or 0.0%.
+    fixed = re.fullmatch(r"(0+)(?:\.(0+))?(%?)", number_format)
+    if not fixed:
+        return f"{value:.15g}"
+    whole, decimals, percent = fixed.groups(default="")
+    if percent:
+        value *= 100
+    return f"{value:0{len(whole)}.{len(decimals)}f}{percent}"

@@ -81,40 +81,58 @@ def _rows(data: bytes, name: str, is_known: IsKnown, sheet: str) -> Iterator[Row
 def _json(text: str, name: str) -> Iterator[Row]:
     """One document, or one object to a line. People use either file ending for both."""
     first = [line.strip() for _, line in islice(lines_of(text), 2)]
+    if not first:
+        return iter(())
     if len(first) == 2 and first[0].startswith("{") and first[0].endswith("}"):
-        return (
-            _record(parse_json(line, name, number), name, f"line {number}") for number, line in lines_of(text)
-        )
-    return _listed(parse_json(text, name) if first else None, name)
+        return _json_lines(text, name)
+    return _listed(parse_json(text, name), name)
+
+
+def _json_lines(text: str, name: str) -> Iterator[Row]:
+    for number, line in lines_of(text):
+        yield _record(parse_json(line, name, number), name, f"line {number}")
 
 
 def _listed(document: Any, name: str) -> Iterator[Row]:
     defaults = None
     if isinstance(document, dict):
-        key = next((key for key in LIST_KEYS if isinstance(document.get(key), list)), None)
-        if key is None and isinstance(document.get("tests"), str):
-            raise RatchetError(f"{name} keeps its tests in {document['tests']}. Import that file instead.")
-        defaults, document = document.get("defaultTest"), document[key] if key else _by_row(document)
+        defaults = document.get("defaultTest")
+        document = _items_in(document, name)
     if not isinstance(document, list | None):
         raise RatchetError(f"{name} must hold a list of cases.")
     for number, item in enumerate(document or [], 1):
-        if item is not None:
-            row = _record(item, name, f"item {number}")
-            yield Row(row.place, row.values | {"defaultTest": defaults}) if defaults else row
+        if item is None:
+            continue
+        row = _record(item, name, f"item {number}")
+        if defaults:
+            row = Row(row.place, row.values | {"defaultTest": defaults})
+        yield row
+
+
+def _items_in(document: dict[Any, Any], name: str) -> list[Any]:
+    for key in LIST_KEYS:
+        if isinstance(document.get(key), list):
+            return document[key]
+    if isinstance(document.get("tests"), str):
+        raise RatchetError(f"{name} keeps its tests in {document['tests']}. Import that file instead.")
+    return _by_row(document)
 
 
 def _by_row(document: dict[Any, Any]) -> list[dict[Any, Any]]:
     """One case; or a table stored column by column, as pandas writes it."""
-    columns = [
-        list(c.values()) if isinstance(c, dict) and all(str(k).isdecimal() for k in c) else c
-        for c in document.values()
-    ]
+    columns = [_without_row_numbers(column) for column in document.values()]
     if columns and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         rows = [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
         # A lone case whose input is a list of messages has this shape too.
         if not any(isinstance(value, dict) and "role" in value for row in rows for value in row.values()):
             return rows
     return [document]
+
+
+def _without_row_numbers(column: Any) -> Any:
+    if isinstance(column, dict) and all(str(key).isdecimal() for key in column):
+        return list(column.values())
+    return column
 
 
 def _record(value: Any, name: str, place: str) -> Row:
