@@ -12,20 +12,22 @@ from harness.archives import Tree
 from harness.errors import RatchetError
 from harness.text import decode, digest, parse_json
 
-STATEMENT, RUBRIC = "statement/README.md", "rubric/README.md"
+STATEMENT = "statement/README.md"
+RUBRIC = "rubric/README.md"
 # Checks, points, split and tags, which the layout has no place for. It is private, like the rubric.
 OWN = "rubric/ratchet.json"
+_LAST_POSITION = 2**31
 
 
 def read(folder: str, files: Tree) -> tuple[int, Draft]:
     """Return the case's position, if we exported it, and the case."""
-    files = {
-        {STATEMENT.lower(): STATEMENT, RUBRIC.lower(): RUBRIC}.get(p.lower(), p): d for p, d in files.items()
-    }
+    spellings = {STATEMENT.lower(): STATEMENT, RUBRIC.lower(): RUBRIC}
+    files = {spellings.get(path.lower(), path): data for path, data in files.items()}
     for path in (STATEMENT, RUBRIC):
         if path not in files:
             raise RatchetError(f"{folder} has no {path}.")
-    statement, rubric = (decode(files.pop(path), f"{folder}/{path}") for path in (STATEMENT, RUBRIC))
+    statement = decode(files.pop(STATEMENT), f"{folder}/{STATEMENT}")
+    rubric = decode(files.pop(RUBRIC), f"{folder}/{RUBRIC}")
     own = parse_json(decode(files.pop(OWN, b"{}"), OWN), f"{folder}/{OWN}")
     attachments = {path: base64.b64encode(data).decode() for path, data in sorted(files.items())}
     plain = Draft(
@@ -44,16 +46,21 @@ def read(folder: str, files: Tree) -> tuple[int, Draft]:
         draft.validate()
     except RatchetError as error:
         raise RatchetError(f"{folder}: {error}") from None
-    return own["position"] if type(own.get("position")) is int else 2**31, draft
+    if type(own.get("position")) is int:
+        return own["position"], draft
+    return _LAST_POSITION, draft
 
 
 def write(position: int, draft: Draft, generation: Generation) -> Tree:
-    turns = [*draft.context, {"role": "user", "content": draft.input}]
-    statement = (
-        "\n\n".join(f"**{m['role']}:** {m['content']}" for m in turns) if draft.context else draft.input
-    )
-    rubric = prose.write(draft.rubric, 100 if generation == "current" else draft.rubric.points)
-    own = {name: getattr(draft, name) for name in ("key", "split", "tags", "input", "context")} | {
+    statement = _statement(draft)
+    out_of = 100 if generation == "current" else draft.rubric.points
+    rubric = prose.write(draft.rubric, out_of)
+    own = {
+        "key": draft.key,
+        "split": draft.split,
+        "tags": draft.tags,
+        "input": draft.input,
+        "context": draft.context,
         "position": position,
         "rubric": draft.rubric.to_json(),
         "statement_digest": _digest(statement),
@@ -66,6 +73,13 @@ def write(position: int, draft: Draft, generation: Generation) -> Tree:
     }
     attached = {path: base64.b64decode(data) for path, data in draft.attachments.items()}
     return attached | {path: text.encode() for path, text in texts.items()}
+
+
+def _statement(draft: Draft) -> str:
+    if not draft.context:
+        return draft.input
+    turns = [*draft.context, {"role": "user", "content": draft.input}]
+    return "\n\n".join(f"**{turn['role']}:** {turn['content']}" for turn in turns)
 
 
 def _digest(text: str) -> str:

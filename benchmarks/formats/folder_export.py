@@ -27,7 +27,8 @@ THINKING_LEVELS = ("none", "low", "medium", "high", "xhigh", "max")
 
 def export(benchmark: Benchmark, generation: Generation = "current", *, traces: bool = False) -> Tree:
     """With `traces`, the tree is an agent's folder: benchmarks/<name>/ and traces/."""
-    secrets, folders = Secrets(benchmark.agent), _folder_names(benchmark)
+    secrets = Secrets(benchmark.agent)
+    folders = _folder_names(benchmark)
     tree = {path: base64.b64decode(data) for path, data in benchmark.files.items()}
     tree[CONFIG] = _config(benchmark, tree.get(CONFIG, b""))
     for position, case in enumerate(benchmark.cases().iterator()):
@@ -36,8 +37,9 @@ def export(benchmark: Benchmark, generation: Generation = "current", *, traces: 
     secrets.refuse_in(tree)
     evaluations = list(scoreboard.evaluations(benchmark).order_by("finished_at", "pk"))
     records = [secrets.hidden(_record(evaluation, folders, generation)) for evaluation in evaluations]
-    # The current reader would silently drop a record that has no cases.
-    records = [record for record in records if record["cases"] or generation == "v2"]
+    if generation != "v2":
+        # The current reader would silently drop a record that has no cases.
+        records = [record for record in records if record["cases"]]
     tree[scoreboards.FILE] = yamls.dump({"evaluations": records}).encode()
     if not traces:
         return tree
@@ -48,7 +50,9 @@ def export(benchmark: Benchmark, generation: Generation = "current", *, traces: 
 
 
 def left_out(benchmark: Benchmark, generation: Generation) -> int:
-    return scoreboard.evaluations(benchmark).filter(cases_scored=0).count() if generation == "current" else 0
+    if generation != "current":
+        return 0
+    return scoreboard.evaluations(benchmark).filter(cases_scored=0).count()
 
 
 def _folder_names(benchmark: Benchmark) -> dict[str, str]:
@@ -59,16 +63,19 @@ def _folder_names(benchmark: Benchmark) -> dict[str, str]:
         *benchmark.all_cases.order_by("pk").values_list("key", flat=True),
     ]
     for position, key in enumerate(dict.fromkeys(keys), 1):
-        name = (
-            key
-            if re.fullmatch(r"CASE-[A-Za-z0-9_-]+", key)
-            else f"CASE-{position:03}-{slugify(key)[:60] or 'case'}"
-        )
+        name = _folder_name(key, position)
         while name.lower() in taken:
             name += f"-{position}"
         names[key] = name
         taken.add(name.lower())
     return names
+
+
+def _folder_name(key: str, position: int) -> str:
+    if re.fullmatch(r"CASE-[A-Za-z0-9_-]+", key):
+        return key
+    slug = slugify(key)[:60] or "case"
+    return f"CASE-{position:03}-{slug}"
 
 
 def _config(benchmark: Benchmark, original: bytes) -> bytes:
@@ -77,7 +84,7 @@ def _config(benchmark: Benchmark, original: bytes) -> bytes:
 
 
 def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generation) -> dict[str, Any]:
-    series, current = evaluation.series, generation == "current"
+    series = evaluation.series
     cases = _cases(evaluation, folders, generation)
     assert evaluation.finished_at
     record: dict[str, Any] = {
@@ -86,10 +93,13 @@ def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generat
         "provider": series.provider or "unknown",
         "model_id": series.model_id or "unknown",
     }
-    record |= {"thinking_level": _thinking_level(evaluation)} if current else {}
-    record |= {name: text for name in ("summary_title", "summary") if (text := getattr(evaluation, name))}
-    stored = {"score": evaluation.score, "cost": evaluation.cost, "duration_ms": evaluation.duration_ms}
-    record |= measures(cases, generation, add=not current) if cases else written(stored, generation)
+    if generation == "current":
+        record["thinking_level"] = _thinking_level(evaluation)
+    if evaluation.summary_title:
+        record["summary_title"] = evaluation.summary_title
+    if evaluation.summary:
+        record["summary"] = evaluation.summary
+    record |= _totals(evaluation, cases, generation)
     own = {
         "score": evaluation.score,
         "max_score": evaluation.max_score,
@@ -100,11 +110,21 @@ def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generat
     return record | {"cases": cases, "ratchet": own} | extra
 
 
+def _totals(evaluation: Evaluation, cases: list[dict[str, Any]], generation: Generation) -> dict[str, Any]:
+    if cases:
+        return measures(cases, generation, add=generation != "current")
+    stored = {"score": evaluation.score, "cost": evaluation.cost, "duration_ms": evaluation.duration_ms}
+    return written(stored, generation)
+
+
 def _thinking_level(evaluation: Evaluation) -> str:
-    settings = (
-        version_files.model_settings(evaluation.version.files) if evaluation.version else evaluation.imported
-    )
-    return level if (level := settings.get("thinking_level")) in THINKING_LEVELS else "none"
+    settings = evaluation.imported
+    if evaluation.version:
+        settings = version_files.model_settings(evaluation.version.files)
+    level = settings.get("thinking_level")
+    if level in THINKING_LEVELS:
+        return level
+    return "none"
 
 
 def _cases(evaluation: Evaluation, folders: dict[str, str], generation: Generation) -> list[dict[str, Any]]:
@@ -121,17 +141,18 @@ def _cases(evaluation: Evaluation, folders: dict[str, str], generation: Generati
     )
     by_case: dict[tuple[str, float], list[dict[str, Any]]] = defaultdict(list)
     for key, points, number, score, cost, duration, session, imported in runs.values_list(*fields).iterator():
-        score = min(100.0, 100 * score / points) if generation == "current" else score
+        if generation == "current":
+            score = min(100.0, 100 * score / points)
         run = written({"score": score, "cost": cost, "duration_ms": duration}, generation)
-        by_case[folders[key], points].append(
-            run | {"session_id": session or imported or f"unrecorded-{number}"}
-        )
-    return [
-        {
-            "case": folder,
-            **({"max_score": points} if generation == "v2" else {}),
-            **measures(runs, generation),
-            "runs": runs,
-        }
-        for (folder, points), runs in sorted(by_case.items())
-    ]
+        run["session_id"] = session or imported or f"unrecorded-{number}"
+        by_case[folders[key], points].append(run)
+    return [_case(folder, points, runs, generation) for (folder, points), runs in sorted(by_case.items())]
+
+
+def _case(folder: str, points: float, runs: list[dict[str, Any]], generation: Generation) -> dict[str, Any]:
+    entry: dict[str, Any] = {"case": folder}
+    if generation == "v2":
+        entry["max_score"] = points
+    entry |= measures(runs, generation)
+    entry["runs"] = runs
+    return entry

@@ -17,6 +17,8 @@ from harness.validation import checked
 
 Generation = Literal["current", "v2"]
 FILE = "scoreboard.yaml"
+# Stored scores are rounded, so their arithmetic is only this exact.
+_TOLERANCE = 0.02
 
 Text = Annotated[str, BeforeValidator(lambda value: storable(as_text(value)))]
 Name = Annotated[Text, Field(max_length=140)]
@@ -49,7 +51,10 @@ class CaseRecord(RunRecord):
     @property
     def scored_runs(self) -> list[RunRecord]:
         """In the oldest generation, a case is its own single run."""
-        return [run for run in self.runs if run.score is not None] or ([] if self.score is None else [self])
+        scored = [run for run in self.runs if run.score is not None]
+        if not scored and self.score is not None:
+            return [self]
+        return scored
 
 
 class Own(BaseModel):
@@ -75,26 +80,35 @@ class Record(Measured):
 
     @property
     def moment(self) -> datetime:
-        return self.time if self.time.tzinfo else self.time.replace(tzinfo=UTC)
+        if self.time.tzinfo:
+            return self.time
+        return self.time.replace(tzinfo=UTC)
 
     @property
     def is_mean(self) -> bool:
         """`thinking_level` marks the current generation, unless the arithmetic says otherwise."""
-        scores = [
-            c.score if c.score is not None else fmean(r.score or 0 for r in c.scored_runs) for c in self.cases
-        ]
         if any(case.max_score for case in self.cases):
             return False
+        scores = [_case_score(case) for case in self.cases]
         if len(scores) > 1:
-            fits_sum, fits_mean = (abs(total - self.score) < 0.02 for total in (sum(scores), fmean(scores)))
+            fits_sum = abs(sum(scores) - self.score) < _TOLERANCE
+            fits_mean = abs(fmean(scores) - self.score) < _TOLERANCE
             if fits_sum != fits_mean:
                 return fits_mean
         return self.thinking_level is not None
 
 
+def _case_score(case: CaseRecord) -> float:
+    if case.score is not None:
+        return case.score
+    return fmean(run.score or 0 for run in case.scored_runs)
+
+
 def read(text: str) -> list[Record]:
     document = yamls.load(text, FILE) or {}
-    listed = document.get("evaluations") or [] if isinstance(document, dict) else None
+    listed = None
+    if isinstance(document, dict):
+        listed = document.get("evaluations") or []
     if not isinstance(listed, list):
         raise RatchetError(f"{FILE} must have a list under `evaluations:`.")
     return [checked(Record, item, f"{FILE}, evaluation {number}") for number, item in enumerate(listed, 1)]
@@ -108,18 +122,24 @@ def measures(
     for name in ("score", "cost", "duration_ms"):
         known = [part[name] for part in parts if part.get(name) is not None]
         usable = known and (generation == "current" or len(known) == len(parts))
-        combined[name] = (sum(known) if add else fmean(known)) if usable else None
+        if not usable:
+            combined[name] = None
+        elif add:
+            combined[name] = sum(known)
+        else:
+            combined[name] = fmean(known)
     return written(combined, generation, rounded=True)
 
 
 def written(values: dict[str, Any], generation: Generation, *, rounded: bool = False) -> dict[str, Any]:
     """The current reader silently drops a whole evaluation for a missing key or a fractional duration."""
-    score, cost, duration = (values[name] for name in ("score", "cost", "duration_ms"))
-    result = {
-        "score": round(score, 2 if rounded and generation == "current" else 6),
-        "cost": None if cost is None else round(cost, 6 if rounded else 10),
-        "duration_ms": None if duration is None else round(duration),
-    }
+    score_places = 2 if rounded and generation == "current" else 6
+    cost_places = 6 if rounded else 10
+    result = {"score": round(values["score"], score_places), "cost": None, "duration_ms": None}
+    if values["cost"] is not None:
+        result["cost"] = round(values["cost"], cost_places)
+    if values["duration_ms"] is not None:
+        result["duration_ms"] = round(values["duration_ms"])
     if generation == "current":
         return result | {"duration_ms": result["duration_ms"] or 0}
     return {name: value for name, value in result.items() if value is not None}

@@ -20,29 +20,29 @@ MOST_TOKENS = 2**31 - 1
 def by_session(tree: Tree) -> dict[str, Tree]:
     found: dict[str, Tree] = defaultdict(dict)
     for path in sorted(tree, key=lambda path: path[-9:]):
-        if match := PATH.search(path):
+        match = PATH.search(path)
+        if match:
             found[match[1]][path] = tree[path]
     return dict(found)
 
 
 def read(files: Tree) -> Call:
-    call, messages = Call(model="", finish_reason="stop"), list[Message]()
+    call = Call(model="", finish_reason="stop")
+    messages: list[Message] = []
     for kind, payload in _events(files):
         if kind == "session_meta" and not call.model:
-            call.model = "/".join(filter(None, (_text(payload, "provider"), _text(payload, "model_id"))))[
-                :300
-            ]
-            messages += [
-                {"role": "system", "content": text} for text in [_text(payload, "system_prompt")] if text
-            ]
-        elif kind == "model_msg" and (message := _message(payload)):
-            messages.append(message)
-        elif payload.get("type") == "token_usage" and isinstance(usage := payload.get("session"), dict):
-            total, output = (
-                min(n, MOST_TOKENS) if type(n := usage.get(k)) is int and n > 0 else 0
-                for k in ("total", "output")
-            )
-            call.input_tokens, call.output_tokens = max(0, total - output), output
+            call.model = _model_name(payload)
+            system_prompt = _text(payload, "system_prompt")
+            if system_prompt:
+                messages.append({"role": "system", "content": system_prompt})
+        elif payload.get("type") == "token_usage" and isinstance(payload.get("session"), dict):
+            total = _token_count(payload["session"].get("total"))
+            call.output_tokens = _token_count(payload["session"].get("output"))
+            call.input_tokens = max(0, total - call.output_tokens)
+        elif kind == "model_msg":
+            message = _message(payload)
+            if message:
+                messages.append(message)
     if messages and messages[-1]["role"] == "assistant" and "tool_calls" not in messages[-1]:
         call.reply = messages.pop()["content"]
     call.messages = messages
@@ -67,6 +67,17 @@ def _text(payload: dict[str, Any], key: str) -> str:
     return storable(as_text(payload.get(key)))
 
 
+def _model_name(payload: dict[str, Any]) -> str:
+    parts = (_text(payload, "provider"), _text(payload, "model_id"))
+    return "/".join(filter(None, parts))[:300]
+
+
+def _token_count(value: Any) -> int:
+    if type(value) is int and value > 0:
+        return min(value, MOST_TOKENS)
+    return 0
+
+
 def _message(payload: dict[str, Any]) -> Message | None:
     match payload.get("type"):
         case "text":
@@ -85,35 +96,37 @@ def _message(payload: dict[str, Any]) -> Message | None:
 
 
 def write(trace: Trace, hide: Any) -> Tree:
+    lines = (
+        {"timestamp": trace.created_at.isoformat(), "type": kind, "payload": hide(data)}
+        for kind, data in _events_of(trace)
+    )
+    name = re.sub(r"[^\w.-]", "-", trace.session_id)
+    return {f"traces/{trace.created_at:%Y-%m-%d}/{name}_001.jsonl": to_jsonl(lines)}
+
+
+def _events_of(trace: Trace) -> list[tuple[str, dict[str, Any]]]:
     provider, model_id = split_name(trace.model)
-    system = "\n\n".join(m["content"] for m in trace.messages if m["role"] == "system")
+    system = "\n\n".join(message["content"] for message in trace.messages if message["role"] == "system")
     meta = {
         "session_id": trace.session_id,
         "provider": provider,
         "model_id": model_id,
         "system_prompt": system,
+        "tools": [],
     }
-    said = [
-        *(m for m in trace.messages if m["role"] != "system"),
-        {"role": "assistant", "content": trace.reply},
-    ]
+    said = [message for message in trace.messages if message["role"] != "system"]
+    said.append({"role": "assistant", "content": trace.reply})
     usage = {
         "cache_read": 0,
         "cache_write": trace.input_tokens,
         "output": trace.output_tokens,
         "total": trace.tokens,
     }
-    events = [
-        ("session_meta", meta | {"tools": []}),
+    return [
+        ("session_meta", meta),
         *(("model_msg", payload) for message in said for payload in _payloads(message)),
         ("event_msg", {"type": "token_usage", "request": usage, "session": usage}),
     ]
-    lines = (
-        {"timestamp": trace.created_at.isoformat(), "type": kind, "payload": hide(data)}
-        for kind, data in events
-    )
-    name = re.sub(r"[^\w.-]", "-", trace.session_id)
-    return {f"traces/{trace.created_at:%Y-%m-%d}/{name}_001.jsonl": to_jsonl(lines)}
 
 
 def _payloads(message: Message) -> Iterator[dict[str, Any]]:
