@@ -48,38 +48,46 @@ def _fields(model: type[models.Model]) -> list[Any]:
 @as_of_now()
 def _tables(agent: Agent, secrets: Secrets) -> Tree:
     """Read in one transaction, so that no row points at one that came a moment later."""
-    rows = {
-        model: model._default_manager.filter(**{path: agent.pk}).order_by("pk")
-        for model, path in TABLES.values()
-    }
-    lines = {
-        model: {pk: n for n, pk in enumerate(found.values_list("pk", flat=True), 1)}
-        for model, found in rows.items()
-    }
+    rows = {}
+    lines = {}
+    for model, path in TABLES.values():
+        rows[model] = model._default_manager.filter(**{path: agent.pk}).order_by("pk")
+        pks = rows[model].values_list("pk", flat=True)
+        lines[model] = {pk: line for line, pk in enumerate(pks, 1)}
 
-    def dump(row: models.Model) -> dict[str, Any]:
-        values = {}
-        for field in _fields(type(row)):
-            value = getattr(row, field.attname)
-            if field.is_relation:
-                value = lines[field.related_model].get(value)
-            elif isinstance(value, date):
-                value = value.isoformat()
-            elif field.name in ("blobs", "attachments") or (
-                isinstance(row, Benchmark) and field.name == "files"
-            ):
-                value = {
-                    path: data
-                    for path, data in value.items()
-                    if not secrets.found_in(path.encode() + base64.b64decode(data))
-                }
-            elif not field.choices:
-                value = secrets.hidden(value)
-            values[field.name] = value
-        return values
+    tree = {}
+    for name, (model, _) in TABLES.items():
+        tree[f"{name}.jsonl"] = to_jsonl(_dump(row, lines, secrets) for row in rows[model].iterator())
+    return tree
 
+
+def _dump(row: models.Model, lines: Ids, secrets: Secrets) -> dict[str, Any]:
+    values = {}
+    for field in _fields(type(row)):
+        value = getattr(row, field.attname)
+        if field.is_relation:
+            value = lines[field.related_model].get(value)
+        elif isinstance(value, date):
+            value = value.isoformat()
+        elif _holds_attachments(row, field.name):
+            value = _without_secrets(value, secrets)
+        elif not field.choices:
+            value = secrets.hidden(value)
+        values[field.name] = value
+    return values
+
+
+def _holds_attachments(row: models.Model, name: str) -> bool:
+    if name == "files":
+        return isinstance(row, Benchmark)
+    return name in ("blobs", "attachments")
+
+
+def _without_secrets(attachments: dict[str, str], secrets: Secrets) -> dict[str, str]:
     return {
-        f"{name}.jsonl": to_jsonl(map(dump, rows[model].iterator())) for name, (model, _) in TABLES.items()
+        path: data
+        for path, data in attachments.items()
+        if not secrets.found_in(path.encode() + base64.b64decode(data))
     }
 
 
@@ -119,9 +127,11 @@ def take_in(tree: Tree, source: str, actor: str, name: str = "", **changes: Any)
         raise RatchetError(f"{source} is not a whole-agent archive: it has no {MANIFEST}.")
     tree = archives.under(tree, roots[0])
     _check_manifest(tree, source)
+    if name:
+        changes = {"name": name} | changes
     try:
         with transaction.atomic():
-            agent = _restore(tree, {"name": name} | changes if name else changes)
+            agent = _restore(tree, changes)
             agent.decisions.create(action="restored from an archive", version=agent.current, actor=actor)
     except (IntegrityError, DataError, OverflowError, UnicodeError, RecursionError):
         raise RatchetError(f"{source} is damaged: its rows do not fit together. Export it again.") from None
@@ -136,12 +146,12 @@ def _check_manifest(tree: Tree, source: str) -> None:
         or not isinstance(manifest.get("rows"), dict)
     ):
         raise RatchetError(f"{MANIFEST} in {source} is damaged. Export it again.")
-    if manifest["format_version"] > FORMAT_VERSION or not manifest["rows"].keys() <= {
-        f"{name}.jsonl" for name in TABLES
-    }:
+    known_files = {f"{name}.jsonl" for name in TABLES}
+    if manifest["format_version"] > FORMAT_VERSION or manifest["rows"].keys() - known_files:
         raise RatchetError(f"{source} comes from a newer Ratchet. Upgrade this one first.")
     for path, rows in manifest["rows"].items():
-        if sum(1 for line in tree.get(path, b"").split(b"\n") if line.strip()) != rows:
+        lines = tree.get(path, b"").split(b"\n")
+        if sum(1 for line in lines if line.strip()) != rows:
             raise RatchetError(f"{source} is incomplete: {path} should have {rows} rows. Export it again.")
 
 
@@ -149,28 +159,36 @@ def _restore(tree: Tree, changes: dict[str, Any]) -> Agent:
     ids: dict[type[models.Model], list[int]] = {}
     later: list[tuple[models.Model, Any, int]] = []
     for name, (model, _) in TABLES.items():
-        saved, rows = list[int](), _rows(tree, f"{name}.jsonl", model, ids, later)
+        rows = _rows(tree, f"{name}.jsonl", model, ids, later)
         if model is Agent:
-            for row in rows:
-                values = {field.attname: getattr(row, field.attname) for field in _fields(Agent)} | changes
-                row.pk = Agent.create_empty(**values).pk
-                saved.append(row.pk)
-        while batch := list(islice(rows, BATCH)):
-            saved += [row.pk for row in model._default_manager.bulk_create(batch)]
-        ids[model] = saved
+            ids[model] = [_create_agent(row, changes) for row in rows]
+        else:
+            ids[model] = _create_in_batches(model, rows)
     for row, field, line in later:
-        type(row)._default_manager.filter(pk=row.pk).update(
-            **{field.attname: _at(ids[field.related_model], line)}
-        )
-    if (
-        len(ids[Agent]) != 1
-        or not Agent.objects.filter(pk=ids[Agent][0], current_version__number__gt=0).exists()
-    ):
+        link = {field.attname: _at(ids[field.related_model], line)}
+        type(row)._default_manager.filter(pk=row.pk).update(**link)
+
+    if len(ids[Agent]) != 1:
         raise IntegrityError
-    Run.objects.filter(evaluation__series__benchmark__agent=ids[Agent][0], state=Run.State.RUNNING).update(
-        state=Run.State.PENDING
-    )
-    return Agent.objects.get(pk=ids[Agent][0])
+    agent_id = ids[Agent][0]
+    if not Agent.objects.filter(pk=agent_id, current_version__number__gt=0).exists():
+        raise IntegrityError
+    running = Run.objects.filter(evaluation__series__benchmark__agent=agent_id, state=Run.State.RUNNING)
+    running.update(state=Run.State.PENDING)
+    return Agent.objects.get(pk=agent_id)
+
+
+def _create_agent(row: models.Model, changes: dict[str, Any]) -> int:
+    values = {field.attname: getattr(row, field.attname) for field in _fields(Agent)} | changes
+    row.pk = Agent.create_empty(**values).pk
+    return row.pk
+
+
+def _create_in_batches(model: type[models.Model], rows: Iterator[models.Model]) -> list[int]:
+    saved = []
+    while batch := list(islice(rows, BATCH)):
+        saved += [row.pk for row in model._default_manager.bulk_create(batch)]
+    return saved
 
 
 def _rows(
@@ -178,7 +196,8 @@ def _rows(
 ) -> Iterator[models.Model]:
     fields = {field.name: field for field in _fields(model)}
     for number, line in lines_of(decode(tree.get(path, b""), path)):
-        values, row = parse_json(line, path, number), model()
+        values = parse_json(line, path, number)
+        row = model()
         if not isinstance(values, dict) or not values.keys() <= fields.keys():
             raise RatchetError(f"{path}, line {number} is damaged, or comes from a newer Ratchet.")
         try:
@@ -192,9 +211,8 @@ def _rows(
                     later.append((row, field, value))
             check_row(row)
         except (ValidationError, RatchetError, TypeError, ValueError) as error:
-            raise RatchetError(
-                f"{path}, line {number} is damaged: {' '.join(getattr(error, 'messages', [str(error)]))}"
-            ) from None
+            reason = " ".join(getattr(error, "messages", [str(error)]))
+            raise RatchetError(f"{path}, line {number} is damaged: {reason}") from None
         yield row
 
 

@@ -130,28 +130,38 @@ def check_row(row: models.Model) -> None:
     for name, shape in SHAPES.get(type(row), {}).items():
         checked(shape, getattr(row, name), name)
     if isinstance(row, Version):
-        version_files.validate(row.files)
-        check_attached(row.blobs)
-        for path in row.files:
-            safe_path(path, "A version")
-        row.findings = [vars(found) for found in checked(list[Finding], row.findings, "findings")]
-        row.digest = Version.digest_of(row.files)
+        _check_version(row)
     elif isinstance(row, Agent):
         # Only a person on this install may switch the shell on.
         row.tools = [name for name in row.tools if name in TOOLS and name != "shell"]
     elif isinstance(row, Case):
-        stored = {
-            "rubric": row.rubric_json,
-            "context": row.context,
-            "tags": row.tags,
-            "attachments": row.attachments,
-        }
-        draft = Draft.from_json(stored | {"input": row.input, "split": row.split})
-        draft.validate()
-        row.points = draft.rubric.points
+        _check_case(row)
     elif isinstance(row, AgentSettings):
         row.clean()
     elif isinstance(row, Benchmark):
         check_attached(row.files)
     elif isinstance(row, Challenge) and row.attempt < 1:
         raise RatchetError("A challenge's attempt starts at 1.")
+
+
+def _check_version(version: Version) -> None:
+    version_files.validate(version.files)
+    check_attached(version.blobs)
+    for path in version.files:
+        safe_path(path, "A version")
+    version.findings = [vars(found) for found in checked(list[Finding], version.findings, "findings")]
+    version.digest = Version.digest_of(version.files)
+
+
+def _check_case(case: Case) -> None:
+    stored = {
+        "rubric": case.rubric_json,
+        "context": case.context,
+        "tags": case.tags,
+        "attachments": case.attachments,
+        "input": case.input,
+        "split": case.split,
+    }
+    draft = Draft.from_json(stored)
+    draft.validate()
+    case.points = draft.rubric.points
