@@ -68,7 +68,8 @@ class Trace(models.Model):
     @classmethod
     def prune(cls, days: int) -> int:
         """Keep what is still needed: an unfinished job's traces, and the runs that the optimizer would learn from next."""
-        current = Agent.objects.exclude(current_version=None).values("current_version")
+        # A current version reuses the runs of any with the same files.
+        current = Version.objects.filter(digest=models.F("agent__current_version__digest"))
         cutoff = now() - timedelta(days=days)
         old = cls.objects.filter(created_at__lt=cutoff).exclude(job__state__in=Job.ACTIVE)
         old = old.exclude(role=cls.Role.AGENT, version__in=current, job__isnull=False).order_by("pk")

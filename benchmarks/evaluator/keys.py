@@ -22,10 +22,10 @@ def reply_key(replier: str, case: Case) -> str:
     return digest([replier, case.statement, _attached(case, "statement/")])
 
 
-def marks_key(trace_id: int, case: Case, series: Series) -> str:
-    """One reply, and all that marks it."""
+def marker_key(case: Case, series: Series) -> str:
+    """The rubric, the judge and the version of the checks. Marks are keyed by this and the very reply."""
     judge = [series.judge_model, series.judge_skill] if case.judged else None
-    return digest([trace_id, case.rubric_json, _attached(case, "rubric/"), judge, series.checks_version])
+    return digest([case.rubric_json, _attached(case, "rubric/"), judge, series.checks_version])
 
 
 def _attached(case: Case, folder: str) -> dict[str, str]:

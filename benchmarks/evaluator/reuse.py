@@ -4,66 +4,52 @@ A run whose reply and marks both match is scored at once. One whose reply alone 
 Replies are taken newest first, and never by their score.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from agents.models import Trace
+from agents.runtime.targets import Task, target_for
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator import keys
 from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
 from harness import fast_sql
-from harness.secrets import HIDDEN
+from harness.llm.calls import last_user_turn
+from harness.secrets import HIDDEN, scrub_all
 
-BATCH = 500
-REPLY_FIELDS = ("trace_id", "cost", "duration_ms", "tokens")
+BATCH = 200
+REPLY_FIELDS: tuple[str, ...] = ("trace_id", "cost", "duration_ms", "tokens")
 MARK_FIELDS = ("state", "score", "marks", "error", "judge_trace_id")
+
+# A reply's key, and the id of the benchmark in whose holdout it is.
+Place = tuple[str, int | None]
 
 
 def fill(evaluation: Evaluation) -> None:
     if not evaluation.reuses:
         return
-    matches = _matches(evaluation)
-    # In small batches, so that nothing else waits long for the database.
-    while batch := list(islice(matches, BATCH)):
-        with transaction.atomic():
-            for run_id, changes in batch:
-                fast_sql.update(Run, {"id": run_id, "state": Run.State.PENDING, "trace_id": None}, changes)
-
-
-def _matches(evaluation: Evaluation) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield the id of each run that an earlier one can fill, with its changes."""
-    replier = keys.replier_key(evaluation.subject, evaluation.series)
-    sources = _sources(evaluation, replier)
+    sources = _sources(evaluation)
     if not sources:
         return
-    wanted: dict[tuple[str, bool], list[Run]] = defaultdict(list)
-    for run in _in_batches(evaluation, state=Run.State.PENDING, trace=None):
-        # A candidate may have been chosen for how its twin did on the holdout, so its verdict needs new replies.
-        if evaluation.subject.number or run.case.split != HOLDOUT:
-            wanted[_place(replier, run.case)].append(run)
-    # Three runs of a case, or two copies of it, must be different replies.
-    used: set[int | None] = set(evaluation.runs.values_list("trace", flat=True))
+    matcher = Matcher(evaluation)
     for source in sources:
-        if not any(wanted.values()):
-            return
-        for earlier in _in_batches(source, trace__isnull=False):
-            waiting = wanted.get(_place(replier, earlier.case))
-            if not waiting or earlier.trace_id in used:
-                continue
-            changes = _changes(earlier, source, waiting[0].case, evaluation)
-            if changes:
-                used.add(earlier.trace_id)
-                yield waiting.pop(0).pk, changes
+        # In small batches, so that nothing else waits long for the database.
+        for batch in _in_batches(matcher.candidates(source)):
+            matches = [matcher.match(earlier, source) for earlier in batch]
+            with transaction.atomic():
+                for run, changes in filter(None, matches):
+                    fast_sql.update(Run, {"id": run, "state": Run.State.PENDING, "trace_id": None}, changes)
 
 
-def _sources(evaluation: Evaluation, replier: str) -> list[Evaluation]:
+def _sources(evaluation: Evaluation) -> list[Evaluation]:
     """Those with the same judge come first, since their marks may be of use too."""
     version = evaluation.subject
     series = evaluation.series
+    replier = keys.replier_key(version, series)
     alike = Evaluation.objects.filter(version__agent=version.agent_id, version__digest=version.digest)
     others = alike.exclude(pk=evaluation.pk).select_related("version", "series").order_by("-pk")
     found = [other for other in others if keys.replier_key(other.subject, other.series) == replier]
@@ -71,29 +57,81 @@ def _sources(evaluation: Evaluation, replier: str) -> list[Evaluation]:
     return sorted(found, key=lambda other: (other.series.judge_model, other.series.judge_skill) != judge)
 
 
-def _in_batches(evaluation: Evaluation, **filters: Any) -> Iterator[Run]:
-    """No query stays open between batches, since SQLite cannot write from an outdated read."""
-    runs = evaluation.runs.filter(**filters).select_related("case", "trace").order_by("pk")
-    runs = runs.defer("trace__messages", "trace__files")
-    last = 0
-    while batch := list(runs.filter(pk__gt=last)[:BATCH]):
-        yield from batch
-        last = batch[-1].pk
+def _in_batches(ids: list[int]) -> Iterator[list[Run]]:
+    for start in range(0, len(ids), BATCH):
+        runs = Run.objects.filter(pk__in=ids[start : start + BATCH])
+        yield list(runs.select_related("case", "trace").order_by("pk"))
 
 
-def _place(replier: str, case: Case) -> tuple[str, bool]:
-    """No reply crosses into or out of the holdout: a search may have chosen this version for it."""
-    return keys.reply_key(replier, case), case.split == HOLDOUT
+class Wanted(NamedTuple):
+    """An open run."""
+
+    run_id: int
+    marker: str
 
 
-def _changes(earlier: Run, source: Evaluation, case: Case, evaluation: Evaluation) -> dict[str, Any]:
-    """Empty if the earlier run is of no use."""
-    trace = earlier.trace
-    if trace is None or trace.finish_reason in UNANSWERED:
-        return {}
-    old_key = keys.marks_key(trace.pk, earlier.case, source.series)
-    if earlier.state == Run.State.SCORED and old_key == keys.marks_key(trace.pk, case, evaluation.series):
-        return {name: getattr(earlier, name) for name in REPLY_FIELDS + MARK_FIELDS}
-    if HIDDEN in trace.reply:
-        return {}  # What is stored is not what the agent said, so it cannot be marked again.
-    return {name: getattr(earlier, name) for name in REPLY_FIELDS}
+class Matcher:
+    """Pairs an evaluation's open runs with earlier ones, each at most once."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        version = evaluation.subject
+        self.series = evaluation.series
+        self.replier = keys.replier_key(version, self.series)
+        self.target = target_for(version, self.series.target)
+        # Three runs of a case, or two copies of it, must be different replies.
+        self.used: set[int | None] = set(evaluation.runs.values_list("trace", flat=True))
+        open_runs = evaluation.runs.filter(state=Run.State.PENDING, trace=None)
+        if not version.number:
+            # A candidate may have been picked for how its twin did on the holdout, so its verdict needs new replies.
+            open_runs = open_runs.exclude(case__split=HOLDOUT)
+        # By the case's fingerprint, which SQL can give, and then by its place.
+        self.wanted: dict[str, dict[Place, list[Wanted]]] = defaultdict(dict)
+        for run in open_runs.select_related("case").order_by("pk").iterator():
+            waiting = self.wanted[run.case.fingerprint].setdefault(self._place(run.case), [])
+            waiting.append(Wanted(run.pk, keys.marker_key(run.case, self.series)))
+
+    def _place(self, case: Case) -> Place:
+        """A holdout's replies stay in it, and no other enters it: a search may have chosen this version by them."""
+        holdout = case.benchmark_id if case.split == HOLDOUT else None
+        return keys.reply_key(self.replier, case), holdout
+
+    def candidates(self, source: Evaluation) -> list[int]:
+        """The ids of its runs that are worth a closer look."""
+        if not self.wanted:
+            return []
+        runs = source.runs.exclude(trace=None).order_by("pk").values_list("pk", "trace", "case__fingerprint")
+        return [
+            pk for pk, trace, fingerprint in runs if fingerprint in self.wanted and trace not in self.used
+        ]
+
+    def match(self, earlier: Run, source: Evaluation) -> tuple[int, dict[str, Any]] | None:
+        """The id of the open run that this one fills, with its changes."""
+        case = earlier.case
+        trace = earlier.trace
+        places = self.wanted.get(case.fingerprint, {})
+        waiting = places.get(self._place(case))
+        if not waiting or trace is None or not self._answers(trace, case):
+            return None
+        is_marked = earlier.state == Run.State.SCORED
+        if is_marked and keys.marker_key(case, source.series) == waiting[0].marker:
+            fields = REPLY_FIELDS + MARK_FIELDS
+        elif _has_hidden_parts(trace):
+            return None
+        else:
+            fields = REPLY_FIELDS
+        self.used.add(trace.pk)
+        run_id = waiting.pop(0).run_id
+        if not any(places.values()):
+            del self.wanted[case.fingerprint]
+        return run_id, {name: getattr(earlier, name) for name in fields}
+
+    def _answers(self, trace: Trace, case: Case) -> bool:
+        """A prompt can take in more than its version holds, such as the date, so compare what was really sent."""
+        sent = scrub_all(self.target.unanswered(Task(case.statement)).messages)
+        return trace.finish_reason not in UNANSWERED and trace.messages[: len(sent)] == sent
+
+
+def _has_hidden_parts(trace: Trace) -> bool:
+    """Then what is stored is not what the agent did, so it cannot be marked again."""
+    steps = trace.messages[last_user_turn(trace.messages) + 1 :]
+    return HIDDEN in json.dumps([trace.reply, trace.files, trace.tool_calls, steps])

@@ -135,7 +135,16 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
     if met:
         return met
     split = HOLDOUT if HOLDOUT in before.by_split else ""
-    return Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
+    record = Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
+    # Replies that were reused from a challenge are still that look at the holdout, and are held to its terms.
+    replies = after.runs.filter(case__split=HOLDOUT).values("trace")
+    against_parent = before.subject.agent.challenges.filter(parent__digest=before.subject.digest)
+    origin = against_parent.filter(after__runs__trace__in=replies).last() if after.reuses else None
+    if origin:
+        record.attempt = origin.attempt
+        record.holdout = origin.holdout
+        record.seen = origin.seen
+    return record
 
 
 def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> ChallengeResult:

@@ -5,14 +5,16 @@ from itertools import count
 
 import pytest
 
-from agents.models import Trace
+from agents.models import Secret, Trace
 from benchmarks import start
 from benchmarks.cases import checks, revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.models import Series
+from benchmarks.verdicts import holdout
 from harness.skills.models import save_skill
 from tests.helpers import (
+    calling,
     edit,
     evaluate,
     finish,
@@ -21,6 +23,7 @@ from tests.helpers import (
     marks,
     optimize,
     propose,
+    results_in,
     routing_cases,
     use_models,
 )
@@ -186,3 +189,48 @@ def test_an_improvement_job_pays_only_for_the_new_case_of_its_baseline(benchmark
     revisions.add(benchmark, routing_cases(1, first=30)[0])
     job = optimize(benchmark, rounds=1)
     assert job.traces.filter(version=benchmark.agent.current).count() == 1
+
+
+def test_a_tag_does_not_turn_a_later_challenge_into_a_first_one(benchmark, model):
+    agent = benchmark.agent
+    first = agent.current
+    propose(agent, "Guess.", benchmark)
+    second = propose(agent, "Be careful.", benchmark).approve("ada", confirmed=True)
+    finish()
+    change(benchmark, tags=["urgent"])
+    before, after = (measure(benchmark, model, version)[0] for version in (first, second))
+    assert not model.requests and holdout.looking_back(before, after).attempt == 2
+
+
+def test_a_reply_to_a_prompt_that_is_now_filled_in_otherwise_is_not_reused(benchmark, model):
+    evaluate(benchmark, edit(benchmark.agent, "You may use: {{VAULT_KEYS}}"))
+    Secret.store(benchmark.agent, "CRM_TOKEN", "a-value-1234")
+    change(benchmark, tags=["urgent"])
+    assert measure(benchmark, model)[1] == 30
+
+
+def test_another_benchmark_gets_its_own_holdout_replies(benchmark, model):
+    evaluate(benchmark)
+    again = make_benchmark(benchmark.agent, routing_cases(), name="again")
+    assert measure(again, model)[1] == again.split_sizes()["holdout"]
+
+
+def test_a_file_with_a_secret_hidden_is_not_marked_again(agent, model):
+    Secret.store(agent, "KEY", "sk-abc123456789xyz")
+    use_models(agent, tools=["write_file"])
+    write = calling(("write_file", {"path": "a.txt", "content": "sk-abc123456789xyz"}))
+    model.script("agent", lambda request: "Done." if results_in(request) else write)
+    no_key = checks.Check("contains", "sk-", negate=True, file="a.txt")
+    benchmark = make_benchmark(agent, [Draft("Write it.", Rubric([no_key]))])
+    assert evaluate(benchmark).percent == 0
+    change(benchmark, rubric=Rubric([replace(no_key, points=2)]))
+    assert measure(benchmark, model)[0].percent == 0
+
+
+def test_pruning_keeps_the_replies_that_the_current_version_reuses(benchmark, model):
+    agent = benchmark.agent
+    evaluate(benchmark)
+    evaluate(benchmark, edit(agent, "Guess."))
+    evaluation, _, _ = measure(benchmark, model, edit(agent, "Route the ticket."))
+    assert Trace.prune(0) == 30
+    assert not evaluation.runs.filter(trace=None).exists()
