@@ -7,19 +7,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+SHARED_ENVIRONMENT = (
+    "Ratchet and openai-agents are both imported as `agents`, so they break each other in one Python environment. "
+    "Install Ratchet in an environment of its own (`make run` in its folder does, or `pipx install .`). "
+    "To repair this one for your app, run: pip uninstall ratchet && pip install --force-reinstall --no-deps openai-agents"
+)
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "harness.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    clash = name_clash()
-    if clash:
-        if "--json" in sys.argv:
-            import json
-
-            print(json.dumps({"error": clash}))
-        sys.exit(clash)
+    _check_for_a_name_clash()
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(overview())
         return
@@ -34,25 +33,30 @@ def main() -> None:
         sys.exit(str(error))
 
 
-def name_clash() -> str:
-    """Say so if another package answers to `agents`. It is looked for, and not imported."""
-    if any(any(Path(folder).glob("openai_agents-*.dist-info")) for folder in sys.path):
-        # Installed side by side, the two overwrite each other's files, and removing one damages the other.
-        return (
-            "Ratchet cannot share a Python environment with openai-agents, because both are imported as `agents`. "
-            "Install Ratchet in an environment of its own (`make run` in its folder does, or `pipx install .`). "
-            "To repair this one for your app, run: "
-            "pip uninstall ratchet && pip install --force-reinstall --no-deps openai-agents"
-        )
+def _check_for_a_name_clash() -> None:
+    """`agents` is also the import name of openai-agents. It is looked for here, and not imported."""
+    is_shared = any(any(Path(folder).glob("openai_agents-*.dist-info")) for folder in sys.path)
     found = find_spec("agents")
-    if found and found.origin and not Path(found.origin).resolve().is_relative_to(ROOT / "agents"):
-        return (
-            f"Python finds {found.origin} in place of Ratchet's own `agents` package. "
+    origin = Path(found.origin) if found and found.origin else None
+    # Installed side by side, the two overwrite each other's files, so the path alone does not tell whose it is.
+    if origin and b"harness.aliases" in origin.read_bytes():
+        if is_shared:
+            print(SHARED_ENVIRONMENT, file=sys.stderr)
+        return
+    if is_shared:
+        problem = SHARED_ENVIRONMENT
+    elif origin:
+        problem = (
+            f"Python finds {origin} in place of Ratchet's own `agents` package. "
             "Take it off PYTHONPATH, or install Ratchet in an environment of its own."
         )
-    if not found or not found.origin:
-        return "Ratchet's `agents` package is damaged, as happens when openai-agents is removed. Install Ratchet again."
-    return ""
+    else:
+        problem = "Ratchet's `agents` package is damaged, as happens when openai-agents is removed. Install Ratchet again."
+    if "--json" in sys.argv:
+        import json
+
+        print(json.dumps({"error": problem}))
+    sys.exit(problem)
 
 
 def overview() -> str:

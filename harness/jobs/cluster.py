@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import django
@@ -107,6 +108,10 @@ def _logged() -> Iterator[None]:
 
 
 if __name__ == "__main__":
+    checkout = Path(__file__).resolve().parents[2]
+    if (checkout / "manage.py").exists():
+        # As under manage.py, our `agents` comes before an installed package of that name.
+        sys.path.insert(0, str(checkout))
     try:
         with _logged():
             django.setup()
