@@ -17,6 +17,7 @@ ALIASES = {
     "harness.llm.gateway:DEADLINE": "harness.llm.calls:DEADLINE",
     "harness.llm.gateway:abandon": "harness.llm.blocking:abandon",
     "harness.llm.gateway:arguments": "harness.llm.litellm_transport:arguments",
+    "harness.llm.gateway:connected": "harness.llm.blocking:connected",
     "harness.llm.gateway:read": "harness.llm.blocking:read",
     "harness.llm.gateway:slot": "harness.llm.blocking:Slot",
     "harness.llm.gateway:wait_for": "harness.llm.blocking:wait_for",
@@ -105,6 +106,10 @@ OLD_NAMES = _old_names()
 
 class MovedModule(SourceFileLoader):
     """Loads the new module in the old one's place. They are one object, so patching either patches both."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        # Before an empty module stands at the old path, which other threads would be handed meanwhile.
+        import_module(ALIASES[self.name])
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[self.name] = import_module(ALIASES[self.name])

@@ -1,6 +1,6 @@
 """The parameters, steps and result of an improvement job."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agents.skill_calls import Pinned
 from benchmarks.evaluator.job import SeriesParams
@@ -17,6 +17,8 @@ class OptimizeParams(SeriesParams, Pinned):
     strategy: str
     # The percentage at which to stop.
     target: float
+    # With no default, so that it is stored even when it is None.
+    concurrency: int | None = field()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,13 +10,17 @@ from harness.stats.intervals import Interval, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Resumed(Record):
+    """What any job that gives a verdict may have among its parameters."""
+
     # An unfinished challenge to go on with. That is not another look at the holdout.
     challenge: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChallengeParams(SeriesParams, Resumed):
+class ChallengeParams(SeriesParams):
     proposal: int
+    # See `Resumed`.
+    challenge: int | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from harness.errors import RatchetError
 from harness.llm.calls import Call
-
-_Limit = TypeVar("_Limit", int, float)
 
 
 class OverBudget(RatchetError):
@@ -40,8 +37,8 @@ class Spend:
 class Budget:
     """Limits for one job or one day. A model with no known price never reaches the dollar limit."""
 
-    calls: int | None = None
-    tokens: int | None = None
+    calls: int | float | None = None
+    tokens: int | float | None = None
     dollars: float | None = None
 
     def __bool__(self) -> bool:
@@ -70,5 +67,5 @@ class Budget:
         return None
 
 
-def _lowest(*limits: _Limit | None) -> _Limit | None:
+def _lowest(*limits: float | None) -> float | None:
     return min((limit for limit in limits if limit), default=None)

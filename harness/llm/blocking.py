@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Coroutine, Generator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from harness.llm import event_loop, gateway, litellm_transport
 from harness.llm.calls import Call, Delta, Request
+from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint
 
 T = TypeVar("T")
@@ -13,6 +15,13 @@ T = TypeVar("T")
 
 def stream(endpoint: Endpoint, request: Request) -> Generator[Delta | Call, None, None]:
     return event_loop.iterate(gateway.stream_async(endpoint, request))
+
+
+def connected(endpoint: Endpoint) -> Endpoint:
+    if not endpoint.is_local:
+        return endpoint
+    address = embedded.connect(endpoint.local_id)
+    return replace(endpoint, base_url=address.url, key=address.token)
 
 
 def wait_for(call: Awaitable[T], endpoint: Endpoint, seconds: float) -> T:

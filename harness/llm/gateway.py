@@ -79,17 +79,11 @@ async def _try_once(endpoint: Endpoint, request: Request) -> Call:
 
 async def _prepared(endpoint: Endpoint, request: Request) -> tuple[Endpoint, Transport]:
     if endpoint.is_local:
-        endpoint = await asyncio.to_thread(connected, endpoint)
+        address = await embedded.connect_async(endpoint.local_id)
+        endpoint = replace(endpoint, base_url=address.url, key=address.token)
     transport = transport_for(endpoint)
     await transport.prepare(endpoint, request)
     return endpoint, transport
-
-
-def connected(endpoint: Endpoint) -> Endpoint:
-    if not endpoint.is_local:
-        return endpoint
-    address = embedded.connect(endpoint.local_id)
-    return replace(endpoint, base_url=address.url, key=address.token)
 
 
 def slot_async(endpoint: Endpoint) -> asyncio.Semaphore:

@@ -40,3 +40,16 @@ def test_a_name_that_never_was_is_still_an_error():
 )
 def test_an_old_path_may_be_a_programs_first_import_without_django(line):
     subprocess.run([sys.executable, "-c", line], cwd=ROOT, check=True)
+
+
+def test_threads_that_import_an_old_path_at_once_all_get_it():
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+
+def load(_):
+    from harness.shapes import checked
+    return checked
+
+assert len(set(ThreadPoolExecutor(4).map(load, range(4)))) == 1
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

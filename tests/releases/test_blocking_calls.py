@@ -9,15 +9,17 @@ from agents.live import summary
 from agents.live.pipeline import Cycle
 from agents.live.schedule import start_cycle
 from agents.runtime import loop, prompt
+from benchmarks import start
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.attempt import attempt
 from benchmarks.models import Series
+from harness.jobs.budget import Budget
 from harness.jobs.work import Work
 from harness.llm import gateway, streaming
 from harness.llm.calls import ModelError, Request
 from harness.llm.endpoints import resolve
 from harness.llm.library import litellm
-from tests.helpers import judged_cases, make_benchmark, marks, use_models
+from tests.helpers import judged_cases, make_benchmark, marks, optimize, propose, use_models
 
 ASKED = Request([{"role": "user", "content": "Hello"}])
 
@@ -65,3 +67,13 @@ def test_a_cycles_steps_take_and_give_plain_dicts(agent):
     plan = cycle.promote_winners({"period": 1, "current": 1, "weights": {"1": 1.0}, "running": []}, stats)
     assert plan == {"period": 1, "current": 1, "weights": {"1": 1.0}, "leader": 1, "ending": [], "held": []}
     assert "**5.0**" in summary.markdown(1, {1: 1.0}, stats["versions"], [])
+
+
+def test_a_jobs_parameters_are_still_a_dict_with_its_keys(benchmark):
+    job = optimize(benchmark, rounds=1, budget=Budget(tokens=100_000 / 3))
+    assert (job.state, job.params["concurrency"], job.params["budget"]["tokens"]) == (
+        "done",
+        None,
+        100_000 / 3,
+    )
+    assert start.challenge(propose(benchmark.agent, "Guess."), benchmark).params["challenge"] is None

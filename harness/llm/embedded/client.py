@@ -1,5 +1,6 @@
 """Find the engine for a local model, starting it if need be."""
 
+import asyncio
 import fcntl
 import subprocess
 import sys
@@ -25,6 +26,15 @@ def connect(model_id: str, report: Callable[[Status], None] = lambda status: Non
         report(status)
         time.sleep(0.25)
         status = peek(model_id, restart=False)
+    return status
+
+
+async def connect_async(model_id: str) -> Status:
+    """No thread waits for the download, since that would keep the process from ending."""
+    status = await asyncio.to_thread(peek, model_id, restart=True)
+    while status.phase != "ready":
+        await asyncio.sleep(0.25)
+        status = await asyncio.to_thread(peek, model_id, restart=False)
     return status
 
 
