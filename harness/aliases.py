@@ -9,7 +9,6 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from operator import attrgetter
 from types import ModuleType
-from typing import Any
 
 # From the old to the new: "module", "module:name" or "module:Class.attribute". Never remove a line.
 ALIASES = {
@@ -122,7 +121,7 @@ class ModuleWithOldNames(SourceFileLoader):
         super().exec_module(module)
         names = OLD_NAMES[self.name]
 
-        def look_up(name: str) -> Any:
+        def look_up(name: str) -> object:
             if name == "__all__":
                 return [found for found in [*vars(module), *names] if found[0] != "_" and "." not in found]
             if name not in names:
@@ -138,7 +137,7 @@ class ModuleWithOldNames(SourceFileLoader):
 
 
 class Finder:
-    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if name in ALIASES:
             return ModuleSpec(name, MovedModule(name, __file__))
         if name not in OLD_NAMES:

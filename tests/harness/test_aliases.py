@@ -44,11 +44,18 @@ def test_an_old_path_may_be_a_programs_first_import_without_django(line):
 
 def test_threads_that_import_an_old_path_at_once_all_get_it():
     program = """
+import threading, time
 from concurrent.futures import ThreadPoolExecutor
+from harness import aliases
+
+real_import = aliases.import_module
+aliases.import_module = lambda name: time.sleep(0.2) or real_import(name)
+together = threading.Barrier(4)
 
 def load(_):
-    from harness.shapes import checked
-    return checked
+    together.wait()
+    from harness.collector import settle
+    return settle
 
 assert len(set(ThreadPoolExecutor(4).map(load, range(4)))) == 1
 """
