@@ -87,6 +87,7 @@ def test_another_expected_answer_marks_the_stored_reply_again(benchmark, model, 
     assert (calls, after.score) == (0, before.score - 1)
     page = owner.get(after.runs.get(case=case).trace.get_absolute_url()).text
     assert "Equals “refund”" in page and "Equals “neither”" in page
+    assert page.count("marked it again") == 1
 
 
 def test_another_criterion_asks_the_judge_about_that_case_alone(judged, model):
