@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db.models import Q
 from django.urls import reverse
 
-from agents.models import Decision, Proposal, Trial
+from agents.models import Agent, Decision, Proposal, Trial
 from agents.proposals.screening import POLICY
 from harness.jobs.models import Job
 from harness.webhook.models import Announcement
@@ -19,7 +19,7 @@ def gather(since: datetime) -> Iterator[Announcement]:
 
 
 def _waiting_proposals(since: datetime) -> Iterator[Announcement]:
-    pending = Proposal.objects.filter(state=Proposal.State.PENDING, created_at__gte=since)
+    pending = Proposal.visible().filter(state=Proposal.State.PENDING, created_at__gte=since)
     for proposal in pending.select_related("agent"):
         # A job that is still at work may yet give it a verdict, or start its trial.
         concerns_it = Q(params__proposal=proposal.pk) | Q(kind="cycle")
@@ -31,14 +31,15 @@ def _waiting_proposals(since: datetime) -> Iterator[Announcement]:
 
 def _promotions(since: datetime) -> Iterator[Announcement]:
     is_promotion = Q(action="promoted") | Q(action="approved", actor=POLICY)
-    decisions = Decision.objects.filter(is_promotion, created_at__gte=since)
+    decisions = Decision.objects.filter(is_promotion, created_at__gte=since, agent__in=Agent.objects.all())
     for decision in decisions.select_related("agent", "version"):
+        assert decision.agent
         text = f"{decision.agent.name} {decision.version} was promoted. {decision.note}"
         yield Announcement(key=f"decision {decision.pk}", text=text, link=decision.agent.get_absolute_url())
 
 
 def _held_trials() -> Iterator[Announcement]:
-    held = Trial.objects.filter(state=Trial.State.RUNNING, was_held=True)
+    held = Trial.objects.filter(state=Trial.State.RUNNING, was_held=True, agent__deleted_at=None)
     for trial in held.select_related("agent", "version"):
         text = f"The promotion of {trial.agent.name} {trial.version} is held. Its page says why."
         yield Announcement(key=f"trial {trial.pk}", text=text, link=reverse("live", args=[trial.agent.name]))

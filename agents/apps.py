@@ -7,9 +7,10 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents.announcements import gather
         from agents.live.traffic import follow_approval, follow_current
-        from agents.models.agent import current_changed
+        from agents.models.agent import current_changed, lock_for_retry
         from agents.models.proposal import approved_for_trial
         from agents.proposals.screening import warn
+        from harness.jobs.models import retrying
         from harness.jobs.runner import every_second, register
         from harness.webhook import sending
 
@@ -22,4 +23,5 @@ class AgentsConfig(AppConfig):
         approved_for_trial.connect(follow_approval)
         current_changed.connect(follow_current)
         current_changed.connect(warn)
+        retrying.connect(lock_for_retry)
         sending.sources.append(gather)

@@ -2,14 +2,21 @@
 
 import base64
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
+from agents.files import CONFIG, EXAMPLES, SKILL_FILE, Files, config, examples
 from agents.models import Agent, Version
 from harness import secrets, yamls
 from harness.archives import Tree
 from harness.errors import RatchetError
 from harness.llm.models import Provider
+from harness.text import map_text
+
+_SKILL_NAME = re.compile(r"(\A---\s*\nname:.*\n(?:description:)?)")
+_PLACEHOLDER = re.compile(r"(\{\{[A-Z_]+\}\})")
+_COMMENT = re.compile(r"((?:^|\s)#)(.*)")
 
 
 class Leak(RatchetError):
@@ -17,19 +24,19 @@ class Leak(RatchetError):
 
 
 class Secrets:
-    """The agent's vault and this install's provider keys."""
+    """The agent's vault and this install's provider keys, but for values that are too ordinary to hide."""
 
     def __init__(self, agent: Agent) -> None:
         stored = Provider.objects.exclude(encrypted_key="")
         keys = {f"the key of {provider.name}": secrets.decrypt(provider.encrypted_key) for provider in stored}
         keys |= secrets.in_environment()
-        keys = {name: key for name, key in keys.items() if len(key) >= secrets.SHORTEST}
+        keys = {name: key for name, key in keys.items() if secrets.is_real_key(key)}
         vault = {f"the vault value {name}": value for name, value in agent.open_vault().items()}
-        self.named = keys | vault
+        self.named = keys | {name: value for name, value in vault.items() if not secrets.is_ordinary(value)}
 
     def found_in(self, data: bytes) -> str | None:
         for name, value in self.named.items():
-            spellings = (value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1])
+            spellings = secrets.spellings(value)
             if any(spelling.encode() in data for spelling in spellings) or value.encode("utf-16-le") in data:
                 return name
         return None
@@ -43,8 +50,49 @@ class Secrets:
             if name:
                 raise Leak(f"{self.hidden(path)}{whose} contains {name}, so it cannot be exported.")
 
+    def refuse_in_version(self, version: Version) -> None:
+        """A value that is only a name or a key in its files, such as a skill's name, is no leak."""
+        shown = self.hidden_files(version.files)
+        suspects = {path: data for path, data in tree_of(version).items() if shown.get(path) is None}
+        suspects |= {path: text.encode() for path, text in version.files.items() if shown[path] != text}
+        self.refuse_in(suspects, f" of {version}")
+
     def hidden(self, value: Any) -> Any:
-        return secrets.scrub_all(value, list(self.named.values()))
+        """Text, or the free text of messages, marks or findings."""
+        return secrets.in_free_text(value, self._hidden_text)
+
+    def _hidden_text(self, text: str) -> str:
+        """It never grows longer, so whatever was within a limit can be imported again."""
+        short = [value for value in self.named.values() if len(value) < len(secrets.HIDDEN)]
+        text = secrets.scrub(text, [value for value in self.named.values() if value not in short])
+        for value in short:
+            for spelling in secrets.spellings(value):
+                text = text.replace(spelling, "*" * len(value))
+        return text
+
+    def hidden_files(self, files: Files) -> Files:
+        return {path: self._hidden_file(path, text) for path, text in files.items()}
+
+    def _hidden_file(self, path: str, text: str) -> str:
+        if path == EXAMPLES:
+            return self._hidden_yaml(text, [vars(example) for example in examples({path: text})])
+        if path == CONFIG:
+            return self._hidden_yaml(text, config({path: text}))
+        if SKILL_FILE.fullmatch(path):
+            return self._hidden_around(_SKILL_NAME, text)
+        return self._hidden_text(text)
+
+    def _hidden_yaml(self, text: str, value: Any) -> str:
+        """Only values and comments are text. The layout stays, unless a value changes."""
+        shown = map_text(value, lambda part: self._hidden_around(_PLACEHOLDER, part))
+        if shown != value:
+            return yamls.dump(shown)
+        return _COMMENT.sub(lambda comment: comment[1] + self._hidden_text(comment[2]), text)
+
+    def _hidden_around(self, structure: re.Pattern[str], text: str) -> str:
+        parts = structure.split(text)
+        parts[::2] = map(self._hidden_text, parts[::2])
+        return "".join(parts)
 
 
 def tree_of(version: Version) -> Tree:

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -12,7 +13,7 @@ from agents.runtime.template import is_headless_skill
 from agents.runtime.tools import CHOICES
 from harness.archives import safe_path
 from harness.errors import RatchetError
-from harness.forms import TextArea
+from harness.forms import SharedForm, TextArea
 from harness.jobs.models import Job
 from harness.secrets import unscrub
 
@@ -71,11 +72,16 @@ class DraftForm(forms.Form):
     tools = tools_field()
     prompt = prompt_field()
 
-    def __init__(self, data: Any, job: Job) -> None:
+    def __init__(self, data: Any, job: Job, *, may_use_shell: bool = True) -> None:
         self.job = job
         draft = creation.CreateResult.read(job.result).draft
         super().__init__(data, initial=draft | {"name": job.agent_name})
         self.fields["model"].widget.attrs["placeholder"] = default_model("agent")
+        if not may_use_shell:
+            tools: Any = self.fields["tools"]
+            tools.choices = [choice for choice in CHOICES if choice[0] != "shell"]
+            tools.help_text = "Each run gets a fresh workspace. Only an approver can switch the shell on."
+            tools.error_messages["invalid_choice"] = "Only an approver can switch the shell on."
         self.paths = {f"skill_{number}": path for number, path in enumerate(draft.skills)}
         for name, path in self.paths.items():
             self.fields[name] = TextArea(
@@ -103,11 +109,11 @@ class FileForm(forms.Form):
     )
     text = TextArea(rows=16, code=True, max_length=LONGEST_PROMPT)
 
-    def edited(self, files: Files, old_path: str) -> Files:
+    def edited(self, files: Files, old_path: str, secrets: Collection[str] = ()) -> Files:
         path = safe_path(self.cleaned_data["path"], "The file")
         if not path or path.rpartition("/")[2] == ".vault.toml":
             raise RatchetError("Give the file another name.")
-        text = unscrub(self.cleaned_data["text"], files.get(old_path, ""))
+        text = unscrub(self.cleaned_data["text"], files.get(old_path, ""), secrets)
         if path != old_path:
             files = version_files.without_file(files, old_path)
             if any(f"{other}/".startswith(f"{path}/") or path.startswith(f"{other}/") for other in files):
@@ -146,7 +152,8 @@ class VersionForm(forms.Form):
         data = self.cleaned_data
         files = self.version.files
         for path, name in ((PROMPT, "prompt"), (EXAMPLES, "examples")):
-            files = version_files.with_file(files, path, unscrub(data[name], files.get(path, "")))
+            text = unscrub(data[name], files.get(path, ""), self.version.agent.secret_values)
+            files = version_files.with_file(files, path, text)
         files = version_files.with_max_turns(files, data["max_turns"])
         return version_files.with_model_settings(
             files, max_tokens=data["max_tokens"], temperature=data["temperature"]
@@ -154,6 +161,8 @@ class VersionForm(forms.Form):
 
 
 class EditForm(VersionForm):
+    """For released callers. Ratchet's own page merges an edit that another has overtaken."""
+
     def clean(self) -> None:
         current = self.version.agent.current
         if self.data.get("current") not in (None, str(current.number)):
@@ -162,7 +171,7 @@ class EditForm(VersionForm):
             )
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(SharedForm, forms.ModelForm):
     tools = tools_field()
     shell_secrets = forms.MultipleChoiceField(
         label="Vault entries that the shell gets", required=False, widget=forms.CheckboxSelectMultiple
@@ -202,7 +211,7 @@ CAPS = {
 }
 
 
-class PolicyForm(forms.ModelForm):
+class PolicyForm(SharedForm, forms.ModelForm):
     class Meta:
         model = AgentSettings
         fields = ["guards", "most_growth", "gain_per_doubling", "unattended", *CAPS]

@@ -10,10 +10,10 @@ from django.db import transaction
 from agents import files as version_files
 from agents.export_secrets import Leak, Secrets, tree_of
 from agents.files import CONFIG, DEFAULT_TEMPLATE, EXAMPLES, PROMPT, Files
-from agents.models import Agent, Version
+from agents.models import Agent, Version, lineage
 from harness import archives, yamls
 from harness.archives import Tree
-from harness.errors import NeedsConfirmation, RatchetError
+from harness.errors import RatchetError
 from harness.text import decode, storable
 
 ROOT = "agent_state"
@@ -52,7 +52,7 @@ def file_name(version: Version) -> str:
 def export(version: Version) -> bytes:
     tree = tree_of(version)
     try:
-        Secrets(version.agent).refuse_in(tree, f" of {version}")
+        Secrets(version.agent).refuse_in_version(version)
     except Leak as leak:
         raise Leak(f"{leak} Save a version without it.") from None
     tree[CONFIG] = _numbered(version.files, version.number).encode()
@@ -140,7 +140,7 @@ def take_in(name: str, snapshot: Snapshot, actor: str, *, confirmed: bool = Fals
     if not confirmed:
         question = snapshot.question_for(agent)
         if question:
-            raise NeedsConfirmation(question)
+            raise lineage.Replacing(question, agent.current, snapshot.files, snapshot.blobs)
     version = agent.versions.create(
         number=snapshot.number_in(agent),
         parent=agent.current_version,

@@ -7,8 +7,9 @@ class BenchmarksConfig(AppConfig):
     def ready(self) -> None:
         from agents.models.proposal import approved, checking
         from agents.proposals.screening import private_sources
-        from benchmarks.start import evaluate_approved, why_outdated
+        from benchmarks.start import evaluate_approved, refuse_retry, why_outdated
         from benchmarks.verdicts.guards import private_texts
+        from harness.jobs.models import retrying
         from harness.jobs.runner import register
 
         register("evaluate", "benchmarks.evaluator.job.run")
@@ -17,4 +18,5 @@ class BenchmarksConfig(AppConfig):
         register("design", "benchmarks.designer.run")
         approved.connect(evaluate_approved)
         checking.connect(why_outdated)
+        retrying.connect(refuse_retry)
         private_sources.append(private_texts)

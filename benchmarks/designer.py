@@ -30,7 +30,6 @@ from harness.jobs.records import JobResult
 from harness.jobs.work import Output, Work
 from harness.llm.structured import Shape
 from harness.records import Record, takes_dicts
-from harness.secrets import scrub
 from harness.text import count, storable, trim
 
 BATCH = 10
@@ -146,10 +145,9 @@ class Designer:
     def _ask(self, **task: Any) -> Output:
         """Return `Cases`, as a step stores it."""
         agent = self.version.agent
-        agent.open_vault()
         material = {
             "capability": self.benchmark.description,
-            "agent": {"prompt": scrub(self.version.prompt), "tools": agent.tools},
+            "agent": {"prompt": self.version.shown_prompt, "tools": agent.tools},
         }
         answer = skill_calls.consult(self.work, Trace.Role.DESIGNER, agent, material | task, Cases)
         for written in answer.cases:
@@ -215,6 +213,8 @@ class Designer:
         outcome = "Calibrated" if calibrated else "Calibration failed"
         aim = f"{AIM - TOLERANCE} to {AIM + TOLERANCE}"
         summary = f"{outcome}: {self.version} scores {found.percent:.0f}%, and the aim is {aim}."
+        if evaluation.why_unreliable:
+            summary = f"{outcome}: {evaluation.why_unreliable}."
         if evaluation.cases_unscored:
             summary += f" {count(evaluation.cases_unscored, 'case')} could not be scored."
         if found.flawed:

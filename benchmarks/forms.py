@@ -13,7 +13,7 @@ from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.start import MOST_ROUNDS, Plan
-from harness.forms import TextArea
+from harness.forms import SharedForm, TextArea
 from harness.jobs.budget import Budget
 from harness.text import check_size
 
@@ -113,7 +113,7 @@ class ImportAgentForm(forms.Form):
     )
 
 
-class BenchmarkForm(forms.Form):
+class BenchmarkForm(SharedForm, forms.Form):
     description = TextArea(rows=2, required=False, max_length=10_000)
     runs = runs_field()
 
@@ -157,6 +157,14 @@ class CheckForm(forms.Form):
     negate = forms.BooleanField(label="Must not", required=False)
     file = forms.CharField(label="In this file instead", required=False, max_length=200)
     others = TextArea(label="Or any of these, one to a line", rows=1, required=False)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if self.errors or data["value"].strip() or CHECKS[data["kind"]].label_without_value:
+            return
+        # Only the blank row that the form itself offers is passed over.
+        if self.initial or {"kind", "others", "file", "negate"} & set(self.changed_data):
+            self.add_error("value", "Give this check a value, or tick Remove.")
 
     def item(self) -> Check | None:
         data = self.cleaned_data

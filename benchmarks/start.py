@@ -8,7 +8,8 @@ from django.db import transaction
 
 from agents import skill_calls
 from agents.files import Files
-from agents.models import Agent, Proposal, Version
+from agents.merging import Settlement
+from agents.models import Agent, Proposal, Version, lineage
 from agents.proposals import screening
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.job import EvaluateParams, SeriesParams
@@ -156,15 +157,21 @@ def benchmark_of(proposal: Proposal) -> Benchmark | None:
     record = proposal.challenges.exclude(before=None).last()
     if record:
         assert record.before
-        return record.before.series.benchmark
+        return Benchmark.objects.filter(pk=record.before.series.benchmark_id).first()
     job = proposal.agent.jobs().filter(params__proposal=proposal.pk).first()
     if job is None:
         return None
     return Benchmark.objects.filter(pk=SeriesParams.read(job.params).benchmark).first()
 
 
-def try_again(proposal: Proposal, actor: str, files: Files | None = None, note: str = "") -> Proposal:
-    """Replace a proposal by an edit of it, or by itself, applied to the current version and measured anew."""
+def try_again(
+    proposal: Proposal,
+    actor: str,
+    files: Files | None = None,
+    note: str = "",
+    settlement: Settlement | None = None,
+) -> Proposal:
+    """Replace a proposal by an edit of it, or by itself, merged with the current version and measured anew."""
     if files is None:
         proposal.refuse_if_blocked()
         origin = proposal.candidate.origin
@@ -172,25 +179,18 @@ def try_again(proposal: Proposal, actor: str, files: Files | None = None, note: 
         origin = Version.Origin.EDITED
     if files == proposal.candidate.files:
         raise RatchetError("Nothing was changed. Edit something first.")
-    rebased = _rebased(proposal, files or proposal.candidate.files)
-    found = screening.screen(proposal.agent.current, rebased, origin)
+    current = proposal.agent.current
+    base = lineage.base_of(proposal.candidate)
+    rebased = lineage.merged(base, files or proposal.candidate.files, current, settlement)
+    found = screening.screen(current, rebased, origin)
     with transaction.atomic():
-        successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor)
+        successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor, current)
         screening.attach(successor, found)
         if successor.is_pending:
             benchmark = benchmark_of(proposal)
             if benchmark:
                 challenge(successor, benchmark)
     return successor
-
-
-def _rebased(proposal: Proposal, new: Files) -> Files:
-    """The current version's files, with whatever `new` changes in those of the proposal's parent."""
-    old = proposal.parent.files
-    current = proposal.agent.current.files
-    untouched = {path: text for path, text in current.items() if old.get(path) == new.get(path)}
-    changed = {path: text for path, text in new.items() if old.get(path) != text}
-    return untouched | changed
 
 
 def propose(
@@ -209,14 +209,33 @@ def propose(
 
 def why_outdated(proposal: Proposal, **signal: Any) -> str:
     record = proposal.challenges.exclude(result={}).last()
-    if record and record.before:
-        return record.before.series.why_outdated()
-    return ""
+    if record is None:
+        return ""
+    if record.before is None:
+        return "The benchmark that this was measured on has been deleted."
+    return record.before.series.why_outdated()
+
+
+def refuse_retry(job: Job, **signal: Any) -> None:
+    """A job must not go on without its benchmark, or beside a newer one that does the same work."""
+    if job.agent is None or "benchmark" not in job.params:
+        return
+    benchmark = job.agent.benchmarks.filter(pk=job.params["benchmark"]).first()
+    if benchmark is None:
+        raise RatchetError("Its benchmark has been deleted. Restore that on the Activity page first.")
+    others = benchmark.jobs().filter(kind=job.kind, state__in=Job.ACTIVE).exclude(pk=job.pk)
+    if job.kind != "optimize":
+        others = others.filter(title=job.title)
+    other = others.first()
+    if other:
+        raise RatchetError(
+            f"Job {other.pk} is already doing that on {benchmark.name}. Wait for it, or cancel it."
+        )
 
 
 def evaluate_approved(proposal: Proposal, **signal: Any) -> None:
     """Put a newly approved version on the scoreboard, reusing the runs that it has."""
-    version = proposal.candidate
+    version = proposal.version
     for benchmark in _benchmarks_to_chart(proposal):
         begun = _newest_up_to_date(version, benchmark)
         # A benchmark that cannot run just now, say for want of a judge, must not undo the approval.

@@ -10,4 +10,5 @@ class HarnessConfig(AppConfig):
         from harness.upgrades import before_migrating
 
         in_background("harness.webhook.sending.send_next")
+        in_background("harness.trash.models.erase_expired")
         pre_migrate.connect(before_migrating, sender=self)

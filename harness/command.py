@@ -46,6 +46,8 @@ class RatchetCommand(BaseCommand):
             outcome = self.run(**options)
         except RatchetError as error:
             outcome = Outcome("", failure=str(error))
+        except UnicodeEncodeError:
+            outcome = Outcome("", failure="An argument holds bytes that are not UTF-8 text. Type it again.")
         except OperationalError as error:
             outcome = Outcome("", failure=database_failed(error))
         if options["json"]:
@@ -65,11 +67,17 @@ class RatchetCommand(BaseCommand):
             return action(confirmed)
         except NeedsConfirmation as question:
             if not sys.stdin.isatty():
-                raise RatchetError(f"{question} Add --confirm to go ahead.") from None
-            self.say(f"{question} Go ahead? [y/N]")
+                raise RatchetError(f"{_spaced(question)}Add --confirm to go ahead.") from None
+            self.say(f"{_spaced(question)}Go ahead? [y/N]")
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise RatchetError("Nothing was changed.") from None
             return action(True)
+
+
+def _spaced(question: NeedsConfirmation) -> str:
+    if str(question).endswith("\n"):
+        return str(question)
+    return f"{question} "
 
 
 def _as_json(outcome: Outcome) -> str:

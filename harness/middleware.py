@@ -1,5 +1,6 @@
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -12,8 +13,9 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 
+from harness import once
 from harness.accounts.access import access_of, needed_for
-from harness.errors import NeedsConfirmation, RatchetError, database_failed
+from harness.errors import NeedsAnswer, RatchetError, database_failed
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -59,6 +61,28 @@ class RoleRequired(MiddlewareMixin):
         return render(request, "problem.html", {"problem": problem, "back": _back(request)}, status=403)
 
 
+class FormsCountOnce(MiddlewareMixin):
+    """A form that is sent twice acts once. harness/once.py says how."""
+
+    def process_view(self, request: Any, view: Callable[..., Any], *arguments: Any) -> HttpResponse | None:
+        if request.method != "POST" or not request.user.is_authenticated:
+            return None
+        try:
+            request.submission = once.Submission.claim(request)
+        except once.Repeated as repeat:
+            messages.warning(request, str(repeat))
+            return redirect(repeat.location or _back(request))
+        except OperationalError as error:
+            return _database_failure(error)
+        return None
+
+    def process_response(self, request: Any, response: HttpResponse) -> HttpResponse:
+        if hasattr(request, "submission"):
+            with suppress(OperationalError):
+                request.submission.finish(response)
+        return response
+
+
 class ContentSecurityPolicy(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.setdefault("Content-Security-Policy", POLICY)
@@ -70,18 +94,22 @@ class ExplainErrors(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError):
-            # Not a page of ours, since drawing one reads the database.
-            return HttpResponse(database_failed(error), content_type="text/plain; charset=utf-8", status=503)
+            return _database_failure(error)
         if not isinstance(error, RatchetError):
             return None
         back = _back(request)
-        if isinstance(error, NeedsConfirmation):
+        if isinstance(error, NeedsAnswer):
             fields = [(name, value) for name, values in request.POST.lists() for value in values]
-            return render(request, "confirm.html", {"question": error, "fields": fields, "back": back})
+            return render(request, error.page, {"question": error, "fields": fields, "back": back})
         if request.method != "POST":
             return render(request, "problem.html", {"problem": error, "back": back}, status=400)
         messages.error(request, str(error))
-        return redirect(back)
+        return once.did_nothing(redirect(back))
+
+
+def _database_failure(error: OperationalError) -> HttpResponse:
+    # Not a page of ours, since drawing one reads the database.
+    return HttpResponse(database_failed(error), content_type="text/plain; charset=utf-8", status=503)
 
 
 def _back(request: HttpRequest) -> str:

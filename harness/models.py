@@ -3,6 +3,7 @@ from django.db import models
 from harness.accounts.models import Member, SignInAttempt
 from harness.jobs.models import Job, Step, Worker
 from harness.llm.models import Price, Provider
+from harness.once import Submission
 from harness.skills.models import EditedSkill
 from harness.uploads import Upload
 from harness.webhook.models import Announcement, Webhook
@@ -17,6 +18,7 @@ __all__ = [
     "Provider",
     "SignInAttempt",
     "Step",
+    "Submission",
     "Upload",
     "Webhook",
     "Worker",

@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "harness.middleware.SignInRequired",
     "harness.middleware.RoleRequired",
+    "harness.middleware.FormsCountOnce",
     "harness.middleware.ExplainErrors",
 ]
 

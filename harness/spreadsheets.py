@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from harness.text import storable
+
 # A spreadsheet runs a cell that starts like this, such as "=A1+1". An apostrophe in front keeps it text.
 FORMULA = re.compile(
     r"""
@@ -43,8 +45,8 @@ def to_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> bytes:
     for row in rows:
         writer.writerow([_cell(row[column]) for column in columns])
     # Without the byte-order mark, Excel does not read it as UTF-8.
-    return file.getvalue().encode("utf-8-sig")
+    return storable(file.getvalue()).encode("utf-8-sig")
 
 
 def to_jsonl(rows: Iterable[dict[str, Any]]) -> bytes:
-    return b"".join(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
+    return b"".join(storable(json.dumps(row, ensure_ascii=False)).encode() + b"\n" for row in rows)

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,20 @@ def check_size(size: int, limit: int, name: str) -> None:
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse."""
     return UNSTORABLE.sub("\ufffd", text)
+
+
+def map_text(value: Any, change: Callable[[str], str], skipping: Collection[str] = ()) -> Any:
+    """Change every string inside a JSON value, but for its keys and what lies under the keys in `skipping`."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_text(item, change, skipping) for item in value]
+    if isinstance(value, dict):
+        changed = {
+            key: map_text(item, change, skipping) for key, item in value.items() if key not in skipping
+        }
+        return value | changed
+    return value
 
 
 def fold(text: str) -> str:

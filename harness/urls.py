@@ -7,6 +7,7 @@ from harness.accounts.models import Access
 from harness.jobs import views as jobs
 from harness.llm import views as llm
 from harness.skills import views as skills
+from harness.trash import views as trash
 from harness.webhook import views as webhook
 
 urlpatterns = [
@@ -27,6 +28,8 @@ urlpatterns = [
     path("jobs/<int:pk>/status/", jobs.status, name="job_status"),
     path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel_job"),
     path("jobs/<int:pk>/retry/", jobs.retry, name="retry_job"),
+    path("deleted/<slug:kind>/<int:pk>/restore/", trash.restore, name="restore"),
+    path("deleted/<slug:kind>/<int:pk>/erase/", trash.erase, name="erase"),
     path("settings/", llm.providers, name="settings"),
     path("settings/providers/<int:pk>/delete/", llm.delete_provider, name="delete_provider"),
     path("settings/test/", llm.test_model, name="test_model"),

@@ -1,6 +1,7 @@
 """Helpers for views."""
 
 import io
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -24,6 +25,13 @@ def posted(request: HttpRequest) -> Any:
     """The data to bind a form to: None unless it was submitted."""
     if request.method == "POST":
         return request.POST
+    return None
+
+
+def number_in(text: object) -> int | None:
+    """A whole number from an address or a form, if it is one that a row could have."""
+    if re.fullmatch(r"[0-9]{1,18}", str(text)):
+        return int(str(text))
     return None
 
 

@@ -104,3 +104,17 @@ def _check_limits(text: str, name: str) -> None:
             raise RatchetError(
                 f"{name} has YAML aliases that expand past the limit of {MOST_REPEATED:,} values."
             )
+
+
+def repeats_a_key(text: str) -> bool:
+    """Loading would keep the last of them and say nothing. Call this on text that loads."""
+    waiting = [yaml.compose(text, Loader)]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+        elif isinstance(node, yaml.MappingNode):
+            if len({str(key.value) for key, _ in node.value}) < len(node.value):
+                return True
+            waiting += [value for _, value in node.value]
+    return False

@@ -35,3 +35,11 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
   document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`)?.click();
 });
+
+// The server acts once on a form that is sent twice, but the second click would hide a key that is shown only once.
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (event.timeStamp - sentAt.get(event.target) < 1000) event.preventDefault();
+  else sentAt.set(event.target, event.timeStamp);
+});

@@ -13,13 +13,12 @@ from django.utils.timezone import now
 
 from agents.live import feedback_metrics, tallies, traffic, weights
 from agents.models import Agent, Conversation, Period, Reply, Trace, Version
-from agents.models.conversation import new_reply_id
+from agents.models.conversation import ABANDONED, ONLY_TOOLS, new_reply_id
 from agents.runtime import prompt, tools
 from agents.runtime.targets import Target, Task, target_for
 from harness import fast_sql
 from harness.llm import event_loop
 from harness.llm.calls import Call, Delta, Message, ModelError, last_user_turn, text_of
-from harness.secrets import scrub_all
 from harness.text import storable, trim
 
 CONTEXT_TURNS = 10
@@ -120,7 +119,7 @@ class Exchange:
         return call, self.record(call)
 
     def _stream(self, target: Target, task: Task) -> Generator[Delta | Call, None, None]:
-        problem = "The client left before the reply was complete."
+        problem = ABANDONED
         pieces = []
         is_recorded = False
         try:
@@ -161,9 +160,9 @@ class Exchange:
         reply = Reply(
             agent=agent, conversation=self.conversation, version=self.version, public_id=self.public_id
         )
-        material = list(_for_judge(self.messages, call))
-        reply.context, reply.message, reply.tool_calls, reply.text = scrub_all(material)
         reply.state, reply.note = _first_state(agent, call, failed)
+        context, message, tool_calls, text = _for_judge(self.messages, call)
+        reply.take_words(context=context, message=message, tool_calls=tool_calls, text=text)
         return reply
 
     def _measure(self, reply: Reply, call: Call) -> None:
@@ -198,8 +197,7 @@ def _first_state(agent: Agent, call: Call, failed: bool) -> tuple[str, str]:
     if failed:
         return Reply.State.FAILED, call.error
     if call.finish_reason == "tool_calls" or (call.tool_calls and not call.reply.strip()):
-        note = "It only calls tools. The reply that follows their results is the one scored."
-        return Reply.State.SKIPPED, note
+        return Reply.State.SKIPPED, ONLY_TOOLS
     if rng.random() >= agent.settings.sampled_share:
         return Reply.State.SKIPPED, "It was not in the sampled share."
     return Reply.State.WAITING, ""

@@ -6,10 +6,11 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q
 
 from agents import dimensions
+from agents.live import shortfalls
 from agents.live.weights import Weights
 from agents.models import Agent, AgentSettings, Feedback, Reply
 from harness.errors import RatchetError
-from harness.forms import TextArea
+from harness.forms import SharedForm, TextArea
 
 LABELS = {
     "sampled_share": ("Share of replies to score", "From 0 to 1."),
@@ -45,7 +46,7 @@ GROUPS = {
 }
 
 
-class LiveSettingsForm(forms.ModelForm):
+class LiveSettingsForm(SharedForm, forms.ModelForm):
     dimensions = TextArea(
         rows=5, code=True, max_length=10_000, help_text="One to a line: name | weight | what it means"
     )
@@ -88,7 +89,9 @@ class ReplyFilter(forms.Form):
     at_most = forms.FloatField(label="Score up to", required=False)
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
-    state = forms.ChoiceField(required=False, choices=[("", "Any"), *Reply.State.choices])
+    state = forms.ChoiceField(
+        required=False, choices=[("", "Any"), *Reply.State.choices, ("abandoned", "Abandoned")]
+    )
 
     signal = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -101,7 +104,7 @@ class ReplyFilter(forms.Form):
             "at_most": lambda score: Q(composite__lte=score),
             "since": lambda day: Q(created_at__gte=datetime.combine(day, time.min, UTC)),
             "until": lambda day: Q(created_at__lte=datetime.combine(day, time.max, UTC)),
-            "state": lambda state: Q(state=state),
+            "state": lambda state: shortfalls.KINDS.get(state, Q(state=state)),
             "signal": lambda name: Q(Exists(Feedback.objects.filter(reply=OuterRef("pk"), name=name))),
         }
         given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}

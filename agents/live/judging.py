@@ -6,13 +6,17 @@ from typing import Annotated, Any
 from pydantic import Field, create_model
 
 from agents.models import Judge, Reply
-from harness.llm import structured
+from harness.llm import event_loop, structured
 from harness.llm.calls import Call
 from harness.llm.endpoints import Endpoint
 from harness.text import storable, trim
 
 
 def ask(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dict[str, Any], list[Call]]:
+    return event_loop.run(ask_async(endpoint, judge, reply))
+
+
+async def ask_async(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dict[str, Any], list[Call]]:
     """Return the dimensions and the rationale, and the calls that it took."""
     material = {
         "context": reply.context,
@@ -22,7 +26,7 @@ def ask(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dict[str, Any],
         "dimensions": {scale.name: scale.description for scale in judge.scales},
     }
     shape = _shape(tuple(scale.name for scale in judge.scales))
-    answer = structured.ask(endpoint, judge.skill, material, shape)
+    answer = await structured.ask_async(endpoint, judge.skill, material, shape)
     values = answer.value.model_dump(by_alias=True)
     rationale = storable(trim(values.pop("rationale"), 2000))
     return {"rationale": rationale, "dimensions": values}, answer.calls

@@ -1,12 +1,13 @@
 """What the live page shows."""
 
+from collections import Counter
 from datetime import date, timedelta
 from typing import Any, TypedDict
 
 from django.db.models import Max, QuerySet
 from django.urls import reverse
 
-from agents.live import feedback_metrics, scoring, tallies, traffic
+from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
 from agents.live.tallies import COMPOSITE, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
 from harness.stats.clusters import Sums
@@ -26,6 +27,8 @@ class Row(TypedDict):
     # By name: the mean, and the count of conversations.
     signals: dict[str, tuple[Interval, int] | None]
     count: int
+    # How many of its replies failed, were abandoned or have no score.
+    shortfalls: dict[str, int]
     # Each dimension's, and last the composite's.
     means: list[Interval | None]
 
@@ -35,7 +38,8 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
     shares = traffic.weights_of(agent)
     usage = tallies.usage(agent)
     scored = tallies.of_judge(judge).values_list("version__number", flat=True).distinct()
-    retired = sorted({*usage, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
+    missing = shortfalls.by_version(agent)
+    retired = sorted({*usage, *missing, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
     measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
@@ -49,6 +53,7 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
             usage=usage.get(number, {}),
             signals={name: versions.get(number) for name, versions in measured.items()},
             count=round(sums.get(COMPOSITE, Sums()).n),
+            shortfalls={kind: missing.get(number, Counter())[kind] for kind in shortfalls.KINDS},
             means=[_interval(sums.get(name)) for name in names],
         )
         found.append(row)

@@ -8,7 +8,7 @@ from agents.caps import DayIsSpent
 from agents.files import Files
 from agents.live import tallies, traffic
 from agents.live.tallies import Averages
-from agents.models import Agent, Judge, Proposal, Version
+from agents.models import Agent, Judge, Proposal, Version, lineage
 from agents.models.proposal import UNMEASURED
 from agents.proposals import screening
 from agents.proposals.rewriter import NoIdea, Rewriter
@@ -93,7 +93,8 @@ def start_unattended(agent: Agent, ids: list[int]) -> list[str]:
     started = []
     for proposal in agent.proposals.filter(pk__in=ids).order_by("pk"):
         serving = proposal.parent.number in traffic.weights_of(agent)
-        if serving and screening.may_go_unattended(proposal, agent.model_for("judge")):
+        is_whole = lineage.is_up_to_date(proposal.candidate, agent.current)
+        if serving and is_whole and screening.may_go_unattended(proposal, agent.model_for("judge")):
             version = proposal.approve_for_trial(screening.POLICY)
             started.append(f"{version} went on trial, unattended.")
     return started

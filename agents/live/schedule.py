@@ -5,6 +5,7 @@ from django.utils.timezone import now
 
 from agents.models import Agent, AgentSettings, Trial
 from agents.skill_calls import SkillParams
+from harness.errors import logged_alone
 from harness.jobs.models import Job
 from harness.skills.models import skill_text
 
@@ -21,8 +22,9 @@ def start_cycle(agent: Agent) -> Job:
 
 def start_due_cycles() -> None:
     """Slots that were missed while Ratchet was off become one cycle. With several clusters, one wins each slot."""
-    for settings in AgentSettings.objects.filter(next_cycle_at__lte=now()).select_related("agent"):
-        with transaction.atomic():
+    due = AgentSettings.objects.filter(next_cycle_at__lte=now(), agent__deleted_at=None)
+    for settings in due.select_related("agent"):
+        with logged_alone(f"Starting a cycle for {settings.agent.name}"), transaction.atomic():
             slot = AgentSettings.objects.filter(pk=settings.pk, next_cycle_at=settings.next_cycle_at)
             agent = settings.agent
             has_work = agent.judges.exists() or agent.trials.filter(state=Trial.State.RUNNING).exists()

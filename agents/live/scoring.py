@@ -5,12 +5,13 @@ import random
 import secrets
 import time
 from collections import Counter
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, OperationalError, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils.timezone import now
 from django_q.conf import Conf
@@ -21,18 +22,21 @@ from agents import dimensions
 from agents.caps import Caps
 from agents.live import feedback_metrics, judging, tallies, trials
 from agents.models import Agent, Judge, Reply, Score, Trace
-from harness.errors import RatchetError
+from harness.errors import RatchetError, database_failed, logged_alone
 from harness.jobs.models import LEASE, LIVE_QUEUE
+from harness.llm import event_loop
 from harness.llm.calls import ModelError
 from harness.llm.endpoints import resolve
-from harness.secrets import scrub, scrub_all
+from harness.secrets import scrub_error
 
-AT_ONCE = 16
-# One agent's slow judge must leave room for the others'.
+# An agent with no call in flight may always make one, so hung judges cannot take every place.
+AT_ONCE = 128
 AT_ONCE_PER_AGENT = 8
 # Seconds before a reply is tried again. After the last it stays unscored until a person asks.
 DELAYS = (5, 20, 60, 300, 1800, 3600)
-TURN_SECONDS = 600
+# django-q2 ends a task after an hour. Calls that outlast the turn and its grace are made again in the next.
+TURN_SECONDS = 3000
+GRACE_SECONDS = 10
 TRIAL_CHECK_SECONDS = 5
 NO_JUDGE = "The agent has no judge model. Set one in its settings."
 
@@ -40,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 
 def due() -> QuerySet[Reply]:
-    return Reply.objects.filter(state=Reply.State.WAITING, due_at__lte=now())
+    return Reply.objects.filter(state=Reply.State.WAITING, due_at__lte=now(), agent__deleted_at=None)
 
 
 def wake() -> None:
@@ -68,39 +72,56 @@ class Scorer:
         self.scored_agents: set[int] = set()
 
     def run(self) -> None:
-        pool = ThreadPoolExecutor(AT_ONCE)
         try:
-            self._take_turn(pool)
+            self._take_turn()
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            for future in self.flying:
+                future.cancel()
+        for reply, _ in self.flying.values():
+            self._put_off(reply, "The judge had not answered when the worker's turn ended.", again=True)
         self._check_trials()
 
-    def _take_turn(self, pool: ThreadPoolExecutor) -> None:
+    def _take_turn(self) -> None:
         """Claim replies until none is due or the turn is over, and finish those that were begun."""
         started = checked = time.monotonic()
-        while True:
+        while time.monotonic() - started < TURN_SECONDS + GRACE_SECONDS:
             claimed = []
             if time.monotonic() - started < TURN_SECONDS:
                 claimed = self._claim()
             if not claimed and not self.flying:
                 return
             for reply in claimed:
-                self._begin(reply, pool)
-            self._collect(pool)
+                with self._alone(reply):
+                    self._begin(reply)
+            self._collect(patience=0 if claimed else 0.5)
             self._renew_leases()
             if time.monotonic() - checked > TRIAL_CHECK_SECONDS:
                 self._check_trials()
                 checked = time.monotonic()
 
-    def _collect(self, pool: ThreadPoolExecutor) -> None:
-        done, _ = wait(self.flying, timeout=0.5, return_when=FIRST_COMPLETED)
+    @contextmanager
+    def _alone(self, reply: Reply) -> Iterator[None]:
+        """Whatever goes wrong with one reply costs no other its score."""
+        try:
+            yield
+        except RatchetError as error:
+            self._put_off(reply, str(error), again=False)
+        except OperationalError as error:
+            self._put_off(reply, database_failed(error), again=True)
+        except Exception:
+            logger.exception("Scoring reply %s failed", reply.pk)
+            self._put_off(reply, "Ratchet hit a bug. The server's log has the details.", again=False)
+
+    def _collect(self, patience: float) -> None:
+        done, _ = wait(self.flying, timeout=patience, return_when=FIRST_COMPLETED)
         for future in done:
             reply, judge = self.flying.pop(future)
-            if judge.pk is None:
-                _save_second_opinion(future, reply, judge)
-            else:
-                self._finish(future, reply, judge)
-                self._ask_second(reply, judge, pool)
+            with self._alone(reply):
+                if judge.pk is None:
+                    _save_second_opinion(future, reply, judge)
+                else:
+                    self._finish(future, reply, judge)
+                    self._ask_second(reply, judge)
 
     def _renew_leases(self) -> None:
         ids = [reply.pk for reply, _ in self.flying.values()]
@@ -110,30 +131,34 @@ class Scorer:
         return Reply.objects.filter(hand=self.name, state=Reply.State.WAITING)
 
     def _claim(self) -> list[Reply]:
-        room = min(AT_ONCE - len(self.flying), AT_ONCE_PER_AGENT // 2)
-        if not room:
-            return []
-        busy_agents = [pk for pk, calls in self._calls_by_agent().items() if calls >= AT_ONCE_PER_AGENT]
+        calls = self._calls_by_agent()
+        share = AT_ONCE_PER_AGENT if len(self.flying) < AT_ONCE else 1
+        busy_agents = [pk for pk in calls if calls[pk] >= share]
         waiting = due().exclude(agent__in=busy_agents).order_by("due_at")
-        ids = list(waiting.values_list("pk", flat=True)[:room])
-        due().filter(pk__in=ids).update(hand=self.name, due_at=now() + LEASE, tries=F("tries") + 1)
+        ids = []
+        for pk, agent_id in waiting.values_list("pk", "agent")[:AT_ONCE_PER_AGENT]:
+            if calls[agent_id] < share:
+                calls[agent_id] += 1
+                ids.append(pk)
+        if not ids:
+            return []
+        # With no join, so that PostgreSQL checks these conditions again if another worker comes first.
+        unclaimed = Reply.objects.filter(pk__in=ids, state=Reply.State.WAITING, due_at__lte=now())
+        unclaimed.update(hand=self.name, due_at=now() + LEASE, tries=F("tries") + 1)
         return list(self._mine().filter(pk__in=ids).select_related("agent", "conversation"))
 
     def _calls_by_agent(self) -> Counter[int]:
         return Counter(reply.agent_id for reply, _ in self.flying.values())
 
-    def _begin(self, reply: Reply, pool: ThreadPoolExecutor) -> None:
-        try:
-            if reply.judgement:
-                self._save(reply)
-            elif reply.tries > len(DELAYS) + 1:
-                self._put_off(reply, "The worker died each time that it tried this reply.", again=False)
-            else:
-                self._ask_first(reply, pool)
-        except RatchetError as error:
-            self._put_off(reply, str(error), again=False)
+    def _begin(self, reply: Reply) -> None:
+        if reply.judgement:
+            self._save(reply)
+        elif reply.tries > len(DELAYS) + 1:
+            self._put_off(reply, "The worker died each time that it tried this reply.", again=False)
+        else:
+            self._ask_first(reply)
 
-    def _ask_first(self, reply: Reply, pool: ThreadPoolExecutor) -> None:
+    def _ask_first(self, reply: Reply) -> None:
         judge = Judge.configured(reply.agent)
         if judge is None:
             self._put_off(reply, NO_JUDGE, again=False)
@@ -141,22 +166,18 @@ class Scorer:
             return
         in_flight = self._calls_by_agent()[reply.agent_id]
         Caps(reply.agent).check(1 + in_flight)
-        reply.agent.open_vault()
-        self._submit(reply, judge, pool)
+        self._submit(reply, judge)
 
-    def _submit(self, reply: Reply, judge: Judge, pool: ThreadPoolExecutor) -> None:
-        future = pool.submit(judging.ask, resolve(judge.model), judge, reply)
+    def _submit(self, reply: Reply, judge: Judge) -> None:
+        future = event_loop.submit(judging.ask_async(resolve(judge.model), judge, reply.unsealed()))
         self.flying[future] = (reply, judge)
 
     def _finish(self, future: Future[Any], reply: Reply, judge: Judge) -> None:
         failure = future.exception()
-        if failure is None:
-            self._save_judgement(future, reply, judge)
-        elif isinstance(failure, ModelError):
+        if isinstance(failure, ModelError):
             self._save_failure(reply, failure)
         else:
-            logger.error("Judging reply %s failed", reply.pk, exc_info=failure)
-            self._put_off(reply, "Ratchet hit a bug. The server's log has the details.", again=False)
+            self._save_judgement(future, reply, judge)
 
     def _save_judgement(self, future: Future[Any], reply: Reply, judge: Judge) -> None:
         judgement, calls = future.result()
@@ -164,7 +185,7 @@ class Scorer:
             if not self._renew_lease(reply):
                 return
             traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
-            reply.judgement = scrub_all(judgement) | {"judge": judge.key}
+            reply.judgement = reply.agent.hide(judgement) | {"judge": judge.key}
             reply.judge_trace = traces[-1]
             reply.save(update_fields=["judgement", "judge_trace"])
         self._save(reply)
@@ -182,14 +203,14 @@ class Scorer:
         """Return False if the reply is no longer this worker's."""
         return self._mine().filter(pk=reply.pk).update(due_at=now() + LEASE) > 0
 
-    def _ask_second(self, reply: Reply, first: Judge, pool: ThreadPoolExecutor) -> None:
+    def _ask_second(self, reply: Reply, first: Judge) -> None:
         """It scores only a sample, so a second opinion that fails is not asked for again."""
         settings = reply.agent.settings
         if reply.judgement and settings.second_judge_model and random.random() < settings.second_judge_share:
             second = Judge(model=settings.second_judge_model, skill=first.skill, dimensions=first.dimensions)
             with suppress(RatchetError):
                 Caps(reply.agent).check()
-                self._submit(reply, second, pool)
+                self._submit(reply, second)
 
     def _save(self, reply: Reply) -> None:
         try:
@@ -204,11 +225,12 @@ class Scorer:
             asked_for = min(wait, DELAYS[-1])
             delay = max(DELAYS[reply.tries - 1], asked_for)
             changes = {"due_at": now() + timedelta(seconds=delay)}
-        self._mine().filter(pk=reply.pk).update(note=scrub(note), hand="", **changes)
+        self._mine().filter(pk=reply.pk).update(note=scrub_error(note), hand="", **changes)
 
     def _check_trials(self) -> None:
         for agent in Agent.objects.filter(pk__in=self.scored_agents):
-            trials.retire_worse(agent)
+            with logged_alone(f"Checking the trials of {agent.name}"):
+                trials.retire_worse(agent)
         self.scored_agents.clear()
 
 
@@ -231,7 +253,9 @@ def save_score(reply: Reply) -> None:
     values = reply.judgement["dimensions"]
     composite = dimensions.composite(values, judge.scales)
     waiting = Reply.objects.filter(pk=reply.pk, state=Reply.State.WAITING)
-    if waiting.update(state=Reply.State.SCORED, composite=composite, judgement={}, note="", hand=""):
+    if waiting.update(
+        state=Reply.State.SCORED, composite=composite, judgement={}, sealed=None, note="", hand=""
+    ):
         score = Score(
             judge=judge,
             version_id=reply.version_id,

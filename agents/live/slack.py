@@ -13,7 +13,7 @@ from django.db import close_old_connections
 from agents.live import conversations
 from agents.models import Agent, Reply, SlackMessage
 from harness.errors import RatchetError
-from harness.secrets import scrub
+from harness.secrets import scrub_error
 from harness.text import trim
 
 # Slack advises at most 4,000 characters to a message. Escaping may lengthen a piece, up to 40,000.
@@ -34,7 +34,7 @@ def start_if_configured(say: Callable[[str], None]) -> None:
         except ImportError:
             say("Slack is off: run `pip install '.[slack]'` in Ratchet's folder.")
         except Exception as error:
-            say(f"Slack is off. Check both tokens, then start again. {trim(scrub(str(error)), 300)}")
+            say(f"Slack is off. Check both tokens, then start again. {trim(scrub_error(str(error)), 300)}")
 
     if all(tokens):
         threading.Thread(target=connect, daemon=True).start()

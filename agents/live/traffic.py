@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from agents.live import tallies, weights
 from agents.live.weights import Weights
-from agents.models import Agent, Judge, Period, Proposal, Trial, Version
+from agents.merging import Settlement
+from agents.models import Agent, Judge, Period, Proposal, Trial, Version, lineage
 from harness import fast_sql
 from harness.errors import RatchetError
 
@@ -90,7 +92,27 @@ def start_trial(agent: Agent, version: Version, actor: str, note: str) -> None:
 
 
 def follow_approval(proposal: Proposal, actor: str, **signal: Any) -> None:
-    start_trial(proposal.agent, proposal.candidate, actor, f"Proposal {proposal.pk}.")
+    start_trial(proposal.agent, proposal.version, actor, f"Proposal {proposal.pk}.")
+
+
+@transaction.atomic
+def merge_trial(agent: Agent, version: Version, actor: str, settlement: Settlement | None = None) -> Version:
+    """Put a version with the changes of both this and the current one on trial in its place."""
+    agent.lock()
+    shares = weights_of(agent)
+    if version.number not in shares or version == agent.current:
+        raise RatchetError(f"{version} is not on trial.")
+    merged = lineage.brought_up_to_date(version, agent.current, settlement)
+    if merged == version:
+        raise RatchetError(f"{version} has every change of {agent.current} already.")
+    merged.take_number()
+    shares[number_of(merged)] = shares.pop(number_of(version))
+    apply(agent, shares, f"{actor} merged it with {agent.current}, as {merged}.")
+    reason = f"It was merged with {agent.current}, and was not measured in that form."
+    agent.proposals.filter(Q(candidate=version) | Q(merged=version)).update(merged=merged, reason=reason)
+    note = f"In place of {version}. {describe(shares)}"
+    agent.decisions.create(action="approved for trial", version=merged, actor=actor, note=note)
+    return merged
 
 
 @transaction.atomic

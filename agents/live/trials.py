@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.db.models import Avg
 
-from agents.live import feedback_metrics, traffic, verdicts, weights
+from agents.live import feedback_metrics, shortfalls, traffic, verdicts, weights
 from agents.live.verdicts import Observation, Rules, Standing
-from agents.models import Agent, Audit, Judge, Score, Trial
+from agents.models import Agent, Audit, Judge, Score, Trial, Version, lineage
 
 
 def running(agent: Agent) -> list[Trial]:
@@ -43,7 +43,12 @@ def standing(trial: Trial, judge: Judge | None) -> Standing:
     for name in sorted(signals):
         if verdicts.is_worse(signals[name]):
             doubts.append(f"It is worse on “{name}”, beyond noise.")
-    return verdicts.doubted(found, doubts, rules)
+    undoing = lineage.why_held(trial.version, agent.current)
+    if undoing:
+        doubts.append(undoing)
+    missing = shortfalls.observations(trial, periods)
+    found = verdicts.doubted(found, doubts, rules)
+    return verdicts.with_shortfalls(found, missing, rules, str(trial.version), str(trial.control))
 
 
 def _bound(outcomes: list[Observation]) -> float:
@@ -70,6 +75,20 @@ def sentence(trial: Trial, found: Standing) -> str:
     if outcome:
         return f"On “{outcome}”: {text}"
     return text
+
+
+def left_behind(agent: Agent) -> list[str]:
+    """What to tell a person who has just changed the current version."""
+    return [
+        f"{trial.version} is on trial without this change, and still serves. Merge or retire it on the Live page."
+        for trial in running(agent)
+        if lineage.why_held(trial.version, agent.current)
+    ]
+
+
+def consequences(agent: Agent, previous: Version) -> list[str]:
+    """The same for a command, which has no page to show what the previous version lost."""
+    return [warning for warning in (lineage.losses(previous, agent.current), *left_behind(agent)) if warning]
 
 
 def retire_worse(agent: Agent) -> None:

@@ -17,6 +17,7 @@ urlpatterns = [
     path("live/", pages.live, name="live"),
     path("live/weights/", pages.reweight, name="reweight"),
     path("live/cycle/", pages.run_cycle, name="run_cycle"),
+    path("live/v<int:number>/merge/", pages.merge_trial, name="merge_trial"),
     path("live/score/", pages.score_again, name="score_again"),
     path("live/settings/", pages.settings, name="live_settings"),
     path("live/summary.md", pages.export_summary, name="export_summary"),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 from harness.stats.intervals import ALPHA, Interval
@@ -46,13 +47,17 @@ class Standing:
     still_needed: int | None = None
     # Reasons not to believe that the challenger is better.
     doubts: tuple[str, ...] = ()
+    # Why failures, and not its gain, settle its state.
+    overruled: str = ""
 
     def sentence(self, challenger: str, control: str, rules: Rules) -> str:
         gain = self.gain
+        if self.overruled:
+            return self.overruled
         if gain is None:
             need = f"{challenger} and {control} need {rules.fewest} scored conversations each."
             counts = f"{self.challenger_count:,} for {challenger} and {self.control_count:,} for {control}"
-            return f"{need} So far: {counts}."
+            return " ".join([f"{need} So far: {counts}.", *self.doubts])
         conversations = count(self.control_count + self.challenger_count, "conversation")
         span = f"the plausible range is {gain.low:+.2f} to {gain.high:+.2f}".replace("-", "−")
         claim = f"{challenger} {self._verb(gain)} {control}"
@@ -114,6 +119,39 @@ def doubted(found: Standing, doubts: list[str], rules: Rules) -> Standing:
         at_limit = found.control_count + found.challenger_count >= rules.most
         state = "undecided" if at_limit else "held"
     return replace(found, state=state, doubts=tuple(doubts))
+
+
+_SHORTFALLS = {"failed": "fail", "abandoned": "are abandoned", "unscored": "cannot be scored"}
+
+
+def with_shortfalls(
+    found: Standing, shortfalls: dict[str, list[Observation]], rules: Rules, challenger: str, control: str
+) -> Standing:
+    """A version's scores leave out the replies that fell short, so they flatter one that has clearly more of those.
+
+    Only a difference between the two counts, so an outage that hits both alike decides nothing.
+    """
+    failed = shortfalls["failed"]
+    if standing(failed, rules, bound=1).state == "worse":
+        return replace(found, state="worse", overruled=_falls_short("failed", failed, challenger, control))
+    doubts = list(found.doubts)
+    for kind, observed in shortfalls.items():
+        swapped = [Observation(period, not is_challenger, mean) for period, is_challenger, mean in observed]
+        if is_worse(observed):
+            doubts.append(_falls_short(kind, observed, challenger, control))
+        elif found.state == "worse" and is_worse(swapped):
+            flattered = _falls_short(kind, swapped, control, challenger)
+            at_limit = found.control_count + found.challenger_count >= rules.most
+            overruled = f"{challenger} scores lower than {control}, but that decides nothing. {flattered}"
+            return replace(found, state="undecided" if at_limit else "running", overruled=overruled)
+    return doubted(found, doubts, rules)
+
+
+def _falls_short(kind: str, observed: list[Observation], name: str, other: str) -> str:
+    own = fmean(abs(one.mean) for one in observed if one.is_challenger)
+    others = fmean(abs(one.mean) for one in observed if not one.is_challenger)
+    rates = f"{own:.0%} of {name}'s replies {_SHORTFALLS[kind]}, against {others:.0%} of {other}'s"
+    return f"{rates}, which is beyond noise."
 
 
 def standing(observations: Iterable[Observation], rules: Rules, bound: float = 10) -> Standing:

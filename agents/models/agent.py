@@ -1,5 +1,6 @@
 import os
 import re
+from functools import cached_property
 from typing import Any
 
 from django.db import IntegrityError, models, transaction
@@ -16,6 +17,7 @@ from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
+from harness.trash.models import Deletable
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
 current_changed = Signal()
@@ -37,7 +39,7 @@ def default_model(role: str) -> str:
     return os.environ.get(f"RATCHET_{role.upper()}_MODEL", "").strip()
 
 
-class Agent(models.Model):
+class Agent(Deletable):
     name = models.SlugField(max_length=80, unique=True)
     description = models.CharField(max_length=500, blank=True)
     # Set on the example that ships with Ratchet: when and on what it was recorded.
@@ -152,7 +154,10 @@ class Agent(models.Model):
 
     def lock(self) -> None:
         """Inside a transaction: wait for others who are changing this agent, then see what they did."""
-        self.refresh_from_db(from_queryset=Agent.objects.select_for_update())
+        try:
+            self.refresh_from_db(from_queryset=Agent.objects.select_for_update())
+        except Agent.DoesNotExist:
+            raise RatchetError("That agent has been deleted.") from None
 
     def add_candidate(self, files: Files, parent: "Version | None", origin: str, note: str = "") -> "Version":
         version_files.validate(files)
@@ -173,6 +178,9 @@ class Agent(models.Model):
         if files == parent.files:
             raise RatchetError(f"Nothing differs from {parent}, so there is no new version to save.")
         with transaction.atomic():
+            self.lock()
+            if files == self.current.files and parent.blobs == self.current.blobs:
+                return self.current
             version = self.add_candidate(files, parent, Version.Origin.EDITED, note)
             self.make_current(version, "edited", actor, note)
         return version
@@ -184,9 +192,24 @@ class Agent(models.Model):
                 self.make_current(version, "rolled back", actor, f"From {self.current}.")
 
     def open_vault(self) -> dict[str, str]:
-        """Return the vault's values by name. From now on, this process hides them in what it records."""
+        """Return the vault's values by name."""
         entries = fast_sql.find(self.vault.model, None, agent_id=self.pk)
-        return dict(sorted((secret.name, secrets.decrypt(secret.encrypted)) for secret in entries))
+        values = dict(sorted((secret.name, secret.value) for secret in entries))
+        self.secret_values = [value for value in values.values() if not secrets.is_ordinary(value)]
+        return values
+
+    @cached_property
+    def secret_values(self) -> list[str]:
+        """The vault's values that are hidden in this agent's text, as of when the vault was last opened."""
+        try:
+            self.open_vault()
+        except RatchetError:
+            return []
+        return self.secret_values
+
+    def hide(self, value: Any) -> Any:
+        """Text, or the free text of messages, marks or findings, as it may be stored and shown."""
+        return secrets.in_free_text(value, lambda text: secrets.scrub(text, self.secret_values))
 
     def jobs(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(agent=self.pk or 0)
@@ -194,15 +217,33 @@ class Agent(models.Model):
     def start_job(self, kind: str, title: str, params: dict[str, Any]) -> Job:
         return Job.start(kind, title, self.name, params, agent_id=self.pk)
 
+    def log(self, action: str, actor: str, note: str) -> None:
+        self.decisions.create(action=action, actor=actor, note=note)
+
+    @transaction.atomic
     def remove(self) -> None:
+        """Delete it for good. Its decisions stay, with the name and the numbers that they had."""
+        number = Version.objects.filter(pk=models.OuterRef("version")).values("number")
+        self.decisions.update(
+            agent_name=self.deleted_name or self.name, version_number=models.Subquery(number)
+        )
         self.delete()
+
+
+def lock_for_retry(job: Job, **signal: Any) -> None:
+    """So that a retry and a new job cannot both find that the other is not running."""
+    if job.agent:
+        job.agent.lock()
 
 
 class Decision(models.Model):
     """Who changed what an agent runs, or refused a change."""
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="decisions")
-    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="decisions")
+    version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
+    # Filled in when the agent is erased.
+    agent_name = models.CharField(max_length=80, blank=True, default="")
+    version_number = models.PositiveIntegerField(null=True)
     action = models.CharField(max_length=40)
     actor = models.CharField(max_length=150)
     note = models.TextField(blank=True)
@@ -210,3 +251,15 @@ class Decision(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+    @property
+    def shown_agent(self) -> str:
+        if self.agent:
+            return self.agent.deleted_name or self.agent.name
+        return self.agent_name
+
+    @property
+    def shown_number(self) -> int | None:
+        if self.version:
+            return self.version.number
+        return self.version_number

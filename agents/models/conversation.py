@@ -1,3 +1,4 @@
+import json
 import secrets
 from typing import Any
 
@@ -10,6 +11,7 @@ from agents.models.agent import Agent
 from agents.models.live import Period
 from agents.models.trace import Trace
 from agents.models.version import Version
+from harness.secrets import decrypt_bytes, encrypt_bytes, in_free_text, scrub
 
 
 class Conversation(models.Model):
@@ -25,6 +27,11 @@ class Conversation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_key")]
+
+
+# Two notes by whose words stored replies are known: of one that failed, and of one that was skipped.
+ABANDONED = "The client left before the reply was complete."
+ONLY_TOOLS = "It only calls tools. The reply that follows their results is the one scored."
 
 
 def new_reply_id() -> str:
@@ -54,6 +61,8 @@ class Reply(models.Model):
     message = models.TextField(blank=True)
     text = models.TextField(blank=True)
     tool_calls = models.JSONField(default=list)
+    # Those four fields as they really were, encrypted, if the vault hid any of them. Only until it is scored.
+    sealed = models.BinaryField(null=True)
     created_at = models.DateTimeField(default=now)
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
@@ -77,6 +86,21 @@ class Reply(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
+
+    def take_words(self, **fields: Any) -> None:
+        """Set fields of text with secrets hidden, and keep the real text for the judge. Set the state first."""
+        shown = self.agent.hide(fields)
+        vars(self).update(shown)
+        if shown != fields and self.state == self.State.WAITING:
+            # A provider's key goes to no other provider.
+            real = in_free_text(fields, scrub)
+            self.sealed = encrypt_bytes(json.dumps(real).encode())
+
+    def unsealed(self) -> "Reply":
+        """The reply as it was given, for the judge. Never save it."""
+        if not self.sealed:
+            return self
+        return Reply(**json.loads(decrypt_bytes(bytes(self.sealed))))
 
     def give_feedback(self, name: str, value: float, who: str = "", trace: Trace | None = None) -> None:
         self.feedback.update_or_create(name=name, who=who, defaults={"value": value, "trace": trace})

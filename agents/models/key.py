@@ -36,7 +36,10 @@ class ApiKey(models.Model):
         found = fast_sql.first(cls, hashed=_hashed(key), revoked_at=None)
         if found is None:
             return None
-        found.agent = fast_sql.find(Agent, id=found.agent_id)[0]
+        agent = fast_sql.first(Agent, id=found.agent_id, deleted_at=None)
+        if agent is None:
+            return None
+        found.agent = agent
         settings = fast_sql.first(AgentSettings, agent_id=found.agent_id)
         if settings:
             found.agent.stored_settings = settings

@@ -4,9 +4,11 @@ from django.urls import reverse
 from django.utils.timezone import now
 
 from agents.files import Files
+from agents.merging import Settlement
+from agents.models import lineage
 from agents.models.agent import Agent
 from agents.models.version import Version
-from harness.errors import NeedsConfirmation, RatchetError
+from harness.errors import RatchetError
 
 UNMEASURED = "This change has not been measured."
 # Sent with `proposal`, inside the transaction that approves it.
@@ -30,6 +32,8 @@ class Proposal(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="proposals")
     candidate = models.OneToOneField(Version, models.CASCADE, related_name="proposal")
     parent = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    # What it became, if it had to be merged with a newer version than its parent.
+    merged = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
     hypothesis = models.TextField(blank=True)
     verdict = models.CharField(max_length=10, default="unproven")
     headline = models.TextField(default=UNMEASURED)
@@ -41,6 +45,7 @@ class Proposal(models.Model):
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="replacements")
     decided_by = models.CharField(max_length=150, blank=True)
     decided_at = models.DateTimeField(null=True)
+    # Why it was rejected; or, if it was approved, why its verdict no longer held by then.
     reason = models.TextField(blank=True)
     created_at = models.DateTimeField(default=now)
 
@@ -51,11 +56,15 @@ class Proposal(models.Model):
         return reverse("proposal", args=[self.pk])
 
     @classmethod
+    def visible(cls) -> "models.QuerySet[Proposal]":
+        return cls.objects.filter(agent__deleted_at=None)
+
+    @classmethod
     def numbered(cls, pk: int) -> "Proposal":
-        proposal = cls.objects.filter(pk=pk).first()
+        proposal = cls.visible().filter(pk=pk).first()
         if proposal:
             return proposal
-        pending = cls.objects.filter(state="pending").values_list("pk", flat=True)
+        pending = cls.visible().filter(state="pending").values_list("pk", flat=True)
         waiting = ", ".join(map(str, pending[:20]))
         raise RatchetError(f"There is no proposal {pk}. Waiting for a decision: {waiting or 'none'}.")
 
@@ -79,7 +88,19 @@ class Proposal(models.Model):
     def label(self) -> str:
         if self.headline.endswith(UNMEASURED):
             return "unmeasured"
+        was_stale = self.state == self.State.APPROVED and self.reason
+        if self.verdict == "proven" and (was_stale or self.why_stale):
+            return "outdated"
         return self.verdict
+
+    @property
+    def version(self) -> Version:
+        """What its approval put in use."""
+        return self.merged or self.candidate
+
+    @property
+    def is_on_trial(self) -> bool:
+        return self.agent.trials.filter(version=self.version, state="running").exists()
 
     @property
     def is_correction(self) -> bool:
@@ -109,33 +130,72 @@ class Proposal(models.Model):
     def is_safe(self) -> bool:
         return self.verdict == "proven" and not self.why_stale
 
-    def approve(self, actor: str, *, confirmed: bool = False) -> Version:
-        with transaction.atomic():
-            if self._still_open(self.State.APPROVED):
-                if not confirmed:
-                    self._check_approval()
-                self._close(self.State.APPROVED, actor)
-                note = f"Proposal {self.pk}, {self.label}."
-                self.agent.make_current(self.candidate, "approved", actor, note)
-                approved.send(Proposal, proposal=self)
-        return self.candidate
+    @transaction.atomic
+    def approve(
+        self, actor: str, *, confirmed: bool = False, settlement: Settlement | None = None
+    ) -> Version:
+        """Make it current, merged with whatever has changed since it was made. One that is on trial ends its trial."""
+        is_open = self._still_open(self.State.APPROVED)
+        if not is_open and self.version == self.agent.current:
+            return self.version
+        if not is_open:
+            self._refuse_unless_on_trial()
+        version = lineage.brought_up_to_date(self.version, self.agent.current, settlement)
+        question = self._question(version)
+        if question and not confirmed:
+            raise lineage.Replacing(question, self.agent.current, version.files, version.blobs)
+        self._close_as(version, actor)
+        note = f"Proposal {self.pk}, {self.label}. {self.reason}".strip()
+        self.agent.make_current(version, "approved", actor, note)
+        approved.send(Proposal, proposal=self)
+        return version
 
-    def approve_for_trial(self, actor: str, *, confirmed: bool = False) -> Version:
-        with transaction.atomic():
-            if self._still_open(self.State.APPROVED):
-                if self.verdict == "worse" and not confirmed:
-                    raise NeedsConfirmation(f"This proposal is worse. {self.headline}")
-                self._close(self.State.APPROVED, actor)
-                self.candidate.take_number()
-                approved_for_trial.send(Proposal, proposal=self, actor=actor)
-        return self.candidate
+    @transaction.atomic
+    def approve_for_trial(
+        self, actor: str, *, confirmed: bool = False, settlement: Settlement | None = None
+    ) -> Version:
+        if not self._still_open(self.State.APPROVED):
+            self._refuse_unless_on_trial()
+            return self.version
+        version = lineage.brought_up_to_date(self.candidate, self.agent.current, settlement)
+        if self.verdict == "worse" and not confirmed:
+            question = f"This proposal is worse. {self.headline}"
+            raise lineage.Replacing(question, self.agent.current, version.files, version.blobs)
+        self._close_as(version, actor)
+        version.take_number()
+        approved_for_trial.send(Proposal, proposal=self, actor=actor)
+        return version
 
-    def _check_approval(self) -> None:
-        reason = self.why_stale
-        if reason:
-            raise NeedsConfirmation(reason)
-        if self.verdict != "proven" and not self.is_correction:
-            raise NeedsConfirmation(f"This proposal is {self.verdict}. {self.headline}")
+    def _refuse_unless_on_trial(self) -> None:
+        if self.is_on_trial:
+            return
+        problem = f"Proposal {self.pk} was already approved by {self.decided_by}, as {self.version}"
+        if self.version == self.agent.current:
+            raise RatchetError(f"{problem}, which is current.")
+        raise RatchetError(
+            f"{problem}, but {self.agent.current} is current now. To use it again, make it current on its page, "
+            f"or run `ratchet rollback {self.agent.name} {self.version.number}`."
+        )
+
+    def _question(self, version: Version) -> str:
+        """What a person must confirm before this version becomes current, if anything."""
+        parts = []
+        if not self.is_pending:
+            parts.append(f"{self.version} is on trial. This ends the trial without its verdict.")
+        elif self.why_stale:
+            parts.append(self.why_stale)
+        elif self.verdict != "proven" and not self.is_correction:
+            parts.append(f"This proposal is {self.verdict}. {self.headline}")
+        if version != self.version:
+            parts.append(f"It will be merged with the changes in {self.agent.current}.")
+        return " ".join(parts)
+
+    def _close_as(self, version: Version, actor: str) -> None:
+        reason = self.why_stale or self.reason
+        if version != self.version:
+            self.merged = version
+            reason = f"It was merged with {self.agent.current}, and was not measured in that form."
+        self._close(self.State.APPROVED, actor, reason)
 
     @transaction.atomic
     def unblock(self, actor: str, reason: str) -> None:
@@ -168,12 +228,14 @@ class Proposal(models.Model):
                 note = f"Proposal {self.pk}. {reason}".strip()
                 self.agent.decisions.create(action="rejected", version=self.candidate, actor=actor, note=note)
 
-    def replace(self, files: Files, origin: str, hypothesis: str, actor: str) -> "Proposal":
-        """Close this proposal in favour of a new one, made against the current version."""
+    def replace(
+        self, files: Files, origin: str, hypothesis: str, actor: str, parent: Version | None = None
+    ) -> "Proposal":
+        """Close this proposal in favour of a new one, made against the current version unless another is given."""
         with transaction.atomic():
             if not self._still_open(self.State.REPLACED):
                 raise RatchetError(f"Proposal {self.pk} has already been replaced by a newer one.")
-            successor = Proposal.submit(self.agent, files, origin, hypothesis)
+            successor = Proposal.submit(self.agent, files, origin, hypothesis, parent)
             successor.replaces = self
             successor.save(update_fields=["replaces"])
             self._close(self.State.REPLACED, actor)
@@ -194,4 +256,4 @@ class Proposal(models.Model):
         self.decided_by = actor
         self.decided_at = now()
         self.reason = reason
-        self.save(update_fields=["state", "decided_by", "decided_at", "reason"])
+        self.save(update_fields=["state", "decided_by", "decided_at", "reason", "merged"])

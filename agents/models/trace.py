@@ -1,3 +1,4 @@
+import json
 import secrets
 from dataclasses import fields
 from datetime import timedelta
@@ -11,8 +12,8 @@ from agents.models.agent import Agent
 from agents.models.spending import Spending
 from agents.models.version import Version
 from harness.jobs.models import Job
-from harness.llm.calls import Call
-from harness.secrets import scrub_all
+from harness.llm.calls import Call, last_user_turn
+from harness.secrets import HIDDEN
 
 
 def new_session_id() -> str:
@@ -55,7 +56,12 @@ class Trace(models.Model):
     @classmethod
     def of(cls, call: Call, role: str, **links: Any) -> "Trace":
         """An unsaved trace of a call, with any secret hidden."""
-        return cls(role=role, **scrub_all(vars(call)), **links)
+        trace = cls(role=role, **vars(call), **links)
+        agent = trace.agent or Agent(pk=0)
+        for name in ("messages", "reply", "tool_calls", "error"):
+            setattr(trace, name, agent.hide(getattr(call, name)))
+        trace.files = {path: agent.hide(text) for path, text in call.files.items()}
+        return trace
 
     @classmethod
     def record(cls, calls: list[Call], role: str, agent: Agent | None, job: Job | None) -> list["Trace"]:
@@ -81,6 +87,12 @@ class Trace(models.Model):
             pruned += len(ids)
             last = ids[-1]
         return pruned
+
+    @property
+    def has_hidden_parts(self) -> bool:
+        """Then what is stored is not what the agent did, so it cannot be marked."""
+        steps = self.messages[last_user_turn(self.messages) + 1 :]
+        return HIDDEN in json.dumps([self.reply, self.files, self.tool_calls, steps])
 
     def as_call(self) -> Call:
         return Call(**{field.name: getattr(self, field.name) for field in fields(Call)})

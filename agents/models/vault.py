@@ -9,7 +9,6 @@ from harness import secrets
 from harness.errors import RatchetError
 from harness.text import UNSTORABLE
 
-# Exports are searched for each value, and a shorter one would be found everywhere.
 SHORTEST = 4
 LONGEST = 20_000
 
@@ -35,7 +34,8 @@ class Secret(models.Model):
             raise RatchetError(f"A secret must be text of {SHORTEST} to {LONGEST:,} characters.")
         fields = {"encrypted": secrets.encrypt(value), "updated_at": now()}
         agent.vault.update_or_create(name=name, defaults=fields)
-        secrets.remember(value)
+        with suppress(RatchetError):
+            agent.open_vault()
 
     @classmethod
     def discard(cls, agent: Agent, name: str) -> None:
@@ -43,5 +43,25 @@ class Secret(models.Model):
         if secret is None:
             raise RatchetError(f"{agent.name}'s vault has no {name}.")
         with suppress(RatchetError):
-            secrets.forget(secrets.decrypt(secret.encrypted))
+            secrets.forget(secret.value)
         secret.delete()
+        with suppress(RatchetError):
+            agent.open_vault()
+
+    @property
+    def value(self) -> str:
+        return secrets.decrypt_vault_value(self.encrypted)
+
+    @property
+    def warning(self) -> str:
+        try:
+            is_ordinary = secrets.is_ordinary(self.value)
+        except RatchetError as error:
+            return f"{self.name} cannot be read. {error}"
+        if is_ordinary:
+            return (
+                f"{self.name} is too ordinary to hide: a word or a short number also turns up in other text. "
+                "It is hidden in the shell's output, but not in traces, pages or exports. "
+                "If it must stay secret, make it longer and random."
+            )
+        return ""

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,8 +7,6 @@ from django.utils.timezone import now
 
 from agents import files as version_files
 from agents.files import PROMPT, Example, Files
-from harness import secrets
-from harness.errors import RatchetError
 from harness.text import digest
 
 
@@ -24,6 +21,7 @@ class Version(models.Model):
         EXAMPLES = "examples", "Examples found by the optimizer"
         FEEDBACK = "feedback", "Made from a correction"
         IMPORTED = "imported"
+        MERGED = "merged"
 
     agent = models.ForeignKey("Agent", models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(null=True)
@@ -71,15 +69,11 @@ class Version(models.Model):
     @cached_property
     def shown_files(self) -> Files:
         """The files for a page: a secret that was pasted into one is hidden."""
-        with suppress(RatchetError):
-            self.agent.open_vault()
-        return {path: secrets.scrub(text) for path, text in self.files.items()}
+        return {path: self.agent.hide(text) for path, text in self.files.items()}
 
     @property
     def shown_findings(self) -> list[dict[str, Any]]:
-        with suppress(RatchetError):
-            self.agent.open_vault()
-        return list(secrets.scrub_all(self.findings))
+        return list(self.agent.hide(self.findings))
 
     def finding_lines(self) -> list[str]:
         lines = []

@@ -1,6 +1,7 @@
 """What the optimizer model may change in a version, and what it is shown of one."""
 
 import re
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -31,11 +32,11 @@ class Rewrite(Shape):
     max_turns: Annotated[int, Field(ge=1, le=MOST_TURNS)] | None = None
 
 
-def shown(files: Files, tools: list[str]) -> dict[str, Any]:
-    editable = {path: scrub(text) for path, text in files.items() if EDITABLE.fullmatch(path)}
+def shown(files: Files, tools: list[str], secrets: Collection[str] = ()) -> dict[str, Any]:
+    editable = {path: scrub(text, secrets) for path, text in files.items() if EDITABLE.fullmatch(path)}
     model = version_files.model_settings(files)
     return {
-        "prompt": scrub(files.get(PROMPT, "")),
+        "prompt": scrub(files.get(PROMPT, ""), secrets),
         "files": {path: trim(text, MOST_SHOWN // len(editable)) for path, text in editable.items()},
         "settings": {
             "temperature": model.get("temperature"),
@@ -46,7 +47,7 @@ def shown(files: Files, tools: list[str]) -> dict[str, Any]:
     }
 
 
-def applied(files: Files, rewrite: Rewrite) -> Files:
+def applied(files: Files, rewrite: Rewrite, secrets: Collection[str] = ()) -> Files:
     """Raise RatchetError, with what was written in place of a usable edit."""
     prompt = storable(rewrite.prompt).strip()
     if not prompt:
@@ -62,7 +63,7 @@ def applied(files: Files, rewrite: Rewrite) -> Files:
             raise RatchetError(f"a prompt of more than {LONGEST_PROMPT:,} characters")
         if text.strip() and is_headless_skill(path, text):
             raise RatchetError(f"{path} without a name and a description at its top")
-        files = with_file(files, path, unscrub(text, files.get(path, "")))
+        files = with_file(files, path, unscrub(text, files.get(path, ""), secrets))
     settings = rewrite.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
     files = version_files.with_model_settings(files, **settings)
     return version_files.with_max_turns(files, rewrite.max_turns)

@@ -5,7 +5,6 @@ from collections import Counter
 
 from agents.models import Agent
 from agents.proposals.guards.reading import stems
-from harness.secrets import scrub
 
 PASSAGE = 1500
 MOST_PASSAGES = 20
@@ -15,7 +14,7 @@ def passages(agent: Agent, about: str) -> list[dict[str, str]]:
     found = [
         {"document": name, "text": passage}
         for name, text in agent.references.values_list("name", "text")
-        for passage in _cut(scrub(text))
+        for passage in _cut(agent.hide(text))
     ]
     wanted = stems(about)
     shared = [stems(passage["text"]) & wanted for passage in found]

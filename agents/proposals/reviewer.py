@@ -35,9 +35,9 @@ def has_work(change: Change) -> bool:
 def review(endpoint: Endpoint, skill: str, change: Change) -> tuple[list[Finding] | None, list[Call]]:
     """The findings are None if the review failed."""
     material = {
-        "before": scrub(change.old.get("AGENTS.md", "")),
-        "added": [scrub(sentence.text) for sentence in change.added],
-        "removed": [scrub(sentence.text) for sentence in change.removed],
+        "before": scrub(change.old.get("AGENTS.md", ""), change.secrets),
+        "added": [scrub(sentence.text, change.secrets) for sentence in change.added],
+        "removed": [scrub(sentence.text, change.secrets) for sentence in change.removed],
     }
     try:
         answer = structured.ask(endpoint, skill, material, Review, deadline=90, attempts=2, longest_wait=5)

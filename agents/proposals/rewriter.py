@@ -45,8 +45,7 @@ class Rewriter:
     def _ask(self, material: dict[str, Any]) -> Idea:
         work = self.work
         agent = self.parent.agent
-        agent.open_vault()
-        shown = edits.shown(self.files, agent.tools) | material
+        shown = edits.shown(self.files, agent.tools, agent.secret_values) | material
         passages = references.passages(agent, json.dumps(material, ensure_ascii=False))
         if passages:
             shown["references"] = passages
@@ -57,7 +56,7 @@ class Rewriter:
                 raise
             raise NoIdea(str(error)) from None
         try:
-            files = edits.applied(self.files, answer)
+            files = edits.applied(self.files, answer, agent.secret_values)
         except RatchetError as problem:
             raise NoIdea(f"{Pinned.read(work.params).optimizer_model} wrote {problem}.") from None
         if not self.is_new(files):

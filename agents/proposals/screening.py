@@ -9,7 +9,7 @@ from django.db import transaction
 from agents.caps import Caps
 from agents.export_secrets import Secrets
 from agents.files import Files, validate
-from agents.models import Agent, Audit, Proposal, Trace, Version
+from agents.models import Agent, Audit, Proposal, Trace, Version, lineage
 from agents.proposals import guards, reviewer
 from agents.proposals.guards import Change, Finding, Source
 from agents.skill_calls import Pinned
@@ -17,11 +17,10 @@ from harness.accounts.access import access_of
 from harness.accounts.models import Access
 from harness.jobs.models import Job
 from harness.llm.endpoints import resolve
-from harness.secrets import SHORTEST
 from harness.skills.models import skill_text
 
 CONVERSATIONS_READ = 1000
-POLICY = "unattended policy"
+POLICY = lineage.POLICY
 
 # The apps above register their private texts here.
 private_sources: list[Callable[[Agent], Iterable[Source]]] = []
@@ -63,7 +62,7 @@ def _change(parent: Version, files: Files, origin: str) -> Change:
         files,
         sources=lambda: _sources(agent),
         dimensions=[dimension["name"].replace("_", " ") for dimension in agent.settings.dimensions],
-        secrets=[value for value in Secrets(agent).named.values() if len(value) >= SHORTEST],
+        secrets=list(Secrets(agent).named.values()),
         most_growth=agent.settings.most_growth,
         references="\n".join(agent.references.values_list("text", flat=True)),
         examples_from_train=origin == Version.Origin.EXAMPLES,
@@ -108,9 +107,10 @@ def note(version: Version, screening: Screening) -> None:
 
 
 def warn(agent: Agent, previous: Version | None, **signal: Any) -> None:
-    """A version that was saved or imported directly gets the same findings, as warnings."""
+    """A version that was saved, imported or merged directly gets the same findings, as warnings."""
     version = agent.current
-    if version.origin not in (Version.Origin.EDITED, Version.Origin.IMPORTED) or hasattr(version, "proposal"):
+    direct = (Version.Origin.EDITED, Version.Origin.IMPORTED, Version.Origin.MERGED)
+    if version.origin not in direct or hasattr(version, "proposal"):
         return
     if version.parent and agent.decisions.filter(version=version).count() == 1:
         note(version, Screening(warnings(version.parent, version.files)))

@@ -1,5 +1,6 @@
 """The tools that an agent can be given. Whatever goes wrong in one goes back to the agent as its result."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ValidationError, create_model
 from agents.sandbox import shell
 from agents.sandbox.workspace import Workspace
 from harness.llm.calls import Call, Message, last_user_turn, text_of
-from harness.secrets import scrub
+from harness.secrets import HIDDEN, is_ordinary, scrub
 from harness.text import storable, trim
 
 LONGEST_RESULT = 12_500
@@ -78,8 +79,15 @@ class Kit:
             result = f"Error: bad arguments. {problem}."
         except (OSError, ValueError, RecursionError) as error:
             result = f"Error: {getattr(error, 'strerror', None) or error}."
-        result = scrub(result, list(self.variables.values()))
-        return trim(storable(result), LONGEST_RESULT)
+        return trim(storable(self._hidden(result)), LONGEST_RESULT)
+
+    def _hidden(self, result: str) -> str:
+        """The model is never told a value that the shell was given. An ordinary one is hidden as a whole word only."""
+        values = self.variables.values()
+        result = scrub(result, [value for value in values if not is_ordinary(value)])
+        for word in filter(is_ordinary, values):
+            result = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", HIDDEN, result)
+        return result
 
     def _use(self, workspace: Workspace, name: str, arguments: str) -> str:
         if name not in self.tools:

@@ -4,7 +4,6 @@ from django import template
 
 from agents.diff import Span, diff_files, marked
 from agents.models import Proposal, Version
-from harness.secrets import scrub
 
 register = template.Library()
 
@@ -27,12 +26,12 @@ def _spans(old: Version, new: Version, path: str) -> list[Span]:
             continue
         version = old if found["in_old"] else new
         text = version.files.get(path, "")
-        start = len(scrub(text[: found["start"]]))
-        end = len(scrub(text[: found["end"]]))
+        start = len(new.agent.hide(text[: found["start"]]))
+        end = len(new.agent.hide(text[: found["end"]]))
         spans.append(Span(found["guard"], start, end, found["in_old"]))
     return spans
 
 
 @register.simple_tag
 def proposals_waiting() -> int:
-    return Proposal.objects.filter(state=Proposal.State.PENDING).count()
+    return Proposal.visible().filter(state=Proposal.State.PENDING).count()

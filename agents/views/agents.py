@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,13 +10,14 @@ from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
-from harness.web import actor, ask_first, page_of, posted
+from harness.trash import views as trash
+from harness.web import actor, page_of, posted
 
 
 def home(request: HttpRequest) -> HttpResponse:
     heavy = ["current_version__files", "current_version__blobs"]
     agents = Agent.objects.select_related("current_version").defer(*heavy)
-    waiting = Proposal.objects.filter(state=Proposal.State.PENDING).select_related("agent")
+    waiting = Proposal.visible().filter(state=Proposal.State.PENDING).select_related("agent")
     context = {
         "page": page_of(request, agents.filter(name__icontains=request.GET.get("q", ""))),
         "waiting": waiting[:10],
@@ -46,9 +48,13 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
 @needs(Access.APPROVER)
 def settings(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
+    had_shell = "shell" in agent.tools
     form = SettingsForm(posted(request), instance=agent)
     if form.is_valid():
-        form.save()
+        with transaction.atomic():
+            form.save()
+            if had_shell != ("shell" in agent.tools):
+                agent.log(f"switched the shell {'off' if had_shell else 'on'}", actor(request), "")
         messages.success(request, "Saved.")
         return redirect("agent_settings", name)
     return render(request, "agents/settings.html", {"agent": agent, "form": form})
@@ -70,7 +76,5 @@ def policy(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    ask_first(request, f"Deleting {name} also deletes its versions, benchmarks, scores and traces, for good.")
-    agent.remove()
-    messages.success(request, f"Deleted {name}.")
+    trash.delete(request, agent, "its versions, benchmarks, scores and traces, stops its API keys")
     return redirect("home")

@@ -4,6 +4,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from agents import creation
 from agents.forms import DraftForm, RequirementForm
 from agents.models.agent import default_model
+from harness.accounts.access import access_of
+from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
 from harness.web import actor, posted
@@ -18,7 +20,8 @@ def new(request: HttpRequest) -> HttpResponse:
 
 
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    form = DraftForm(posted(request), get_object_or_404(Job, pk=pk, kind="create", state=Job.State.DONE))
+    job = get_object_or_404(Job, pk=pk, kind="create", state=Job.State.DONE)
+    form = DraftForm(posted(request), job, may_use_shell=access_of(request.user) >= Access.APPROVER)
     if form.is_valid():
         with errors_on(form):
             return redirect(form.save(actor(request)))

@@ -1,5 +1,7 @@
 """The current version's skills and other files, and the agent's reference documents."""
 
+from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -8,9 +10,9 @@ from agents.files import EXAMPLES, PROMPT, skill_file, without_file
 from agents.forms import FileForm
 from agents.models import Agent, Reference, Version, reference
 from agents.runtime import template
-from agents.views import versions
+from agents.views import changes, versions
 from harness.forms import errors_on
-from harness.web import ask_first, posted
+from harness.web import actor, ask_first, posted
 
 STARTS = {"skill": skill_file("my-skill", "When to use it", "1. "), "memory": {"memory/notes.md": ""}}
 
@@ -32,14 +34,14 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 def edit(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     path = request.GET.get("path", "")
-    parent = agent.current
+    parent = changes.seen_version(request, agent) or agent.current
     initial = _initial_file(parent, path, request.GET.get("new", ""))
     form = FileForm(posted(request), initial=initial)
     if "remove" in request.POST:
         return versions.save(request, parent, without_file(parent.files, path), f"Removed {path}.")
     if form.is_valid():
         with errors_on(form):
-            files = form.edited(parent.files, path)
+            files = form.edited(parent.files, path, agent.secret_values)
             return versions.save(request, parent, files, f"Edited {form.cleaned_data['path']}.")
     return render(request, "agents/file.html", {"agent": agent, "form": form, "path": path})
 
@@ -56,8 +58,14 @@ def _initial_file(parent: Version, path: str, kind: str) -> dict[str, str]:
 @require_POST
 def attach(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    for file in request.FILES.getlist("documents"):
-        Reference.attach(agent, file.name or "document", file.read(reference.LARGEST + 1))
+    known = set(agent.references.values_list("name", flat=True))
+    files = request.FILES.getlist("documents")
+    with transaction.atomic():
+        for file in files:
+            Reference.attach(agent, file.name or "document", file.read(reference.LARGEST + 1))
+    for file in files:
+        if file.name in known:
+            messages.warning(request, f"{file.name} replaces the document of the same name.")
     return redirect("files", name)
 
 
@@ -65,5 +73,7 @@ def attach(request: HttpRequest, name: str) -> HttpResponse:
 def detach(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     document = get_object_or_404(Reference, agent__name=name, pk=pk)
     ask_first(request, f"Removing {document.name} forgets its text.")
-    document.delete()
+    with transaction.atomic():
+        document.agent.decisions.create(action="removed a document", actor=actor(request), note=document.name)
+        document.delete()
     return redirect("files", name)

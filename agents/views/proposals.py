@@ -3,8 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.merging import Settlement
 from agents.models import Agent, Proposal
 from agents.proposals import corrections
+from agents.views import changes
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.text import storable
@@ -12,7 +14,7 @@ from harness.web import actor, confirmed, page_of
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    proposals = Proposal.objects.select_related("agent")
+    proposals = Proposal.visible().select_related("agent")
     name = request.GET.get("agent")
     if name:
         proposals = proposals.filter(agent__name=name)
@@ -30,27 +32,30 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal, pk=pk)
+    proposal = get_object_or_404(Proposal.visible(), pk=pk)
     return render(request, "proposals/detail.html", {"proposal": proposal, "agent": proposal.agent})
 
 
 @needs(Access.APPROVER)
 @require_POST
 def approve(request: HttpRequest, pk: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal, pk=pk)
+    proposal = get_object_or_404(Proposal.visible(), pk=pk)
+    settlement = Settlement(request.POST)
+    is_sure = confirmed(request) and changes.was_shown(request, proposal.agent)
     if "trial" in request.POST:
-        version = proposal.approve_for_trial(actor(request), confirmed=confirmed(request))
-        messages.success(request, f"Approved as {version}, on trial.")
+        version = proposal.approve_for_trial(actor(request), confirmed=is_sure, settlement=settlement)
+        messages.success(request, f"Approved as {version}, on trial. {proposal.reason}")
         return redirect("live", proposal.agent.name)
-    version = proposal.approve(actor(request), confirmed=confirmed(request))
-    messages.success(request, f"Approved as {version}.")
+    version = proposal.approve(actor(request), confirmed=is_sure, settlement=settlement)
+    messages.success(request, f"Approved as {version}. {proposal.reason}")
+    changes.warn_of_held_trials(request, proposal.agent)
     return redirect(proposal.agent)
 
 
 @needs(Access.APPROVER)
 @require_POST
 def reject(request: HttpRequest, pk: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal, pk=pk)
+    proposal = get_object_or_404(Proposal.visible(), pk=pk)
     proposal.reject(actor(request), storable(request.POST.get("reason", "").strip()))
     messages.success(request, "Rejected. The optimizer will not offer this change again.")
     return redirect(proposal)
@@ -59,7 +64,7 @@ def reject(request: HttpRequest, pk: int) -> HttpResponse:
 @needs(Access.APPROVER)
 @require_POST
 def override(request: HttpRequest, pk: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal, pk=pk)
+    proposal = get_object_or_404(Proposal.visible(), pk=pk)
     proposal.unblock(actor(request), storable(request.POST.get("reason", "")))
     return redirect(proposal)
 

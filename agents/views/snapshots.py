@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from agents import snapshots
 from agents.models import Agent, Version
 from agents.proposals import screening
-from agents.views import versions
+from agents.views import changes, versions
 from harness import archives
 from harness.accounts.access import needs
 from harness.accounts.models import Access
@@ -28,11 +28,23 @@ def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     snapshot = snapshots.read(tree, upload.name)
     if request.method == "POST":
         with transaction.atomic():
+            _ask_if_overtaken(request, name, snapshot)
             version = snapshots.take_in(name, snapshot, actor(request), confirmed=confirmed(request))
             upload.use_up()
         messages.success(request, f"Imported as {version}, which is now current.")
+        changes.warn_of_held_trials(request, version.agent)
         return redirect(version)
     return render(request, "versions/preview.html", _preview_context(name, upload, snapshot))
+
+
+def _ask_if_overtaken(request: HttpRequest, name: str, snapshot: snapshots.Snapshot) -> None:
+    agent = Agent.objects.filter(name=name).first()
+    if agent is None:
+        return
+    agent.lock()
+    if not changes.was_shown(request, agent):
+        question = f"{agent.current} became current after you saw the preview. The snapshot will replace it."
+        changes.ask_to_replace(request, agent, question, snapshot.files, snapshot.blobs)
 
 
 def _preview_context(name: str, upload: Upload, snapshot: snapshots.Snapshot) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from harness.web import page_of
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    trace = get_object_or_404(Trace, pk=pk)
+    trace = get_object_or_404(Trace, pk=pk, agent__deleted_at=None)
     last = last_user_turn(trace.messages)
     earlier = []
     latest = trace.messages

@@ -16,6 +16,7 @@ from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message
 from harness.text import count, digest
+from harness.trash.models import Deletable
 
 MOST_RUNS = 100
 
@@ -26,7 +27,7 @@ def name_from(path: str) -> str:
     return slugify(stem)[:80] or f"cases-{digest(stem)[:4]}"
 
 
-class Benchmark(models.Model):
+class Benchmark(Deletable):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="benchmarks")
     name = models.SlugField(max_length=80)
     description = models.TextField(blank=True)
@@ -86,6 +87,16 @@ class Benchmark(models.Model):
     def jobs(self) -> "models.QuerySet[Job]":
         return self.agent.jobs().filter(params__benchmark=self.pk)
 
+    @property
+    def owner(self) -> Agent:
+        return self.agent
+
+    def siblings(self) -> "models.QuerySet[Benchmark]":
+        return self.agent.benchmarks.all()
+
+    def log(self, action: str, actor: str, note: str) -> None:
+        self.agent.log(action, actor, note)
+
     def remove(self) -> None:
         with transaction.atomic():
             self.jobs().delete()
@@ -113,6 +124,10 @@ class Case(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("case", args=[self.pk])
+
+    @classmethod
+    def visible(cls) -> "models.QuerySet[Case]":
+        return cls.objects.filter(benchmark__deleted_at=None, benchmark__agent__deleted_at=None)
 
     @classmethod
     def of(cls, draft: Draft, benchmark: Benchmark) -> "Case":

@@ -1,5 +1,6 @@
 """Try one case once. This runs on the event loop, and never touches the database."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from harness.errors import RatchetError
 from harness.llm import event_loop
 from harness.llm.calls import Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -42,6 +45,9 @@ async def attempt_async(
         result.outage = outage.cause
     except RatchetError as error:
         result.error = str(error)
+    except Exception as error:
+        logger.exception("A run of case %s failed", case.pk)
+        result.error = f"Ratchet hit a bug ({type(error).__name__}). The server's log has the details."
     return result
 
 

@@ -162,6 +162,6 @@ class Dispatcher:
 
 
 def _earlier_reply(run: Run) -> Call | None:
-    if run.trace and run.trace.finish_reason not in UNANSWERED:
+    if run.trace and run.trace.finish_reason not in UNANSWERED and not run.trace.has_hidden_parts:
         return run.trace.as_call()
     return None

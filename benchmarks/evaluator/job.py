@@ -14,6 +14,7 @@ from harness.errors import RatchetError
 from harness.jobs.records import JobParams, JobResult
 from harness.jobs.work import Work
 from harness.records import Record
+from harness.stats import coverage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,8 @@ def run(work: Work) -> JobResult:
         f"{evaluation.version} scores {evaluation.percent:.1f}% on {evaluation.series.benchmark.name} "
         f"(plausibly {low:.0f} to {high:.0f}), with {evaluation.runs_scored:,} of {evaluation.runs_total:,} runs scored."
     )
+    if evaluation.why_unreliable:
+        summary = f"{evaluation.version} has no result on {evaluation.series.benchmark.name}: {evaluation.why_unreliable}."
     return JobResult(summary=summary, link=evaluation.get_absolute_url())
 
 
@@ -87,10 +90,17 @@ def baseline(work: Work, series: Series, version: Version) -> Evaluation:
         if not evaluation.is_reliable:
             failure = evaluation.runs.filter(state=Run.State.FAILED).earliest("pk")
             raise RatchetError(
-                f"{evaluation.cases_unscored:,} of {version}'s {evaluation.cases_total:,} cases could not be scored, "
+                f"{_unscored(evaluation)} could not be scored, "
                 f"so there is no baseline to compare with. Retry when this is fixed: {failure.error}"
             )
         return output
 
     output = work.step(name, complete, {"series": str(series)}, key=f"baseline-{version.number}")
     return Evaluation.objects.get(pk=Measured.read(output).evaluation)
+
+
+def _unscored(evaluation: Evaluation) -> str:
+    if coverage.is_enough(evaluation.cases_unscored, evaluation.cases_total):
+        runs = evaluation.runs_total - evaluation.runs_scored
+        return f"{runs:,} of {evaluation.version}'s {evaluation.runs_total:,} runs"
+    return f"{evaluation.cases_unscored:,} of {evaluation.version}'s {evaluation.cases_total:,} cases"

@@ -86,6 +86,8 @@ class Series(models.Model):
 
     def why_outdated(self) -> str:
         agent = self.benchmark.agent
+        if self.benchmark.deleted_at:
+            return "The benchmark that this was measured on has been deleted."
         if self.revision != self.benchmark.revision:
             return f"The cases of {self.benchmark.name} have changed since this was measured."
         if self.checks_version != checks.CHECKS_VERSION:
@@ -163,6 +165,12 @@ class Evaluation(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("evaluation", args=[self.pk])
 
+    @classmethod
+    def visible(cls) -> "models.QuerySet[Evaluation]":
+        return cls.objects.filter(
+            series__benchmark__deleted_at=None, series__benchmark__agent__deleted_at=None
+        )
+
     @property
     def subject(self) -> Version:
         """The version that one of our own evaluations measures."""
@@ -198,7 +206,17 @@ class Evaluation(models.Model):
 
     @property
     def is_reliable(self) -> bool:
-        return coverage.is_enough(self.cases_unscored, self.cases_total)
+        return not self.why_unreliable
+
+    @property
+    def why_unreliable(self) -> str:
+        """Runs count too: a case's mean flatters a version whose bad runs are the ones that fail."""
+        runs_unscored = self.runs_total - self.runs_scored
+        if not coverage.is_enough(runs_unscored, self.runs_total):
+            return f"{runs_unscored:,} of {count(self.runs_total, 'run')} have no score"
+        if not coverage.is_enough(self.cases_unscored, self.cases_total):
+            return f"{self.cases_unscored:,} of {count(self.cases_total, 'case')} have no score"
+        return ""
 
     def cover(self, splits: Sequence[str], also: Sequence[int] = ()) -> None:
         """Queue every unscored run of these splits, and of the cases with these ids. Scored runs are never made again."""

@@ -4,7 +4,6 @@ A run whose reply and marks both match is scored at once. One whose reply alone 
 Replies are taken newest first, and never by their score.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -18,8 +17,6 @@ from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator import keys
 from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
 from harness import fast_sql
-from harness.llm.calls import last_user_turn
-from harness.secrets import HIDDEN, scrub_all
 
 BATCH = 200
 REPLY_FIELDS: tuple[str, ...] = ("trace_id", "cost", "duration_ms", "tokens")
@@ -50,7 +47,7 @@ def _sources(evaluation: Evaluation) -> list[Evaluation]:
     version = evaluation.subject
     series = evaluation.series
     replier = keys.replier_key(version, series)
-    alike = Evaluation.objects.filter(version__agent=version.agent_id, version__digest=version.digest)
+    alike = Evaluation.visible().filter(version__agent=version.agent_id, version__digest=version.digest)
     others = alike.exclude(pk=evaluation.pk).select_related("version", "series").order_by("-pk")
     found = [other for other in others if keys.replier_key(other.subject, other.series) == replier]
     judge = (series.judge_model, series.judge_skill)
@@ -75,6 +72,7 @@ class Matcher:
 
     def __init__(self, evaluation: Evaluation) -> None:
         version = evaluation.subject
+        self.agent = version.agent
         self.series = evaluation.series
         self.replier = keys.replier_key(version, self.series)
         self.target = target_for(version, self.series.target)
@@ -115,7 +113,7 @@ class Matcher:
         is_marked = earlier.state == Run.State.SCORED
         if is_marked and keys.marker_key(case, source.series) == waiting[0].marker:
             fields = REPLY_FIELDS + MARK_FIELDS
-        elif _has_hidden_parts(trace):
+        elif trace.has_hidden_parts:
             return None
         else:
             fields = REPLY_FIELDS
@@ -127,11 +125,5 @@ class Matcher:
 
     def _answers(self, trace: Trace, case: Case) -> bool:
         """A prompt can take in more than its version holds, such as the date, so compare what was really sent."""
-        sent = scrub_all(self.target.unanswered(Task(case.statement)).messages)
+        sent = self.agent.hide(self.target.unanswered(Task(case.statement)).messages)
         return trace.finish_reason not in UNANSWERED and trace.messages[: len(sent)] == sent
-
-
-def _has_hidden_parts(trace: Trace) -> bool:
-    """Then what is stored is not what the agent did, so it cannot be marked again."""
-    steps = trace.messages[last_user_turn(trace.messages) + 1 :]
-    return HIDDEN in json.dumps([trace.reply, trace.files, trace.tool_calls, steps])

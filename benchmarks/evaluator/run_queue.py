@@ -8,12 +8,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from agents.models import Spending, Trace
+from agents.models import Agent, Spending, Trace
 from benchmarks.evaluator.attempt import Attempt
 from benchmarks.evaluator.models import Evaluation, Run
 from harness import fast_sql
 from harness.jobs.models import LEASE, Job
-from harness.secrets import scrub, scrub_all
 
 READ_AHEAD = 32
 
@@ -75,7 +74,7 @@ class RunQueue:
 
     def save(self, finished: list[tuple[Run, Attempt]]) -> None:
         version = self.evaluation.subject
-        links = {"agent_id": version.agent_id, "version": version, "job": self.job}
+        links = {"agent": version.agent, "version": version, "job": self.job}
         traced = []
         for _, result in finished:
             agent = [Trace.of(call, Trace.Role.AGENT, **links) for call in result.agent_calls]
@@ -90,10 +89,12 @@ class RunQueue:
         for (run, result), (agent, judge) in zip(finished, traced, strict=True):
             # If this worker was taken for dead, the run is another's by now and must not count twice.
             still_mine = {"id": run.pk, "state": Run.State.RUNNING, "hand": self.name}
-            fast_sql.update(Run, still_mine, _changes(run, result, agent, judge))
+            fast_sql.update(Run, still_mine, _changes(run, result, agent, judge, version.agent))
 
 
-def _changes(run: Run, result: Attempt, agent: list[Trace], judge: list[Trace]) -> dict[str, Any]:
+def _changes(
+    run: Run, result: Attempt, agent: list[Trace], judge: list[Trace], owner: Agent
+) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     if judge:
         changes["judge_trace_id"] = judge[-1].pk
@@ -108,13 +109,13 @@ def _changes(run: Run, result: Attempt, agent: list[Trace], judge: list[Trace]) 
     if result.outage:
         return changes | {"state": Run.State.PENDING}
     if result.error:
-        return changes | {"state": Run.State.FAILED, "error": scrub(result.error)}
+        return changes | {"state": Run.State.FAILED, "error": owner.hide(result.error)}
     score = math.fsum(mark["points"] for mark in result.marks)
     error = _reply_error(run, agent)
     return changes | {
         "state": Run.State.SCORED,
         "score": score,
-        "marks": scrub_all(result.marks),
+        "marks": owner.hide(result.marks),
         "error": error,
     }
 

@@ -83,6 +83,8 @@ def _summary(evaluation: Evaluation, complete: bool) -> str:
         parts.append(f"Tested: {evaluation.subject.note.rstrip('.')}.")
     by_split = evaluation.by_split
     scores = [f"{by_split[split]['percent']:.0f}% on {split}" for split in SPLITS if split in by_split]
+    if complete and evaluation.why_unreliable:
+        return " ".join([*parts, f"It decides nothing: {evaluation.why_unreliable}."])
     if complete:
         parts.append(f"Scored {', '.join(scores)}.")
     else:

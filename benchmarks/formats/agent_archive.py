@@ -4,7 +4,6 @@ Rows point at each other by their line number. A field that a file lacks takes i
 field or a table needs no new format version. Renaming or reinterpreting one does.
 """
 
-import base64
 import json
 from collections.abc import Iterator
 from datetime import date
@@ -14,14 +13,14 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, models, transaction
 
-from agents.export_secrets import Leak, Secrets, tree_of
+from agents.export_secrets import Secrets
 from agents.models import Agent
-from benchmarks.cases.models import Benchmark, Case
 from benchmarks.evaluator.models import Run
+from benchmarks.formats import archive_secrets
 from benchmarks.formats.archive_tables import LOCAL_FIELDS, TABLES, check_row
 from harness import archives
 from harness.archives import Tree
-from harness.errors import NeedsConfirmation, RatchetError
+from harness.errors import RatchetError
 from harness.spreadsheets import to_jsonl
 from harness.text import decode, lines_of, parse_json
 from harness.transactions import as_of_now
@@ -51,7 +50,10 @@ def _tables(agent: Agent, secrets: Secrets) -> Tree:
     rows = {}
     lines = {}
     for model, path in TABLES.values():
-        rows[model] = model._default_manager.filter(**{path: agent.pk}).order_by("pk")
+        where: dict[str, Any] = {path: agent.pk}
+        if path.endswith("benchmark__agent"):
+            where[path.removesuffix("agent") + "deleted_at"] = None
+        rows[model] = model._default_manager.filter(**where).order_by("pk")
         pks = rows[model].values_list("pk", flat=True)
         lines[model] = {pk: line for line, pk in enumerate(pks, 1)}
 
@@ -69,32 +71,16 @@ def _dump(row: models.Model, lines: Ids, secrets: Secrets) -> dict[str, Any]:
             value = lines[field.related_model].get(value)
         elif isinstance(value, date):
             value = value.isoformat()
-        elif _holds_attachments(row, field.name):
-            value = _without_secrets(value, secrets)
-        elif not field.choices:
-            value = secrets.hidden(value)
+        elif secrets.named:
+            value = archive_secrets.hidden(row, field, secrets)
         values[field.name] = value
     return values
-
-
-def _holds_attachments(row: models.Model, name: str) -> bool:
-    if name == "files":
-        return isinstance(row, Benchmark)
-    return name in ("blobs", "attachments")
-
-
-def _without_secrets(attachments: dict[str, str], secrets: Secrets) -> dict[str, str]:
-    return {
-        path: data
-        for path, data in attachments.items()
-        if not secrets.found_in(path.encode() + base64.b64decode(data))
-    }
 
 
 def export(agent: Agent, *, confirmed: bool = False) -> bytes:
     secrets = Secrets(agent)
     if not confirmed and secrets.named:
-        _ask_about_secrets(agent, secrets)
+        archive_secrets.ask_first(agent, secrets)
     tree = _tables(agent, secrets)
     counts = {path: data.count(b"\n") for path, data in tree.items()}
     tree[MANIFEST] = json.dumps({"format_version": FORMAT_VERSION, "rows": counts}, indent=1).encode()
@@ -104,20 +90,6 @@ def export(agent: Agent, *, confirmed: bool = False) -> bytes:
             f"{agent.name} is too large for an archive that can be imported. Copy the data folder instead."
         )
     return packed
-
-
-def _ask_about_secrets(agent: Agent, secrets: Secrets) -> None:
-    try:
-        for version in agent.versions.iterator():
-            secrets.refuse_in(tree_of(version), f" of {version}")
-        for case in Case.objects.filter(benchmark__agent=agent).iterator():
-            text = to_jsonl([{"case": [case.statement, case.rubric_json]}])
-            secrets.refuse_in({case.key: text} | case.attached(f"{case.key}/"))
-    except Leak as leak:
-        # History cannot be edited, so a plain refusal would keep the agent here for ever.
-        raise NeedsConfirmation(
-            f"{leak} Ratchet can write “[secret]” in its place instead, and leave out attachments that hold one."
-        ) from None
 
 
 def take_in(tree: Tree, source: str, actor: str, name: str = "", **changes: Any) -> Agent:

@@ -69,8 +69,17 @@ TABLES: dict[str, tuple[type[models.Model], str]] = {
     "audits": (Audit, "agent"),
     "probes": (Probe, "audit__agent"),
 }
-# These speak of one install's jobs and workers.
-LOCAL_FIELDS = {"job", "hands", "hand"}
+# These speak of one install's jobs, workers, secret key and deleted things.
+LOCAL_FIELDS = {
+    "job",
+    "hands",
+    "hand",
+    "sealed",
+    "deleted_at",
+    "deleted_name",
+    "agent_name",
+    "version_number",
+}
 
 
 class Share(TypedDict):

@@ -16,7 +16,7 @@ from benchmarks.formats.tables import read_rows
 from harness.errors import RatchetError
 from harness.llm.calls import Message
 from harness.spreadsheets import undefuse
-from harness.text import as_text, count, parse_json, trim
+from harness.text import as_text, count, parse_json, storable, trim
 
 SPLIT_NAMES = {
     "training": "train",
@@ -114,7 +114,7 @@ class CaseFile:
                 reading.drafts.append(self._draft(record, mapping, problems))
             except RatchetError as error:
                 problems.append(f"this row cannot be a case. {error}")
-            reading.problems += [f"{record.place}: {problem.rstrip('.')}." for problem in problems]
+            reading.problems += [storable(f"{record.place}: {problem.rstrip('.')}.") for problem in problems]
         return reading
 
     def _draft(self, record: Record, mapping: Mapping, problems: list[str]) -> Draft:
@@ -150,9 +150,11 @@ def read_cases(data: bytes, name: str) -> list[Draft]:
 def _record(row: Row, spellings: dict[str, str]) -> Record:
     if not row.values.keys().isdisjoint(("vars", "assert", "defaultTest")):
         try:
-            return Record(row.place, *promptfoo.flatten(row.values))
+            variables, assertions, unsupported = promptfoo.flatten(row.values)
         except RatchetError as reason:
             return Record(row.place, {}, unreadable=str(reason))
+        named = {storable(name): value for name, value in variables.items()}
+        return Record(row.place, named, assertions, unsupported)
     values = _values(row, spellings)
     cells = [as_text(value) for column, value in values.items() if promptfoo.is_assertion_column(column)]
     assertions = [promptfoo.from_cell(cell) for cell in cells if cell.strip()]

@@ -31,6 +31,7 @@ RESULT_COLUMNS = (
     "error",
     "session_id",
 )
+_FREE_TEXT = ("input", "expected", "reply", "error")
 
 
 def _check_format(kind: str) -> None:
@@ -75,7 +76,9 @@ def _case_row(case: Case) -> dict[str, Any]:
 def results(evaluation: Evaluation, kind: str) -> bytes:
     _check_format(kind)
     secrets = Secrets(evaluation.series.benchmark.agent)
-    rows = (secrets.hidden(row) for row in _result_rows(evaluation))
+    rows = (
+        row | {name: secrets.hidden(row[name]) for name in _FREE_TEXT} for row in _result_rows(evaluation)
+    )
     if kind == "jsonl":
         return to_jsonl(rows)
     return to_csv(RESULT_COLUMNS, rows)

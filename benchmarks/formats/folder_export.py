@@ -36,7 +36,7 @@ def export(benchmark: Benchmark, generation: Generation = "current", *, traces: 
         tree |= {f"{folders[case.key]}/{path}": data for path, data in files.items()}
     secrets.refuse_in(tree)
     evaluations = list(scoreboard.evaluations(benchmark).order_by("finished_at", "pk"))
-    records = [secrets.hidden(_record(evaluation, folders, generation)) for evaluation in evaluations]
+    records = [_record(evaluation, folders, generation, secrets) for evaluation in evaluations]
     if generation != "v2":
         # The current reader would silently drop a record that has no cases.
         records = [record for record in records if record["cases"]]
@@ -83,7 +83,9 @@ def _config(benchmark: Benchmark, original: bytes) -> bytes:
     return tomli_w.dumps(config | {"description": benchmark.description, "runs": benchmark.runs}).encode()
 
 
-def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generation) -> dict[str, Any]:
+def _record(
+    evaluation: Evaluation, folders: dict[str, str], generation: Generation, secrets: Secrets
+) -> dict[str, Any]:
     series = evaluation.series
     cases = _cases(evaluation, folders, generation)
     assert evaluation.finished_at
@@ -96,9 +98,9 @@ def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generat
     if generation == "current":
         record["thinking_level"] = _thinking_level(evaluation)
     if evaluation.summary_title:
-        record["summary_title"] = evaluation.summary_title
+        record["summary_title"] = secrets.hidden(evaluation.summary_title)
     if evaluation.summary:
-        record["summary"] = evaluation.summary
+        record["summary"] = secrets.hidden(evaluation.summary)
     record |= _totals(evaluation, cases, generation)
     own = {
         "score": evaluation.score,
@@ -107,7 +109,7 @@ def _record(evaluation: Evaluation, folders: dict[str, str], generation: Generat
         "id": evaluation.identity,
     }
     extra = yamls.load(evaluation.imported.get("extra", ""), scoreboards.FILE) or {}
-    return record | {"cases": cases, "ratchet": own} | extra
+    return record | {"cases": cases, "ratchet": own} | secrets.hidden(extra)
 
 
 def _totals(evaluation: Evaluation, cases: list[dict[str, Any]], generation: Generation) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from benchmarks.formats.grids import MOST_COLUMNS, IsKnown, Row, csv_rows, xlsx_rows
 from harness import yamls
 from harness.errors import RatchetError
-from harness.text import check_size, decode, lines_of, parse_json
+from harness.text import check_size, decode, lines_of, parse_json, storable
 
 LARGEST_FILE = 50 * 2**20
 MOST_ROWS = 100_000
@@ -140,4 +140,4 @@ def _record(value: Any, name: str, place: str) -> Row:
         raise RatchetError(
             f'{name}, {place} must have named fields, such as {{"input": "…", "expected": "…"}}.'
         )
-    return Row(place, {str(key).strip(): item for key, item in value.items()})
+    return Row(place, {storable(str(key)).strip(): item for key, item in value.items()})

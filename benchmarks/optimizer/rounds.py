@@ -207,7 +207,10 @@ class RoundLoop:
             return f"Stopped when it could no longer win, which saved {count(skipped, 'run')}."
         if compared.why_undecided:
             return f"Undecided: {compared.why_undecided}."
-        return f"{compared.after:.0f}% on {self.split} cases, against {compared.before:.0f}%."
+        scores = f"{compared.after:.0f}% on {self.split} cases, against {compared.before:.0f}%."
+        if (compared.after or 0) > (compared.before or 0) + TINY and not compared.is_higher:
+            return f"{scores} Some of its runs failed, and they could undo that gain."
+        return scores
 
     def _loss_budget(self, evaluation: Evaluation) -> LossBudget:
         lost = {}

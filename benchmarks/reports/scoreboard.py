@@ -35,7 +35,7 @@ def in_common(old: Version, new: Version) -> list[tuple[Evaluation, Evaluation]]
 
 
 def _newest_by_series(version: Version) -> dict[int, Evaluation]:
-    full = version.evaluations.filter(is_full=True).select_related("series__benchmark")
+    full = Evaluation.visible().filter(version=version, is_full=True).select_related("series__benchmark")
     return {evaluation.series_id: evaluation for evaluation in full.order_by("pk")}
 
 
@@ -46,10 +46,11 @@ def spend(benchmark: Benchmark) -> dict[str, Any]:
 
 
 def chart(benchmark: Benchmark) -> dict[str, Any] | None:
-    """Each version's newest result in each series."""
+    """Each version's newest result in each series, of those that decide anything."""
     listed = evaluations(benchmark).select_related(None).select_related("version")
     listed = listed.defer("summary", "by_split")
-    newest = {(found.series_id, found.version_number or 0): found for found in listed.reverse()}
+    reliable = [found for found in listed.reverse() if found.is_reliable]
+    newest = {(found.series_id, found.version_number or 0): found for found in reliable}
     names = {series.pk: str(series) for series in benchmark.series.order_by("-pk")}
     points = sorted(newest.values(), key=lambda evaluation: evaluation.version_number or 0)
     if not points:

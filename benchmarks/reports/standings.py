@@ -45,7 +45,7 @@ class Standing:
         shares = {
             number: evaluation.by_split[HOLDOUT]["percent"]
             for number, evaluation in self.evaluations.items()
-            if HOLDOUT in evaluation.by_split
+            if HOLDOUT in evaluation.by_split and evaluation.is_reliable
         }
         if len(shares) < 2:
             return None

@@ -41,7 +41,9 @@ def with_estimate(benchmark: Benchmark) -> str:
 
 @register.inclusion_tag("benchmarks/version_scores.html")
 def version_scores(version: Version) -> dict[str, Any]:
-    finished = version.evaluations.exclude(score=None).select_related("series__benchmark")
+    finished = (
+        Evaluation.visible().filter(version=version).exclude(score=None).select_related("series__benchmark")
+    )
     return {"evaluations": finished.order_by("-pk")[:20]}
 
 
@@ -52,7 +54,12 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
     panel: dict[str, Any] = {"challenge": challenge, "job": None}
     if job and job.state != Job.State.DONE and proposal.is_pending:
         panel["job"] = job
-    if challenge and challenge.before and challenge.after:
+    if (
+        challenge
+        and challenge.before
+        and challenge.after
+        and not challenge.before.series.benchmark.deleted_at
+    ):
         found = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
         panel |= case_table(context.request, found)
     return panel
@@ -62,7 +69,8 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
 def trace_marks(trace: Trace) -> dict[str, Any]:
     """A reply that later evaluations reused may have been marked in several ways. Each is shown once."""
     distinct: dict[str, Run] = {}
-    marked = Run.objects.filter(Q(trace=trace) | Q(judge_trace=trace)).select_related("case")
+    marked = Run.objects.filter(Q(trace=trace) | Q(judge_trace=trace))
+    marked = marked.filter(case__benchmark__deleted_at=None).select_related("case")
     for run in marked.order_by("pk"):
         distinct.setdefault(digest([run.case.rubric_json, run.marks, run.judge_trace_id]), run)
     runs = list(distinct.values())
@@ -78,7 +86,7 @@ def rounds(job: Job) -> dict[str, Any]:
 def with_scores(versions: Iterable[Version]) -> list[tuple[Version, Evaluation | None]]:
     """Each version with its newest full evaluation."""
     versions = list(versions)
-    full = Evaluation.objects.filter(version__in=versions, is_full=True).select_related("series__benchmark")
+    full = Evaluation.visible().filter(version__in=versions, is_full=True).select_related("series__benchmark")
     oldest_first = full.defer("series__benchmark__files").order_by("finished_at")
     newest = {found.version_id: found for found in oldest_first}
     return [(version, newest.get(version.pk)) for version in versions]

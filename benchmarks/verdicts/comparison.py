@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.stats import coverage
 from harness.stats.intervals import ALPHA, TINY, Interval, Verdict, paired_interval
@@ -26,6 +26,9 @@ class Pair:
     after: float | None
     # Why the case cannot count whatever its scores, such as "quoted".
     excluded: str = ""
+    # The share of its runs that were scored, on each side.
+    before_coverage: float = 1
+    after_coverage: float = 1
 
     @property
     def change(self) -> float:
@@ -38,6 +41,20 @@ class Pair:
         if self.before is None or self.after is None:
             return "unscored"
         return ""
+
+    @property
+    def missing(self) -> float:
+        """How much of the case is unscored, on the side that lacks more."""
+        if self.left_out == "unscored":
+            return 1
+        return 1 - min(self.before_coverage, self.after_coverage)
+
+    def at_worst(self) -> "Pair":
+        """As if the candidate had scored 0 on each run that it lacks beyond what its parent lacks."""
+        if self.before is None:
+            return self
+        kept = min(1, self.after_coverage / self.before_coverage)
+        return replace(self, after=kept * (self.after or 0), after_coverage=self.before_coverage)
 
 
 class Comparison:
@@ -65,13 +82,33 @@ class Comparison:
         eligible = len(self.counted) + len(self.unscored)
         if not coverage.is_enough(len(self.unscored), eligible):
             return f"{len(self.unscored):,} of {count(eligible, 'case')} could not be scored, which is more than 5%"
+        missing = math.fsum(pair.missing for pair in self.pairs if not pair.excluded)
+        if not coverage.is_enough(missing - TINY, eligible):
+            return f"{missing / eligible:.0%} of the runs could not be scored, which is more than 5%"
         if not self.counted:
             return "every case is quoted in one of the two versions"
         return ""
 
     @property
     def is_higher(self) -> bool:
-        return not self.why_undecided and math.fsum(pair.change for pair in self.counted) > TINY
+        return not self.why_undecided and self._change > TINY and self.at_worst()._change > TINY
+
+    @property
+    def _change(self) -> float:
+        return math.fsum(pair.change for pair in self.counted)
+
+    @property
+    def has_missing_runs(self) -> bool:
+        return any(pair.missing for pair in self.pairs if not pair.excluded)
+
+    def at_worst(self) -> "Comparison":
+        """Never shown as a score. A gain must hold here too, so that no version gains by failing."""
+        return Comparison([pair.at_worst() for pair in self.pairs])
+
+    def is_proven(self, alpha: float) -> bool:
+        if self.why_undecided:
+            return False
+        return all(side.gain(alpha).verdict == "proven" for side in (self, self.at_worst()))
 
     def gain(self, alpha: float) -> Interval:
         """In percentage points. Duplicates of a case count as one observation, since they are no new evidence."""
@@ -103,6 +140,9 @@ def rule(
         finding = f"{subject} scores {scores} on {count(cases, 'case')}"
         return Ruling("unproven", f"{finding}, but that cannot count as proof: {barred}.")
     gain = comparison.gain(alpha_for(attempt))
+    if gain.verdict == "proven" and not comparison.is_proven(alpha_for(attempt)):
+        finding = f"{subject} scores {_size(gain)} above {parent} on {count(cases, 'unseen case')}"
+        return Ruling("unproven", f"{finding}, but some of its runs failed, and they could undo that gain.")
     headline = f"{subject} {_claim(gain, parent)} on {count(cases, 'unseen case')}; {_span(gain)}."
     return Ruling(gain.verdict, headline, gain)
 

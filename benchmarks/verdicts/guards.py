@@ -21,7 +21,7 @@ LONGEST_FILE = 200_000
 
 
 def private_texts(agent: Agent) -> Iterator[Source]:
-    cases = Case.objects.filter(benchmark__agent=agent, removed_in=None)
+    cases = Case.visible().filter(benchmark__agent=agent, removed_in=None)
     rows = cases.values_list("benchmark__name", "key", "input", "rubric_json", "split", "attachments")
     for name, key, text, stored, split, attachments in rows.iterator():
         rubric = Rubric.from_json(stored)

@@ -189,7 +189,7 @@ def _outcome(ruling: comparison.Ruling, compared: comparison.Comparison, stopped
     else:
         before = compared.before
         after = compared.after
-        unfinished = bool(compared.why_undecided and compared.unscored)
+        unfinished = compared.has_missing_runs and ruling.gain is None
     return Outcome(
         verdict=ruling.verdict,
         before=before,

@@ -28,7 +28,7 @@ def lead(cases: list[Scored], scores: dict[int, Scores], entrants: int) -> Lead:
     rivals = []
     for number in others:
         compared = _compare(cases, scores[number], scores[best])
-        if compared.why_undecided or compared.gain(ALPHA / (entrants - 1)).verdict != "proven":
+        if not compared.is_proven(ALPHA / (entrants - 1)):
             rivals.append(number)
     return Lead(best, rivals, others[0])
 

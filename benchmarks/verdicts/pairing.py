@@ -24,10 +24,15 @@ def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[
             excluded = "quoted"
         elif fingerprint in seen:
             excluded = "seen"
-        pairs.append(Pair(pk, fingerprint, points, old.get(pk), new.get(pk), excluded))
+        old_score, old_coverage = old.get(pk, (None, 0))
+        new_score, new_coverage = new.get(pk, (None, 0))
+        pairs.append(
+            Pair(pk, fingerprint, points, old_score, new_score, excluded, old_coverage, new_coverage)
+        )
     return Comparison(pairs)
 
 
-def _scores(evaluation: Evaluation, splits: Collection[str]) -> dict[int, float | None]:
-    runs = evaluation.runs.filter(case__split__in=splits)
-    return {pk: result.score for pk, result in evaluation.results(runs).items()}
+def _scores(evaluation: Evaluation, splits: Collection[str]) -> dict[int, tuple[float | None, float]]:
+    """Each case's mean, and the share of its runs that are in it."""
+    results = evaluation.results(evaluation.runs.filter(case__split__in=splits))
+    return {pk: (result.score, result.scored / result.runs) for pk, result in results.items()}

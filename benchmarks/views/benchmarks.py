@@ -12,9 +12,12 @@ from benchmarks import checklist, designer, example, start
 from benchmarks.cases.models import Benchmark
 from benchmarks.forms import BenchmarkForm, DesignForm, PlanForm
 from benchmarks.reports import estimates, health, scoreboard, standings
+from harness.accounts.access import needs
+from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
-from harness.web import ask_first, page_of, posted, typed
+from harness.trash import views as trash
+from harness.web import page_of, posted, typed
 
 
 def find(name: str, slug: str) -> Benchmark:
@@ -78,11 +81,11 @@ def settings(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     return render(request, "benchmarks/settings.html", context)
 
 
+@needs(Access.APPROVER)
 @require_POST
 def delete(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    ask_first(request, f"Deleting {slug} also deletes its cases and evaluations, for good.")
-    benchmark.remove()
+    trash.delete(request, benchmark, "its cases and evaluations")
     return redirect(benchmark.agent)
 
 

@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +11,7 @@ from benchmarks.cases.models import Case
 from benchmarks.forms import CaseForm
 from benchmarks.views.benchmarks import find
 from harness.forms import errors_on
-from harness.web import ask_first, page_of, posted
+from harness.web import actor, ask_first, page_of, posted
 
 
 def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
@@ -48,7 +49,7 @@ def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    case = get_object_or_404(Case, pk=pk)
+    case = get_object_or_404(Case.visible(), pk=pk)
     benchmark = case.benchmark
     form = CaseForm(posted(request), case.draft(), request.FILES.getlist("files"))
     if form.is_valid():
@@ -64,7 +65,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    case = get_object_or_404(Case, pk=pk)
+    case = get_object_or_404(Case.visible(), pk=pk)
     ask_first(request, f"Removing {case.key} makes a new revision. Old evaluations keep the case.")
     revisions.revise(case.benchmark, remove=[case])
     return redirect("cases", case.benchmark.agent.name, case.benchmark.name)
@@ -77,12 +78,15 @@ def deal_again(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         "Dealing again can put cases that the optimizer has learnt from into the holdout. "
         "It is best done before the first improvement job.",
     )
-    revisions.deal_again(find(name, slug))
+    benchmark = find(name, slug)
+    with transaction.atomic():
+        revisions.deal_again(benchmark)
+        benchmark.log("dealt the cases again", actor(request), slug)
     return redirect("cases", name, slug)
 
 
 @require_POST
 def from_reply(request: HttpRequest, pk: int) -> HttpResponse:
-    case = live_cases.from_reply(get_object_or_404(Reply, pk=pk))
+    case = live_cases.from_reply(get_object_or_404(Reply, pk=pk, agent__deleted_at=None))
     messages.success(request, f"This is {case.key} of {case.benchmark.name}. Sharpen its rubric if you like.")
     return redirect(case)

@@ -9,11 +9,11 @@ from benchmarks import start
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator.models import Evaluation, Run
-from harness.web import page_of
+from harness.web import number_in, page_of
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    evaluation = get_object_or_404(Evaluation, pk=pk)
+    evaluation = get_object_or_404(Evaluation.visible(), pk=pk)
     runs = _filtered_runs(request, evaluation)
     page = page_of(request, runs.order_by("case_id").values_list("case_id", flat=True).distinct())
     rows = _case_rows(evaluation, list(page))
@@ -34,9 +34,9 @@ def _filtered_runs(request: HttpRequest, evaluation: Evaluation) -> QuerySet[Run
     split = request.GET.get("split")
     if split:
         runs = runs.filter(case__split=split)
-    case = request.GET.get("case", "")
-    if case.isdecimal():
-        runs = runs.filter(case=int(case))
+    case = number_in(request.GET.get("case"))
+    if case is not None:
+        runs = runs.filter(case=case)
     show = request.GET.get("show")
     if show == "lost":
         runs = runs.filter(score__lt=F("case__points"))
@@ -57,5 +57,5 @@ def _case_rows(evaluation: Evaluation, case_ids: list[int]) -> list[dict[str, An
 
 @require_POST
 def retry_failed(request: HttpRequest, pk: int) -> HttpResponse:
-    evaluation = get_object_or_404(Evaluation, pk=pk, version__number__isnull=False)
+    evaluation = get_object_or_404(Evaluation.visible(), pk=pk, version__number__isnull=False)
     return redirect(start.complete(evaluation))

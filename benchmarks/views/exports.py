@@ -37,5 +37,5 @@ def cases(request: HttpRequest, name: str, slug: str, kind: str) -> FileResponse
 
 
 def results(request: HttpRequest, pk: int, kind: str) -> FileResponse:
-    evaluation = get_object_or_404(Evaluation, pk=pk)
+    evaluation = get_object_or_404(Evaluation.visible(), pk=pk)
     return download(exports.results(evaluation, kind), f"evaluation-{pk}.{kind}")

@@ -9,9 +9,11 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from harness import once
 from harness.accounts import owner, team
 from harness.accounts.access import access_of, needs
 from harness.accounts.forms import AccessForm, MemberForm, OwnerForm, SignInForm
@@ -64,7 +66,7 @@ def people(request: HttpRequest) -> HttpResponse:
     form = MemberForm(posted(request))
     if form.is_valid():
         password = team.add(form.instance, form.cleaned_data["access"])
-        return _people(request, MemberForm(), form.instance, password)
+        return once.acted(_people(request, MemberForm(), form.instance, password), request.path)
     return _people(request, form)
 
 
@@ -84,7 +86,7 @@ def person(request: HttpRequest, pk: int) -> HttpResponse:
     form = AccessForm(request.POST)
     if "reset" in request.POST:
         ask_first(request, f"{user} will be signed out, and need the new password.")
-        return _people(request, MemberForm(), user, team.reset_password(user))
+        return once.acted(_people(request, MemberForm(), user, team.reset_password(user)), reverse("people"))
     if "remove" in request.POST:
         ask_first(request, f"{user} will be signed out for good. Their name stays in the activity log.")
         user.delete()

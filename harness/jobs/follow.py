@@ -27,6 +27,8 @@ class Narrator:
         line = job.activity
         if job.state == Job.State.PAUSED:
             line = f"Paused, will resume by itself. {job.error}"
+        elif job.state == Job.State.QUEUED and job.holder:
+            line = job.why_queued
         subject = line.partition(": ")[0]
         if job.state == Job.State.RUNNING and job.total:
             line += f" ({job.done / job.total:.0%})"

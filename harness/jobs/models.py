@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import IntegrityError, models, transaction
 from django.db.models import Exists, OuterRef, Q
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils.timezone import now
 from django_q.tasks import async_task
@@ -18,9 +19,17 @@ from harness.llm.calls import Call
 # A job whose worker has not been heard from for this long goes to another.
 LEASE = timedelta(seconds=int(os.environ.get("RATCHET_LEASE_SECONDS", 15)))
 LIVE_QUEUE = "live"
+# Sent with `job`, inside the transaction that queues it again. A receiver raises RatchetError to refuse.
+retrying = Signal()
 
 
 class JobManager(models.Manager["Job"]):
+    def get_queryset(self) -> "models.QuerySet[Job]":
+        """Those of a deleted agent are kept, unseen, until it is restored or erased."""
+        agents: Any = self.model._meta.get_field("agent").related_model
+        # Not a join, with which PostgreSQL would not check the conditions of an update again.
+        return super().get_queryset().exclude(agent__in=agents._base_manager.exclude(deleted_at=None))
+
     def needing_attention(self) -> "models.QuerySet[Job]":
         """Jobs at work, and failed ones that no later job of their agent has followed."""
         later = self.filter(pk__gt=OuterRef("pk"))
@@ -120,6 +129,12 @@ class Job(models.Model):
         return self.state in (self.State.FAILED, self.State.CANCELLED, self.State.PAUSED)
 
     @property
+    def why_queued(self) -> str:
+        if self.holder:
+            return "Waiting for the calls that were in flight when it was cancelled. Their answers are kept."
+        return "Waiting for a free worker."
+
+    @property
     def cost(self) -> float | None:
         if self.unpriced_calls:
             return None
@@ -136,7 +151,7 @@ class Job(models.Model):
         return Spend(calls - past_calls, tokens - past_tokens, dollars - past_dollars)
 
     def row(self) -> "models.QuerySet[Job]":
-        return Job.objects.filter(pk=self.pk)
+        return Job._base_manager.filter(pk=self.pk)
 
     def count_calls(self, calls: Sequence[Call]) -> None:
         answered = [call for call in calls if call.finish_reason]
@@ -168,6 +183,8 @@ class Job(models.Model):
         fresh_start = {"state": self.State.QUEUED, "error": "", "finished_at": None, "deaths": 0, "pauses": 0}
         try:
             with transaction.atomic():
+                if stopped.exists():
+                    retrying.send(Job, job=self)
                 queued = stopped.update(**fresh_start)
         except IntegrityError:
             raise RatchetError("A newer job of this kind is at work, and takes this one's place.") from None

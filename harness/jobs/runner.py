@@ -11,12 +11,12 @@ from django.db.models import F
 from django.utils.module_loading import import_string
 from django.utils.timezone import now
 
-from harness.errors import RatchetError, database_failed
+from harness.errors import RatchetError, database_failed, logged_alone
 from harness.jobs.budget import OverBudget
 from harness.jobs.models import LEASE, Job
 from harness.jobs.work import Interrupted, Work, worker_name
 from harness.llm.calls import ModelError
-from harness.secrets import scrub
+from harness.secrets import scrub_error
 
 # Seconds to wait out an outage. When they are used up the job fails, and can still be retried.
 PAUSES = (5, 10, 20, 40, 60, 60, 120, 300)
@@ -103,15 +103,17 @@ def _most_pauses(error: ModelError, models_heard: list[str]) -> int:
 
 
 def _failure(message: str) -> dict[str, Any]:
-    return {"state": Job.State.FAILED, "error": scrub(message), "finished_at": now()}
+    return {"state": Job.State.FAILED, "error": scrub_error(message), "finished_at": now()}
 
 
 def sweep() -> None:
     """Queue jobs whose pause is over, whose worker died, or whose delivery was lost."""
     for job in Job.objects.filter(state__in=Job.ACTIVE, due_at__lt=now()):
-        _recover(job)
+        with logged_alone(f"Recovering job {job.pk}"):
+            _recover(job)
     for function in _sweepers:
-        import_string(function)()
+        with logged_alone(function):
+            import_string(function)()
 
 
 def _recover(job: Job) -> None:

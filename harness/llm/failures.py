@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from harness.llm.calls import Fault, ModelError
 from harness.llm.endpoints import Endpoint
 from harness.llm.library import litellm
-from harness.secrets import scrub
+from harness.secrets import scrub_error
 from harness.text import storable, trim
 
 # "does not support tools", "Unsupported parameter: 'tools'", "No endpoints found that support tool use"
@@ -48,7 +48,7 @@ def explain(error: Exception, endpoint: Endpoint) -> ModelError:
 
 
 def _provider_words(error: Exception) -> str:
-    without_prefix = scrub(str(error)).split("Exception - ", 1)[-1]
+    without_prefix = scrub_error(str(error)).split("Exception - ", 1)[-1]
     return storable(trim(without_prefix.strip(), 300))
 
 
@@ -69,7 +69,7 @@ def _diagnose(
     if status is not None and 400 <= status < 500:
         advice = f"{name} refused the request. Check the model's name and settings."
         if not answered:
-            advice += f" {trim(scrub(text), 300)}"
+            advice += f" {trim(scrub_error(text), 300)}"
         return advice, "request"
     if answered:
         return f"{name} failed with status {status}. Retry later.", "passing"

@@ -11,7 +11,7 @@ class ProviderForm(forms.Form):
     name = forms.SlugField(
         max_length=50,
         help_text="A provider that litellm knows, such as openai or anthropic, or any name for your own URL. "
-        "Saving a name again replaces it.",
+        "Saving a name again changes it.",
     )
     base_url = forms.CharField(
         label="URL",
@@ -23,8 +23,9 @@ class ProviderForm(forms.Form):
         label="API key",
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="Stored encrypted, never shown again, and sent to this provider alone.",
+        help_text="Stored encrypted, never shown again, and sent to this provider alone. Blank keeps the stored key.",
     )
+    forget_key = forms.BooleanField(label="Forget the stored key", required=False)
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"].lower()
@@ -41,13 +42,20 @@ class ProviderForm(forms.Form):
         return url
 
     def clean(self) -> dict[str, Any]:
-        if not self.errors and not (self.cleaned_data["base_url"] or self.cleaned_data["key"]):
+        data = self.cleaned_data
+        if not self.errors and not (data["base_url"] or data["key"] or self._kept_key()):
             raise forms.ValidationError("Give a URL, a key or both.")
-        return self.cleaned_data
+        return data
+
+    def _kept_key(self) -> str:
+        stored = Provider.objects.filter(name=self.cleaned_data["name"]).first()
+        if stored is None or self.cleaned_data["forget_key"]:
+            return ""
+        return stored.encrypted_key
 
     def save(self) -> Provider:
         data = self.cleaned_data
-        values = {"base_url": data["base_url"], "encrypted_key": ""}
+        values = {"base_url": data["base_url"], "encrypted_key": self._kept_key()}
         if data["key"]:
             values["encrypted_key"] = secrets.encrypt(data["key"])
         provider, _ = Provider.objects.update_or_create(name=data["name"], defaults=values)

@@ -1,6 +1,7 @@
 """Every model call goes through here: retries, deadlines, the concurrency limit, tokens and cost."""
 
 import asyncio
+import math
 import random
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
@@ -17,10 +18,12 @@ from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint
 from harness.llm.transports import Transport, transport_for
 from harness.secrets import scrub
-from harness.text import storable
+from harness.text import map_text, storable
 
 MOST_AT_ONCE = 128
 FIRST_WAIT = 0.5
+# Of one call, each way. A run of a hundred such turns still fits the database's columns.
+MOST_TOKENS = 10_000_000
 THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 PING = Request([{"role": "user", "content": "Say OK."}], max_tokens=16, deadline=30, attempts=1)
 
@@ -134,9 +137,12 @@ def _wait_or_raise(error: ModelError, attempt: int, endpoint: Endpoint, request:
 def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     """Make a transport's Call fit to score and to store."""
     call.reply = storable(scrub(THINKING.sub("", call.reply)))
-    for made in call.tool_calls:
-        made["function"] = {name: storable(text) for name, text in made["function"].items()}
+    call.tool_calls = map_text(call.tool_calls, storable)
     call.duration_ms = round(seconds * 1000)
+    if not _is_plausible(call):
+        call.input_tokens = 0
+        call.output_tokens = 0
+        call.cost = None
     if endpoint.price and call.tokens:
         call.cost = endpoint.price.of(call.input_tokens, call.output_tokens)
     elif endpoint.is_local:
@@ -149,3 +155,11 @@ def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     if call.finish_reason == "length" and not (call.reply.strip() or call.tool_calls):
         call.error = f"{endpoint.name} reached its token limit before it wrote a reply. Raise max tokens."
     return call
+
+
+def _is_plausible(call: Call) -> bool:
+    """A count that cannot be right is unknown, and so is the cost that was worked out from it."""
+    counts = (call.input_tokens, call.output_tokens)
+    if not all(type(tokens) is int and 0 <= tokens <= MOST_TOKENS for tokens in counts):
+        return False
+    return call.cost is None or 0 <= call.cost < math.inf

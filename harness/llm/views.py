@@ -13,6 +13,7 @@ from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import resolve
 from harness.llm.forms import PriceForm, ProviderForm
 from harness.llm.models import Price, Provider
+from harness.secrets import is_real_key
 from harness.skills.models import PURPOSES
 from harness.web import ask_first, posted
 
@@ -40,9 +41,20 @@ def providers(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         provider = form.save()
         messages.success(request, f"Saved. Name its models as {provider.name}/<model id>.")
+        _say_what_became_of(form.cleaned_data["key"], provider, request)
         return redirect("settings")
     context = {"form": form, "providers": Provider.objects.all(), "skills": PURPOSES}
     return render(request, "settings/index.html", context)
+
+
+def _say_what_became_of(typed_key: str, provider: Provider, request: HttpRequest) -> None:
+    if typed_key and not is_real_key(typed_key):
+        messages.warning(
+            request, "That key is too ordinary to hide, so traces and exports show it where it occurs."
+        )
+    elif provider.encrypted_key and not typed_key:
+        place = provider.base_url or "the provider's own address"
+        messages.warning(request, f"Its stored key is kept, and is sent to {place}.")
 
 
 @needs(Access.OWNER)

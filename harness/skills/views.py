@@ -5,12 +5,12 @@ from django.shortcuts import redirect, render
 
 from harness.accounts.access import needs
 from harness.accounts.models import Access
-from harness.forms import TextArea
+from harness.forms import SharedForm, TextArea
 from harness.skills.models import PURPOSES, save_skill, shipped_text, skill_text
 from harness.web import ask_first, posted
 
 
-class SkillForm(forms.Form):
+class SkillForm(SharedForm, forms.Form):
     text = TextArea(label="Instructions", rows=24, code=True, max_length=50_000)
 
 

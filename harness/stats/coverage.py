@@ -3,6 +3,6 @@
 MOST_UNSCORED = 0.05
 
 
-def is_enough(unscored: int, total: int) -> bool:
+def is_enough(unscored: float, total: int) -> bool:
     """With more of its cases unscored than this, a result decides nothing."""
     return unscored <= MOST_UNSCORED * total

@@ -8,6 +8,7 @@ from django import template
 from django.template import Context
 from django.urls import resolve, reverse
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from harness import markdown
 from harness.accounts.access import access_of, needed_for
@@ -19,7 +20,7 @@ register = template.Library()
 TONES = {
     "good": ("proven", "done", "approved", "kept", "current", "scored", "promoted", "passed"),
     "bad": ("worse", "failed", "blocked"),
-    "warn": ("unproven", "paused", "unscored", "held", "unmeasured", "not reviewed"),
+    "warn": ("unproven", "paused", "unscored", "held", "unmeasured", "not reviewed", "outdated"),
     "info": ("running", "queued", "pending", "on trial", "waiting"),
 }
 
@@ -121,17 +122,18 @@ def tab(context: Context, label: str, name: str, *args: Any, count: int = 0) -> 
 
 
 @register.simple_tag(takes_context=True)
-def action(context: Context, label: str, name: str, *args: Any, style: str = "") -> str:
-    """A button that posts to a URL, for those who may."""
+def action(context: Context, label: str, name: str, *args: Any, style: str = "", ask: bool = False) -> str:
+    """A button that posts to a URL, for those who may. With `ask`, it has the view show what would change first."""
     url = reverse(name, args=args)
     if "request" in context and not _may_post(context["request"].user, url):
         return ""
     return format_html(
         '<form method="post" action="{}"><input type="hidden" name="csrfmiddlewaretoken" value="{}">'
-        '<button class="{}">{}</button></form>',
+        '<button class="{}"{}>{}</button></form>',
         url,
         context["csrf_token"],
         style,
+        mark_safe(' name="ask"' if ask else ""),
         label,
     )
 

@@ -66,7 +66,7 @@ def _claim(item: Announcement) -> bool:
 def post(webhook: Webhook, text: str, link: str) -> str:
     """Return what went wrong, if anything did."""
     # Escaped, so that a provider's error cannot mention everyone or disguise a link.
-    escaped = escape(trim(secrets.scrub(text), 1000), quote=False)
+    escaped = escape(trim(secrets.scrub_error(text), 1000), quote=False)
     message = {"text": f"{escaped}\n{webhook.site}{link}", "unfurl_links": False}
     url = secrets.decrypt(webhook.encrypted_url)
     try:

@@ -36,7 +36,7 @@ def _score_files(agent: Agent, secrets: Secrets) -> Tree:
     scores = Score.objects.filter(version__agent=agent).prefetch_related("version", "judge")
     days: dict[str, list[bytes]] = defaultdict(list)
     for score in scores.iterator(2000):
-        line = secrets.hidden(_line(score))
+        line = _line(score) | {"rationale": secrets.hidden(score.rationale)}
         days[f"scores/{score.created_at:%Y-%m-%d}.jsonl"].append(to_jsonl([line]))
     return {path: b"".join(lines) for path, lines in days.items()}
 

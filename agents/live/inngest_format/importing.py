@@ -11,11 +11,10 @@ from agents import files as version_files
 from agents.dimensions import Dimension
 from agents.live import tallies, traffic, weights
 from agents.live.inngest_format.layout import FAKE, OUR_NAMES, REGISTRY, Entry, Line, Registry
-from agents.models import Agent, Judge, Score, Version
+from agents.models import Agent, Judge, Score, Version, lineage
 from harness import archives
 from harness.archives import Tree
 from harness.errors import RatchetError
-from harness.secrets import scrub
 from harness.text import decode, digest, lines_of, parse_json, storable
 from harness.validation import checked
 
@@ -31,6 +30,7 @@ class Report:
     fake: int = 0
     unreadable: int = 0
     first_unreadable: str = ""
+    warning: str = ""
 
     def __str__(self) -> str:
         parts = [f"Imported {self.versions:,} versions and {self.scores:,} scores."]
@@ -40,7 +40,7 @@ class Report:
             parts.append(f"Skipped {self.fake:,} placeholder scores from a judge that had failed.")
         if self.unreadable:
             parts.append(f"Skipped {self.unreadable:,} unreadable lines. The first: {self.first_unreadable}")
-        return " ".join(parts)
+        return " ".join([*parts, self.warning]).strip()
 
 
 def holds_workspace(tree: Tree) -> bool:
@@ -64,11 +64,10 @@ def take_in(name: str, tree: Tree, source: str, actor: str) -> Report:
     registry = _read_registry(tree)
     agent = Agent.objects.filter(name=name).first() or Agent.create_empty(name)
     agent.lock()
-    agent.open_vault()
     report = Report()
     versions = _import_versions(agent, registry, tree, report)
     if report.versions:
-        _serve(agent, registry, versions, actor)
+        report.warning = _serve_unless_changed(agent, registry, versions, actor)
     _import_scores(agent, tree, versions, report)
     return report
 
@@ -134,6 +133,22 @@ def _aware(moment: datetime) -> datetime:
     if moment.tzinfo:
         return moment
     return moment.replace(tzinfo=UTC)
+
+
+def _serve_unless_changed(agent: Agent, registry: Registry, versions: dict[str, Version], actor: str) -> str:
+    """An import has no preview, so it never replaces a change that was made here. Return what the user should know."""
+    previous = agent.current_version
+    default = versions[registry.currentDefault]
+    last_change = lineage.changes_of_current(agent).first()
+    if last_change and last_change.action not in ("created", "imported") and previous != default:
+        return (
+            f"{previous} stays current and traffic is as it was, since {previous} was chosen here. "
+            f"The workspace's default is {default}: make it current on its page, if you want it."
+        )
+    _serve(agent, registry, versions, actor)
+    if previous:
+        return lineage.losses(previous, default)
+    return ""
 
 
 def _serve(agent: Agent, registry: Registry, versions: dict[str, Version], actor: str) -> None:
@@ -219,7 +234,7 @@ def _score(line: Line, version: Version) -> Score:
         conversation_key=storable(str(line.sessionKey))[:200],
         dimensions={OUR_NAMES.get(name, name): mark for name, mark in marks.items()} | line.otherDimensions,
         composite=line.composite,
-        rationale=scrub(storable(line.rationale)),
+        rationale=version.agent.hide(storable(line.rationale)),
         created_at=_aware(line.timestamp),
     )
 

@@ -69,7 +69,6 @@ def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
         if known:
             return JsonResponse({"id": known.public_id, "version": known.version.number})
     version = agent.version(sent.version)
-    agent.open_vault()
     conversation = conversation_for(agent, sent.conversation, reported=version)
     earlier = []
     if conversation.last_reply_at:

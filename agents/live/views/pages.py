@@ -9,12 +9,13 @@ from django.views.decorators.http import require_POST
 from agents.live import inngest_format, overview, schedule, scoring, summary, traffic, trials
 from agents.live.forms import LiveSettingsForm, weights_from
 from agents.live.verdicts import Standing
-from agents.models import Agent, ApiKey, Judge, Reply, Trial
-from harness import archives
+from agents.merging import Settlement
+from agents.models import Agent, ApiKey, Judge, Reply, Trial, lineage
+from harness import archives, once
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.text import storable
-from harness.web import actor, ask_first, download, posted
+from harness.web import actor, ask_first, download, number_in, posted
 
 
 def live(request: HttpRequest, name: str) -> HttpResponse:
@@ -35,13 +36,19 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
         "ended": ended.reverse()[:10],
         "period": agent.periods.last(),
         "cycle": agent.jobs().filter(kind="cycle").first(),
+        "has_replies": agent.replies.exists(),
         "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
     }
     return render(request, "live/overview.html", context)
 
 
 def _trial_row(trial: Trial, found: Standing) -> dict[str, Any]:
-    return {"trial": trial, "standing": found, "sentence": trials.sentence(trial, found)}
+    return {
+        "trial": trial,
+        "standing": found,
+        "sentence": trials.sentence(trial, found),
+        "is_behind": bool(lineage.why_held(trial.version, trial.control)),
+    }
 
 
 @needs(Access.APPROVER)
@@ -49,10 +56,17 @@ def _trial_row(trial: Trial, found: Standing) -> dict[str, Any]:
 def reweight(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     wanted = weights_from(request.POST)
-    period = request.POST.get("period", "")
-    seen_period = int(period) if period.isdecimal() else None
-    traffic.reweight(agent, wanted, actor(request), seen_period)
+    traffic.reweight(agent, wanted, actor(request), number_in(request.POST.get("period")))
     messages.success(request, f"New conversations go to {traffic.describe(traffic.weights_of(agent))}.")
+    return redirect("live", name)
+
+
+@needs(Access.APPROVER)
+@require_POST
+def merge_trial(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    merged = traffic.merge_trial(agent, agent.version(number), actor(request), Settlement(request.POST))
+    messages.success(request, f"{merged} has the changes of both, and takes the place of v{number} on trial.")
     return redirect("live", name)
 
 
@@ -95,7 +109,7 @@ def connect(request: HttpRequest, name: str) -> HttpResponse:
         "keys": agent.keys.all(),
         "base": request.build_absolute_uri("/"),
     }
-    return render(request, "live/connect.html", context)
+    return once.acted(render(request, "live/connect.html", context), request.path)
 
 
 @needs(Access.APPROVER)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from agents.live import trials
 from agents.models import Proposal
 from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.errors import RatchetError
@@ -22,7 +23,13 @@ class Command(RatchetCommand):
     def run(self, *, id: int, trial: bool, confirm: bool, **options: Any) -> Outcome:
         proposal = Proposal.numbered(id)
         approve = proposal.approve_for_trial if trial else proposal.approve
+        previous = proposal.agent.current
         version = self.confirming(lambda confirmed: approve(ACTOR, confirmed=confirmed), confirm)
+        if proposal.reason:
+            self.say(proposal.reason)
+        if not trial:
+            for warning in trials.consequences(proposal.agent, previous):
+                self.say(warning)
         for job in proposal.agent.jobs().filter(params__proposal=id, state__in=Job.ACTIVE):
             try:
                 wait_for(job, self.say)

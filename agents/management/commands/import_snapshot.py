@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from agents import snapshots
 from agents.diff import diff_files
+from agents.live import trials
 from agents.models import Agent
 from harness import archives
 from harness.command import ACTOR, Outcome, RatchetCommand
@@ -26,6 +27,9 @@ class Command(RatchetCommand):
         version = self.confirming(
             lambda sure: snapshots.take_in(name, snapshot, ACTOR, confirmed=sure), confirm
         )
+        if version.parent:
+            for warning in trials.consequences(version.agent, version.parent):
+                self.say(warning)
         if version.ignores_prompt:
             self.say("Its template has no {{AGENTS_MD}}, so AGENTS.md never reaches the model.")
         if version.findings:

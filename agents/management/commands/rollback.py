@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.arguments import version_number
+from agents.live import trials
 from agents.models import Agent
 from harness.command import ACTOR, Outcome, RatchetCommand
 
@@ -16,5 +17,8 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, number: str, **options: Any) -> Outcome:
         agent = Agent.named(name)
+        previous = agent.current
         agent.roll_back(agent.version(version_number(number)), ACTOR)
+        for warning in trials.consequences(agent, previous):
+            self.say(warning)
         return Outcome(f"{name} now runs {agent.current}.", {"agent": name, "current": agent.current.number})

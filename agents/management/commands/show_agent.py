@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from agents.live import tallies, traffic
+from agents.live import shortfalls, tallies, traffic
 from agents.live.weights import Weights
 from agents.models import Agent, Proposal, Version
 from harness.command import Outcome, RatchetCommand
@@ -24,12 +24,17 @@ class Command(RatchetCommand):
         for version in versions:
             lines.append(f"  {version!s:<5} {version.get_origin_display()}. {version.note}".rstrip())
         lines.append(f"Traffic: {traffic.describe(weights)}")
+        missing = shortfalls.by_version(agent)
+        for number, counts in sorted(missing.items()):
+            kinds = ", ".join(f"{replies:,} {kind}" for kind, replies in counts.items())
+            lines.append(f"Replies of v{number} that have no score: {kinds}.")
         lines += [f"Proposal {proposal.pk} is waiting: {proposal.headline}" for proposal in waiting]
         data = {
             "agent": name,
             "model": agent.model_for("agent"),
             "current": agent.current.number,
             "versions": [describe(version, weights, scores) for version in versions],
+            "shortfalls": {f"v{number}": counts for number, counts in missing.items()},
             "proposals": [{"id": proposal.pk, "verdict": proposal.verdict} for proposal in waiting],
         }
         return Outcome("\n".join(lines), data)

@@ -25,7 +25,11 @@ class Command(RatchetCommand):
         if options["remove"]:
             Secret.discard(agent, options["remove"])
         names = list(agent.vault.values_list("name", flat=True))
-        return Outcome(f"The vault holds: {', '.join(names) or 'nothing'}.", {"secrets": names})
+        warnings = [secret.warning for secret in agent.vault.all() if secret.warning]
+        for warning in warnings:
+            self.say(warning)
+        data = {"secrets": names, "warnings": warnings}
+        return Outcome(f"The vault holds: {', '.join(names) or 'nothing'}.", data)
 
 
 def _read_value() -> str:

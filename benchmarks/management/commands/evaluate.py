@@ -54,6 +54,7 @@ class Command(RatchetCommand):
             self.say(f"Some runs could not be scored, and are left out. The first: {failed.error}")
         data = {name: getattr(evaluation, name) for name in _REPORTED_FIELDS}
         data["evaluation"] = evaluation.pk
+        data["reliable"] = evaluation.is_reliable
         data["version"] = version.number
         data["interval"] = evaluation.ranges["percent"]
         failure = ""
@@ -64,8 +65,7 @@ class Command(RatchetCommand):
 
 def shortfall(evaluation: Evaluation, least: float) -> str:
     if not evaluation.is_reliable:
-        unscored = evaluation.cases_unscored
-        return f"{unscored} of {evaluation.cases_total} cases are unscored, too many to pass."
+        return f"Too much is unscored to pass: {evaluation.why_unreliable}."
     if (evaluation.percent or 0) < least - TINY:
         return f"{evaluation.percent:.2f}% is under the required {least:g}%."
     return ""

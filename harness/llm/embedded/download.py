@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import RatchetError
-from harness.secrets import scrub
+from harness.secrets import scrub_error
 from harness.text import trim
 
 WANTED = ["*.json", "*.safetensors", "*.jinja", "*.model", "merges.txt"]
@@ -59,7 +59,7 @@ def _download(source: str, report: Callable[[int, int], None]) -> str:
             "Check the name, or set HF_TOKEN if it is gated."
         ) from None
     except Exception as error:
-        reason = trim(scrub(str(error)).partition("\n")[0], 200)
+        reason = trim(scrub_error(str(error)).partition("\n")[0], 200)
         raise RatchetError(
             f"Could not download {source} from huggingface.co. Check the network and free disk space, "
             f"then retry. The cause: {reason}"

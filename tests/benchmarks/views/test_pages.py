@@ -11,6 +11,7 @@ from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
 from harness.jobs.models import Job
+from tests.forms import press, words
 from tests.helpers import edit, evaluate, finish, make_benchmark, optimize, propose, right, routing_cases
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -80,3 +81,16 @@ def test_the_example_is_added_once_and_stays_deleted(owner):
     owner.post(f"/agents/{example.NAME}/delete/", {"confirm": ""})
     assert example.install() is None
     assert not Agent.objects.exists() and not Job.objects.exists()
+
+
+@pytest.mark.parametrize("url", ["/evaluations/{}/?case=", "/agents/router/compare/?new=1&old="])
+def test_a_number_too_long_to_read_is_no_500(owner, benchmark, url):
+    assert owner.get(url.format(evaluate(benchmark).pk) + "9" * 5000).status_code in (200, 404)
+
+
+def test_a_check_with_no_value_is_not_dropped_in_silence(owner, benchmark):
+    page = owner.get("/agents/router/benchmarks/cases/cases/new/")
+    typed = {"input": "Hi", "checks-0-others": "Ho", "criteria-0-text": "Is kind"}
+    assert (
+        "Give this check a value" in words(press(page, "Save", **typed)) and benchmark.all_cases.count() == 30
+    )
