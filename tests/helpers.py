@@ -193,3 +193,12 @@ def calling(*calls):
 
 def results_in(request):
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+
+
+def fail(agent, number, times, error="It refused."):
+    version = agent.version(number)
+    for _ in range(times):
+        conversation = conversation_for(agent, uuid4().hex, reported=version)
+        Exchange(conversation, version, [{"role": "user", "content": "Hi"}]).record(
+            Call("m", error=error), failed=True
+        )

@@ -6,14 +6,11 @@ from itertools import count
 import pytest
 from django.utils.timezone import now
 
-from agents.live.conversations import Exchange, conversation_for, rng
+from agents.live.conversations import rng
 from agents.models import Conversation, Reply
-from harness.llm.calls import Call
 from tests.forms import words
-from tests.helpers import converse, cycle, judge_by_number, on_trial, use_models
+from tests.helpers import converse, cycle, fail, judge_by_number, on_trial, use_models
 from tests.scripted import Reply as Scripted
-
-keys = count()
 
 
 @pytest.fixture
@@ -22,15 +19,6 @@ def trial(agent, model):
     model.script("judge", judge_by_number)
     on_trial(agent, "Be brief.")
     return agent.trials.get()
-
-
-def fail(agent, number, times, error="It refused."):
-    version = agent.version(number)
-    for _ in range(times):
-        conversation = conversation_for(agent, f"failing-{next(keys)}", reported=version)
-        Exchange(conversation, version, [{"role": "user", "content": "Hi"}]).record(
-            Call("m", error=error), failed=True
-        )
 
 
 def v2_scores_higher(agent):

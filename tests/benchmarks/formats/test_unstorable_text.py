@@ -42,12 +42,15 @@ def test_in_the_id_of_a_tool_call(owner, agent, model):
     call = calling(("list_files", {}))
     call.tool_calls[0]["id"] = BAD
     model.script("agent", lambda request: "refund" if results_in(request) else call)
-    assert evaluate(make_benchmark(agent, routing_cases(1))).percent == 100
+    evaluation = evaluate(make_benchmark(agent, routing_cases(1)))
     if connection.vendor == "sqlite":  # Which took one as it came, so old traces may have it.
         Trace.objects.update(tool_calls=call.tool_calls)
     assert owner.get("/agents/router/benchmarks/cases/export/?traces").status_code == 200
     tree = archives.read_archive(agent_archive.export(agent), "a.tar.gz")
-    assert agent_archive.take_in(tree, "a.tar.gz", "ada", "copy").traces.count() == 1
+    assert (
+        agent_archive.take_in(tree, "a.tar.gz", "ada", "copy").traces.count() == 1
+        and evaluation.percent == 100
+    )
 
 
 def test_in_a_commands_argument(agent, command):
