@@ -8,7 +8,7 @@ from harness.text import decode, read_file
 
 def version_number(text: str) -> int:
     digits = text.lower().removeprefix("v")
-    if not digits.isdecimal():
+    if not digits.isdecimal() or len(digits) > 18:
         raise RatchetError(f"“{text}” is not a version. Give its number, such as 2.")
     return int(digits)
 

@@ -4,18 +4,20 @@ import base64
 import json
 import re
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
-from agents.files import CONFIG, EXAMPLES, SKILL_FILE, Files, config, examples
+from agents.files import CONFIG, EXAMPLES, SKILL_FILE, Files
 from agents.models import Agent, Version
 from harness import secrets, yamls
 from harness.archives import Tree
 from harness.errors import RatchetError
 from harness.llm.models import Provider
-from harness.text import map_text
 
 _SKILL_NAME = re.compile(r"(\A---\s*\nname:.*\n(?:description:)?)")
 _PLACEHOLDER = re.compile(r"(\{\{[A-Z_]+\}\})")
+_NUMBERS = ("max_tokens", "max_turns", "temperature")
+_OWN_NAMES = {"system_prompt", "AGENTS_MD", "SKILL_METADATA", *_NUMBERS}
 _COMMENT = re.compile(r"((?:^|\s)#)(.*)")
 
 
@@ -51,11 +53,13 @@ class Secrets:
                 raise Leak(f"{self.hidden(path)}{whose} contains {name}, so it cannot be exported.")
 
     def refuse_in_version(self, version: Version) -> None:
-        """A value that is only a name or a key in its files, such as a skill's name, is no leak."""
+        """A value that is only one of the version's own names, such as a skill's, is no leak."""
+        searched = copy(self)
         shown = self.hidden_files(version.files)
-        suspects = {path: data for path, data in tree_of(version).items() if shown.get(path) is None}
-        suspects |= {path: text.encode() for path, text in version.files.items() if shown[path] != text}
-        self.refuse_in(suspects, f" of {version}")
+        if shown == version.files:
+            names = _OWN_NAMES | {part for path in version.files for part in path.split("/")}
+            searched.named = {name: value for name, value in self.named.items() if value not in names}
+        searched.refuse_in(tree_of(version), f" of {version}")
 
     def hidden(self, value: Any) -> Any:
         """Text, or the free text of messages, marks or findings."""
@@ -74,20 +78,29 @@ class Secrets:
         return {path: self._hidden_file(path, text) for path, text in files.items()}
 
     def _hidden_file(self, path: str, text: str) -> str:
-        if path == EXAMPLES:
-            return self._hidden_yaml(text, [vars(example) for example in examples({path: text})])
-        if path == CONFIG:
-            return self._hidden_yaml(text, config({path: text}))
+        if path in (CONFIG, EXAMPLES):
+            return self._hidden_yaml(path, text)
         if SKILL_FILE.fullmatch(path):
             return self._hidden_around(_SKILL_NAME, text)
         return self._hidden_text(text)
 
-    def _hidden_yaml(self, text: str, value: Any) -> str:
+    def _hidden_yaml(self, path: str, text: str) -> str:
         """Only values and comments are text. The layout stays, unless a value changes."""
-        shown = map_text(value, lambda part: self._hidden_around(_PLACEHOLDER, part))
+        value = yamls.load(text, path, yamls.TextLoader if path == EXAMPLES else yamls.Loader)
+        shown = self._hidden_value(value)
         if shown != value:
             return yamls.dump(shown)
         return _COMMENT.sub(lambda comment: comment[1] + self._hidden_text(comment[2]), text)
+
+    def _hidden_value(self, value: Any, key: object = "") -> Any:
+        if isinstance(value, dict):
+            return {name: self._hidden_value(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._hidden_value(item) for item in value]
+        if key in _NUMBERS or not isinstance(value, str | int | float):
+            return value
+        shown = self._hidden_around(_PLACEHOLDER, str(value))
+        return value if shown == str(value) else shown
 
     def _hidden_around(self, structure: re.Pattern[str], text: str) -> str:
         parts = structure.split(text)

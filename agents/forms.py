@@ -11,13 +11,15 @@ from agents.models import Agent, AgentSettings, Version
 from agents.models.agent import default_model
 from agents.runtime.template import is_headless_skill
 from agents.runtime.tools import CHOICES
-from harness.archives import safe_path
+from harness.archives import DROPPED, safe_path
 from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
 from harness.jobs.models import Job
 from harness.secrets import unscrub
 
 MODEL_HELP = "A litellm name such as openai/gpt-4o-mini, <provider>/<model> for a provider in Settings, or local/<hub id>."
+# A snapshot that held a file of this name would be taken for a whole agent.
+_MARKS_AN_ARCHIVE = ("ratchet-agent.json",)
 
 
 def prompt_field() -> TextArea:
@@ -111,7 +113,7 @@ class FileForm(forms.Form):
 
     def edited(self, files: Files, old_path: str, secrets: Collection[str] = ()) -> Files:
         path = safe_path(self.cleaned_data["path"], "The file")
-        if not path or path.rpartition("/")[2] == ".vault.toml":
+        if not path or DROPPED.search(path) or path.rpartition("/")[2] in _MARKS_AN_ARCHIVE:
             raise RatchetError("Give the file another name.")
         text = unscrub(self.cleaned_data["text"], files.get(old_path, ""), secrets)
         if path != old_path:

@@ -92,15 +92,22 @@ class Merge:
         base, current, changed = map(_lines, (file.base, file.current, file.changed))
         if not all(0 < len(lines) <= MOST_LINES for lines in (base, current, changed)):
             return None
-        open_before = len(self.conflicts)
+        is_clean = True
         merged: list[str] = []
         for kind, *parts in Merge3(base, current, changed).merge_groups():
+            lines = list(parts[0])
             if kind == "conflict":
-                merged += self._clash(file.path, *map(list, parts))
-            else:
-                merged += parts[0]
+                was, ours, theirs = map(list, parts)
+                joined = None if was else _both_additions(file.path, ours, theirs)
+                is_clean = is_clean and joined is not None
+                lines = joined or _lines(
+                    self._settle(Conflict(file.path, *map("\n".join, (was, ours, theirs))))
+                )
+            merged += lines
         text = "\n".join(merged)
-        if len(self.conflicts) == open_before and not _is_sound(file.path, text):
+        if is_clean and _brings_back(base, current, changed, merged):
+            return None
+        if not self.conflicts and not _is_sound(file.path, text):
             return None
         for side in (file.current, file.changed):
             if _lines(side) == merged:
@@ -108,21 +115,6 @@ class Merge:
         if file.current.endswith("\n"):
             text += "\n"
         return text
-
-    def _clash(self, path: str, base: list[str], current: list[str], changed: list[str]) -> list[str]:
-        if base:
-            return _lines(self._settle(Conflict(path, *map("\n".join, (base, current, changed)))))
-        # Both only added lines here, most often at the end of a prompt. Keeping both loses nothing.
-        shared = 0
-        while shared < min(len(current), len(changed)) and current[shared] == changed[shared]:
-            shared += 1
-        if not any(current[:shared]):
-            shared = 0
-        if _holds(current, changed):
-            return current
-        if _holds(changed, current):
-            return changed
-        return current + changed[shared:]
 
     def _settle(self, conflict: Conflict) -> str:
         text = self.settlement.text_for(conflict, self.secrets)
@@ -138,6 +130,29 @@ def _lines(text: str) -> list[str]:
     if not text:
         return []
     return text.split("\n")
+
+
+def _both_additions(path: str, current: list[str], changed: list[str]) -> list[str] | None:
+    """Both sides only added lines at one place, most often the end of a prompt. None if they cannot just be joined."""
+    if _holds(current, changed):
+        return current
+    if _holds(changed, current):
+        return changed
+    shared = 0
+    while current[shared] == changed[shared]:
+        shared += 1
+    if not any(current[:shared]):
+        shared = 0
+    said_twice = [line for line in {*current} & {*changed[shared:]} if len(line.split()) > 1]
+    if said_twice and path not in (CONFIG, EXAMPLES):
+        return None
+    return current + changed[shared:]
+
+
+def _brings_back(base: list[str], current: list[str], changed: list[str], merged: list[str]) -> bool:
+    """A line that one side removed and the other moved looks like one that both removed, and a new one."""
+    removed = {*base} - ({*current} & {*changed})
+    return any(len(line.strip()) > 3 for line in removed.intersection(merged))
 
 
 def _holds(lines: list[str], others: list[str]) -> bool:

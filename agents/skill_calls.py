@@ -1,5 +1,6 @@
 """Apply a job's skill with its optimizer model, as an ordinary traced call."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,7 @@ def consult(
 ) -> structured.S:
     if agent:
         Caps(agent, work.job).check()
+        material = agent.hide(material)
     params = Pinned.read(work.params)
     endpoint = work.endpoint(params.optimizer_model)
     try:
@@ -49,4 +51,6 @@ def consult(
         Trace.record(error.calls, role, agent, work.job)
         raise
     Trace.record(answer.calls, role, agent, work.job)
-    return answer.value
+    if agent is None:
+        return answer.value
+    return shape.model_validate_json(json.dumps(agent.hide(answer.value.model_dump())))

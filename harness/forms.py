@@ -40,6 +40,12 @@ class SharedForm(forms.BaseForm):
     def seen_field(self) -> str:
         return format_html('<input type="hidden" name="seen" value="{}">', " ".join(self._stored().values()))
 
+    def changes(self) -> str:
+        """The labels of the fields that saving changes."""
+        stored = self._stored()
+        changed = [name for name in stored if stored[name] != self._digest(name, self[name].data)]
+        return ", ".join(str(self[name].label) for name in changed)
+
     def full_clean(self) -> None:
         clashes = []
         if self.data.get("seen"):

@@ -2,7 +2,8 @@
 
 Django masks the CSRF token afresh for each page that it draws. So two posts that agree in everything, token included,
 are one form sent twice, and the second is sent on to where the first led. A post that did nothing, because it was
-refused or only asked a question, is forgotten, and may be sent again.
+refused or only asked a question, is forgotten, and may be sent again. So is one that another post with the same
+token has followed: saving A, then B, then A again is meant.
 """
 
 import hashlib
@@ -16,8 +17,10 @@ from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils.crypto import salted_hmac
 from django.utils.timezone import now
 
+from harness.text import digest
+
 REMEMBERED = timedelta(minutes=10)
-# A script sends no page's token, and may mean to repeat itself. Only its last post is remembered, and briefly.
+# A script sends no page's token, and may mean to repeat itself. Its post is remembered only briefly.
 REMEMBERED_OF_A_SCRIPT = timedelta(seconds=3)
 WAIT_SECONDS = 30
 
@@ -43,7 +46,8 @@ def acted(response: HttpResponse, location: str) -> HttpResponse:
 class Submission(models.Model):
     key = models.CharField(max_length=64, unique=True)
     user = models.PositiveBigIntegerField()
-    from_a_page = models.BooleanField()
+    # The page's token, hashed. Blank for a script's post.
+    page = models.CharField(max_length=64, blank=True)
     # Where it led. Blank while it is being handled.
     location = models.TextField(blank=True)
     expires_at = models.DateTimeField(db_index=True)
@@ -73,9 +77,9 @@ class Submission(models.Model):
         user = request.user.pk
         assert user
         cls.objects.filter(expires_at__lte=now()).delete()
-        cls.objects.filter(user=user, from_a_page=False).exclude(location="").exclude(key=key).delete()
-        from_a_page = len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
-        return cls.objects.create(key=key, user=user, from_a_page=from_a_page, expires_at=now() + REMEMBERED)
+        token = request.POST.get("csrfmiddlewaretoken", "")
+        page = digest(token) if len(token) == CSRF_TOKEN_LENGTH else ""
+        return cls.objects.create(key=key, user=user, page=page, expires_at=now() + REMEMBERED)
 
     def finish(self, response: HttpResponse) -> None:
         row = Submission.objects.filter(pk=self.pk)
@@ -83,7 +87,8 @@ class Submission(models.Model):
         if not location:
             row.delete()
             return
-        remembered = REMEMBERED if self.from_a_page else REMEMBERED_OF_A_SCRIPT
+        Submission.objects.filter(user=self.user, page=self.page).exclude(location="").delete()
+        remembered = REMEMBERED if self.page else REMEMBERED_OF_A_SCRIPT
         row.update(location=location, expires_at=now() + remembered)
 
 

@@ -38,7 +38,7 @@ def by_version(agent: Agent) -> dict[int, Counter[str]]:
 def observations(trial: Trial, periods: list[int]) -> dict[str, list[Observation]]:
     """For each kind, the share of each conversation's replies that fell short, negated so that more is better."""
     sides = (trial.version_id, trial.control_id)
-    found: dict[str, list[Observation]] = {kind: [] for kind in KINDS}
+    found: dict[str, list[Observation]] = {kind: [] for kind in (*KINDS, "missing")}
     answered = set()
     for row in _conversation_counts(periods):
         if row["version"] not in sides or not row["answers"]:
@@ -48,7 +48,8 @@ def observations(trial: Trial, periods: list[int]) -> dict[str, list[Observation
             found[kind].append(Observation(row["conversation__period"], row["version"] == sides[0], -share))
     for pk, period, version in _idle_conversations(trial, periods):
         if version in sides and pk not in answered:
-            found["abandoned"].append(Observation(period, version == sides[0], -1))
+            for kind in ("abandoned", "missing"):
+                found[kind].append(Observation(period, version == sides[0], -1))
     return found
 
 
@@ -64,7 +65,8 @@ def _shares(counts: dict[str, int]) -> dict[str, float]:
     sent_to_judge = counts["scored"] + counts["unscored"]
     if sent_to_judge:
         shares["unscored"] = counts["unscored"] / sent_to_judge
-    return shares
+    answered = 1 - shares["failed"] - shares["abandoned"]
+    return shares | {"missing": 1 - answered * (1 - shares.get("unscored", 0))}
 
 
 def _idle_conversations(trial: Trial, periods: list[int]) -> Any:

@@ -34,8 +34,10 @@ def standing(trial: Trial, judge: Judge | None) -> Standing:
     doubts = []
     if agent.settings.decided_by:
         outcomes = signals.pop(agent.settings.decided_by, [])
-        found = verdicts.standing(outcomes, rules, bound=_bound(outcomes))
+        bound = _bound(outcomes)
+        found = verdicts.standing(outcomes, rules, bound=bound)
     else:
+        bound = 10
         found = verdicts.standing(_judged(trial, periods, judge), rules)
         distrust = Audit.why_distrusted(agent, judge.model if judge else "")
         if distrust:
@@ -48,7 +50,7 @@ def standing(trial: Trial, judge: Judge | None) -> Standing:
         doubts.append(undoing)
     missing = shortfalls.observations(trial, periods)
     found = verdicts.doubted(found, doubts, rules)
-    return verdicts.with_shortfalls(found, missing, rules, str(trial.version), str(trial.control))
+    return verdicts.with_shortfalls(found, missing, rules, (str(trial.version), str(trial.control)), bound)
 
 
 def _bound(outcomes: list[Observation]) -> float:

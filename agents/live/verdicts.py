@@ -121,30 +121,49 @@ def doubted(found: Standing, doubts: list[str], rules: Rules) -> Standing:
     return replace(found, state=state, doubts=tuple(doubts))
 
 
-_SHORTFALLS = {"failed": "fail", "abandoned": "are abandoned", "unscored": "cannot be scored"}
+# The last is all of the others together.
+_SHORTFALLS = {
+    "failed": "fail",
+    "abandoned": "are abandoned",
+    "unscored": "cannot be scored",
+    "missing": "get no score",
+}
 
 
 def with_shortfalls(
-    found: Standing, shortfalls: dict[str, list[Observation]], rules: Rules, challenger: str, control: str
+    found: Standing,
+    shortfalls: dict[str, list[Observation]],
+    rules: Rules,
+    names: tuple[str, str],
+    bound: float = 10,
 ) -> Standing:
     """A version's scores leave out the replies that fell short, so they flatter one that has clearly more of those.
 
     Only a difference between the two counts, so an outage that hits both alike decides nothing.
+    `names` are the challenger's and the control's, and `bound` is the most that one reply can be worth.
     """
+    challenger, control = names
     failed = shortfalls["failed"]
     if standing(failed, rules, bound=1).state == "worse":
         return replace(found, state="worse", overruled=_falls_short("failed", failed, challenger, control))
-    doubts = list(found.doubts)
+    if found.state == "worse" and found.gain:
+        for kind, observed in shortfalls.items():
+            swapped = [one._replace(is_challenger=not one.is_challenger) for one in observed]
+            if is_worse(swapped) and found.gain.high + bound * _excess(swapped) >= 0:
+                flattered = _falls_short(kind, swapped, control, challenger)
+                at_limit = found.control_count + found.challenger_count >= rules.most
+                overruled = f"{challenger} scores lower than {control}, but that decides nothing. {flattered}"
+                return replace(found, state="undecided" if at_limit else "running", overruled=overruled)
     for kind, observed in shortfalls.items():
-        swapped = [Observation(period, not is_challenger, mean) for period, is_challenger, mean in observed]
         if is_worse(observed):
-            doubts.append(_falls_short(kind, observed, challenger, control))
-        elif found.state == "worse" and is_worse(swapped):
-            flattered = _falls_short(kind, swapped, control, challenger)
-            at_limit = found.control_count + found.challenger_count >= rules.most
-            overruled = f"{challenger} scores lower than {control}, but that decides nothing. {flattered}"
-            return replace(found, state="undecided" if at_limit else "running", overruled=overruled)
-    return doubted(found, doubts, rules)
+            return doubted(found, [*found.doubts, _falls_short(kind, observed, challenger, control)], rules)
+    return found
+
+
+def _excess(observed: list[Observation]) -> float:
+    """How much more of the challenger's replies fall short."""
+    difference = stratified_difference(_by_period(observed))
+    return -difference.estimate if difference else 0
 
 
 def _falls_short(kind: str, observed: list[Observation], name: str, other: str) -> str:

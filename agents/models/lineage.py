@@ -1,6 +1,6 @@
 """A change that was made from one version, when another has become current since."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from agents.files import PROMPT, Files
 from agents.merging import Conflict, Merge, Settlement, lost_lines
@@ -62,23 +62,29 @@ def changes_of_current(agent: Agent) -> QuerySet[Decision]:
     return agent.decisions.filter(action__in=MADE_CURRENT)
 
 
+def _line_of(version: Version, been_current: set[int | None]) -> list[Version]:
+    """The version and its forebears, as far as the first that has been current."""
+    line = [version]
+    while line[-1].pk not in been_current and line[-1].parent and line[-1].parent not in line:
+        line.append(line[-1].parent)
+    return line
+
+
+def _been_current(agent: Agent) -> set[int | None]:
+    return set(changes_of_current(agent).values_list("version", flat=True))
+
+
 def base_of(version: Version) -> Version:
     """The nearest version in its line, itself included, that has been current. The rest is its own change."""
-    agent = version.agent
-    been_current = set(changes_of_current(agent).values_list("version", flat=True))
-    passed: set[int] = set()
-    while version.parent and version.pk not in been_current | passed:
-        if version.origin == Version.Origin.IMPORTED:
-            break
-        passed.add(version.pk)
-        version = version.parent
-    if version.pk in been_current:
-        return version
-    # Versions that were imported together have no history here. They start from the one they first met on trial.
-    trial = agent.trials.filter(version=version).first()
+    been_current = _been_current(version.agent)
+    line = _line_of(version, been_current)
+    if line[-1].pk in been_current:
+        return line[-1]
+    # The versions of a workspace have no history here. They start from the default that they came with.
+    trial = version.agent.trials.filter(version__in=line).exclude(control__imported_as="").first()
     if trial:
         return trial.control
-    return version
+    return line[-1]
 
 
 def merged(base: Version, files: Files, current: Version, settlement: Settlement | None = None) -> Files:
@@ -113,12 +119,19 @@ def why_held(version: Version, current: Version) -> str:
         return ""
     changes = changes_of_current(current.agent)
     since = changes.filter(version=base).values_list("pk", flat=True).first() or 0
-    by_a_model = Q(version__origin__in=[Version.Origin.REWRITE, Version.Origin.EXAMPLES])
-    unattended = Q(action="promoted") | Q(actor=POLICY)
-    change = changes.filter(pk__gt=since).exclude(by_a_model & unattended).first()
+    been_current = _been_current(current.agent)
+    later = changes.filter(pk__gt=since).select_related("version")
+    change = next((found for found in later if _is_a_persons(found, been_current)), None)
     if change is None or is_up_to_date(version, current):
         return ""
-    return (
-        f"{version} lacks a change that a person made since {base} ({change.action}: {change.version}), "
-        "so it will not be promoted as it is."
-    )
+    what = f"{change.action}: {change.version}"
+    return f"{version} would undo a person's change ({what}), so it will not be promoted as it is."
+
+
+def _is_a_persons(change: Decision, been_current: set[int | None]) -> bool:
+    """Not so only if it went ahead on proof, and models alone made it from the version before."""
+    if change.version is None or (change.action != "promoted" and change.actor != POLICY):
+        return True
+    others = been_current - {change.version.pk}
+    own_steps = [step for step in _line_of(change.version, others) if step.pk not in others]
+    return any(step.origin not in (Version.Origin.REWRITE, Version.Origin.EXAMPLES) for step in own_steps)

@@ -227,6 +227,10 @@ class Proposal(models.Model):
                 self._close(self.State.REJECTED, actor, reason)
                 note = f"Proposal {self.pk}. {reason}".strip()
                 self.agent.decisions.create(action="rejected", version=self.candidate, actor=actor, note=note)
+            elif reason and reason != self.reason:
+                raise RatchetError(
+                    f"Proposal {self.pk} was already rejected by {self.decided_by}, for another reason."
+                )
 
     def replace(
         self, files: Files, origin: str, hypothesis: str, actor: str, parent: Version | None = None
@@ -239,6 +243,7 @@ class Proposal(models.Model):
             successor.replaces = self
             successor.save(update_fields=["replaces"])
             self._close(self.State.REPLACED, actor)
+            self.agent.log("replaced a proposal", actor, f"Proposal {self.pk}, by proposal {successor.pk}.")
         return successor
 
     def _still_open(self, wanted: str) -> bool:

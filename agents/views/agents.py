@@ -53,6 +53,8 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with transaction.atomic():
             form.save()
+            if form.changes():
+                agent.log("changed the settings", actor(request), form.changes())
             if had_shell != ("shell" in agent.tools):
                 agent.log(f"switched the shell {'off' if had_shell else 'on'}", actor(request), "")
         messages.success(request, "Saved.")

@@ -64,8 +64,10 @@ def attach(request: HttpRequest, name: str) -> HttpResponse:
         for file in files:
             Reference.attach(agent, file.name or "document", file.read(reference.LARGEST + 1))
     for file in files:
-        if file.name in known:
+        if file.name and file.name in known:
             messages.warning(request, f"{file.name} replaces the document of the same name.")
+            agent.log("replaced a document", actor(request), file.name)
+        known.add(file.name or "")
     return redirect("files", name)
 
 

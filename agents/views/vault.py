@@ -8,7 +8,7 @@ from agents.models import Agent, Secret
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
-from harness.web import ask_first, posted
+from harness.web import actor, ask_first, posted
 
 
 class SecretForm(forms.Form):
@@ -23,6 +23,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             Secret.store(agent, form.cleaned_data["name"], form.cleaned_data["value"])
+            agent.log("stored a secret", actor(request), form.cleaned_data["name"])
             messages.success(request, f"Stored {form.cleaned_data['name']}.")
             return redirect("vault", name)
     return render(request, "agents/vault.html", {"agent": agent, "form": form, "entries": agent.vault.all()})
@@ -32,5 +33,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, name: str, secret: str) -> HttpResponse:
     ask_first(request, f"Removing {secret} forgets its value for good.")
-    Secret.discard(get_object_or_404(Agent, name=name), secret)
+    agent = get_object_or_404(Agent, name=name)
+    Secret.discard(agent, secret)
+    agent.log("removed a secret", actor(request), secret)
     return redirect("vault", name)

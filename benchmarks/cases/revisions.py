@@ -17,6 +17,7 @@ from harness.errors import RatchetError
 from harness.text import count, fold
 
 MOST_CASES = 100_000
+KEYS_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Merge:
     # The case that each draft became, or already was.
     cases: list[Case]
     evaluations: int = 0
+    # In words: what it replaced, which someone may have edited here.
+    replaced: str = ""
 
     def __str__(self) -> str:
         parts = [f"Added {count(self.added, 'case')} to {self.benchmark.name}."]
@@ -37,7 +40,7 @@ class Merge:
             parts.append(f"{count(self.unchanged, 'was', 'were')} already there.")
         if self.evaluations:
             parts.append(f"Imported {count(self.evaluations, 'evaluation')}.")
-        return " ".join(parts)
+        return " ".join([*parts, self.replaced]).strip()
 
     def log(self, actor: str) -> None:
         self.benchmark.agent.decisions.create(action="imported cases", actor=actor, note=str(self))
@@ -161,12 +164,17 @@ def merge(
     A case with the same statement is updated. With `by_key`, for our own exports, so is one with the same key.
     """
     check_name(name)
-    benchmark, _ = agent.benchmarks.get_or_create(name=name)
+    benchmark, is_new = agent.benchmarks.get_or_create(name=name)
+    notes = []
     if runs is not None:
+        if not is_new and runs != benchmark.runs:
+            notes.append(f"Runs per case went from {benchmark.runs} to {runs}.")
         benchmark.set_runs(runs)
     pairs = _pair_up(list(benchmark.cases()), drafts, by_key)
     changed = [(old, new) for old, new in pairs if not old or new != old.draft()]
     remove = [old for old, _ in changed if old]
+    if remove:
+        notes.append(f"It replaced {_listed(remove)}.")
     saved = iter(revise(benchmark, [new for _, new in changed], remove))
     cases = []
     for old, new in pairs[: len(drafts)]:
@@ -180,7 +188,21 @@ def merge(
         changed=len(remove),
         unchanged=len(pairs) - len(changed),
         cases=cases,
+        replaced=" ".join(notes),
     )
+
+
+def would_replace(benchmark: Benchmark, drafts: Sequence[Draft], *, by_key: bool = False) -> str:
+    """The cases that a merge would change, in words."""
+    pairs = _pair_up(list(benchmark.cases()), drafts, by_key)
+    return _listed([old for old, new in pairs if old and new != old.draft()])
+
+
+def _listed(cases: list[Case]) -> str:
+    keys = ", ".join(case.key for case in cases[:KEYS_LISTED])
+    if len(cases) > KEYS_LISTED:
+        return f"{keys} and {len(cases) - KEYS_LISTED:,} more"
+    return keys
 
 
 def _pair_up(present: list[Case], drafts: Sequence[Draft], by_key: bool) -> list[tuple[Case | None, Draft]]:

@@ -82,6 +82,8 @@ def export(agent: Agent, *, confirmed: bool = False) -> bytes:
     if not confirmed and secrets.named:
         archive_secrets.ask_first(agent, secrets)
     tree = _tables(agent, secrets)
+    if not confirmed:
+        archive_secrets.ask_about_names(tree, secrets)
     counts = {path: data.count(b"\n") for path, data in tree.items()}
     tree[MANIFEST] = json.dumps({"format_version": FORMAT_VERSION, "rows": counts}, indent=1).encode()
     packed = archives.pack(tree)

@@ -13,6 +13,7 @@ from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.rubric import Rubric
 from benchmarks.evaluator.models import Evaluation, Run
 from harness import yamls
+from harness.archives import Tree
 from harness.errors import NeedsConfirmation, RatchetError
 from harness.spreadsheets import to_jsonl
 
@@ -27,6 +28,7 @@ FREE_TEXT = {
     Trace: ["messages", "tool_calls"],
     Version: ["findings"],
 }
+NAMES_STAY = "Names, such as tags, paths, keys of a file and ids of conversations, go out as they are."
 
 
 def ask_first(agent: Agent, secrets: Secrets) -> None:
@@ -42,8 +44,17 @@ def ask_first(agent: Agent, secrets: Secrets) -> None:
     except Leak as leak:
         # History cannot be edited, so a plain refusal would keep the agent here for ever.
         raise NeedsConfirmation(
-            f"{leak} Ratchet can write “[secret]” in its place instead, and leave out attachments that hold one."
+            f"{leak} Ratchet can write “[secret]” in its place instead, and leave out attachments that hold one. "
+            f"{NAMES_STAY}"
         ) from None
+
+
+def ask_about_names(tree: Tree, secrets: Secrets) -> None:
+    """Whatever is still in the finished archive is in a name."""
+    for path, data in tree.items():
+        found = secrets.found_in(data)
+        if found:
+            raise NeedsConfirmation(f"A name in the archive's {path} holds {found}. {NAMES_STAY}")
 
 
 def hidden(row: models.Model, field: Any, secrets: Secrets) -> Any:

@@ -20,6 +20,7 @@ from benchmarks.formats.scoreboards import Generation, measures, written
 from benchmarks.reports import scoreboard
 from harness import yamls
 from harness.archives import Tree
+from harness.errors import RatchetError
 from harness.text import decode
 
 THINKING_LEVELS = ("none", "low", "medium", "high", "xhigh", "max")
@@ -27,6 +28,8 @@ THINKING_LEVELS = ("none", "low", "medium", "high", "xhigh", "max")
 
 def export(benchmark: Benchmark, generation: Generation = "current", *, traces: bool = False) -> Tree:
     """With `traces`, the tree is an agent's folder: benchmarks/<name>/ and traces/."""
+    if not benchmark.cases().exists():
+        raise RatchetError(f"{benchmark.name} has no cases, so there is nothing to export.")
     secrets = Secrets(benchmark.agent)
     folders = _folder_names(benchmark)
     tree = {path: base64.b64decode(data) for path, data in benchmark.files.items()}
@@ -108,6 +111,9 @@ def _record(
         "series": series.imported_as or series.key,
         "id": evaluation.identity,
     }
+    if evaluation.runs_scored < evaluation.runs_total:
+        own["runs_unscored"] = evaluation.runs_total - evaluation.runs_scored
+        own["cases_unscored"] = evaluation.cases_unscored
     extra = yamls.load(evaluation.imported.get("extra", ""), scoreboards.FILE) or {}
     return record | {"cases": cases, "ratchet": own} | secrets.hidden(extra)
 

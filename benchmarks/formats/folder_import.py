@@ -131,10 +131,9 @@ def take_in(agent: Agent, folder: Folder, name: str = "", runs: int | None = Non
         runs = stated
     merge = revisions.merge(agent, name or folder.name, list(folder.drafts.values()), runs)
     benchmark = merge.benchmark
-    benchmark.description = storable(str(folder.config.get("description", benchmark.description)))
+    benchmark.description = storable(str(folder.config.get("description") or benchmark.description))
     benchmark.files |= folder.files
     benchmark.save(update_fields=["description", "files"])
-    agent.open_vault()
     cases = dict(zip(folder.drafts, merge.cases, strict=True))
     history = History(benchmark, cases, folder.traces)
     added = sum(history.add(record) for record in folder.records)
@@ -252,6 +251,8 @@ class History:
         if record.ratchet:
             evaluation.score = record.ratchet.score
             evaluation.max_score = record.ratchet.max_score
+            evaluation.runs_total += record.ratchet.runs_unscored
+            evaluation.cases_total += record.ratchet.cases_unscored
         elif is_mean:
             evaluation.score = record.score
             evaluation.max_score = 100

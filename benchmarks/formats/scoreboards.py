@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from harness import yamls
 from harness.errors import RatchetError
 from harness.text import as_text, storable
-from harness.validation import checked
+from harness.validation import Moment, checked
 
 Generation = Literal["current", "v2"]
 FILE = "scoreboard.yaml"
@@ -64,10 +64,13 @@ class Own(BaseModel):
     max_score: Annotated[Amount, Field(gt=0)]
     series: Name
     id: Name = ""
+    # The record lists only what was scored.
+    runs_unscored: Annotated[int, Field(ge=0, le=100_000_000)] = 0
+    cases_unscored: Annotated[int, Field(ge=0, le=100_000_000)] = 0
 
 
 class Record(Measured):
-    time: datetime
+    time: Moment
     score: Amount
     version: Annotated[int, Field(ge=0, le=1_000_000_000)] | None = None
     provider: Name = ""

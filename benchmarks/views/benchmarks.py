@@ -55,7 +55,8 @@ def _chosen_standing(found: list[standings.Standing], series_key: str | None) ->
 
 def health_panel(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    evaluation = scoreboard.latest(benchmark) or scoreboard.evaluations(benchmark).first()
+    newest = [scoreboard.latest(benchmark), *scoreboard.evaluations(benchmark)[:20]]
+    evaluation = next((found for found in newest if found and found.is_reliable), None)
     context = {"agent": benchmark.agent, "benchmark": benchmark} | health.panel(benchmark, evaluation)
     return render(request, "benchmarks/health.html", context)
 

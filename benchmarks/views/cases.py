@@ -68,6 +68,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case.visible(), pk=pk)
     ask_first(request, f"Removing {case.key} makes a new revision. Old evaluations keep the case.")
     revisions.revise(case.benchmark, remove=[case])
+    case.benchmark.log("removed a case", actor(request), f"{case.key} of {case.benchmark.name}")
     return redirect("cases", case.benchmark.agent.name, case.benchmark.name)
 
 

@@ -50,16 +50,22 @@ def _import_agent(request: HttpRequest, file: Any, name: str) -> HttpResponse:
     tree = _tree(file)
     if agent_archive.holds_agent(tree):
         restored = agent_archive.take_in(tree, file.name, actor(request), name)
-        messages.success(request, f"Restored {restored.name}. Its vault and provider keys did not travel.")
+        left_behind = "Its vault and provider keys did not travel, and its shell is off."
+        messages.success(request, f"Restored {restored.name}. {left_behind}")
         return redirect(restored)
     if inngest_format.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
-        name = name or name_from(file.name).removesuffix("-workspace")
+        name = name or _agent_named_like(name_from(file.name).removesuffix("-workspace"))
         imported = inngest_format.take_in(name, tree, file.name, actor(request))
         messages.success(request, str(imported))
         return redirect("live", name)
     snapshots.read(tree, file.name)
-    name = name or _VERSION_SUFFIX.sub("", name_from(file.name))
+    name = name or _agent_named_like(_VERSION_SUFFIX.sub("", name_from(file.name)))
     return redirect("preview_snapshot", name, Upload.keep(file).pk)
+
+
+def _agent_named_like(guess: str) -> str:
+    """A name that is taken from a file has lost its capitals."""
+    return Agent.objects.filter(name__iexact=guess).values_list("name", flat=True).last() or guess
 
 
 def new_benchmark(request: HttpRequest, name: str) -> HttpResponse:
@@ -116,6 +122,8 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
             "shown": reading.drafts[:CASES_PREVIEWED],
             "unused": file.unused(form.mapping()),
         }
+        if existing and "import" not in request.POST:
+            context["replaced"] = revisions.would_replace(existing, reading.drafts, by_key=file.is_ours)
         if "import" in request.POST and form.is_valid():
             with errors_on(form), transaction.atomic():
                 drafts = reading.accepted(upload.name, skip_unsupported="skip" in request.POST)

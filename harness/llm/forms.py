@@ -17,7 +17,7 @@ class ProviderForm(forms.Form):
         label="URL",
         required=False,
         max_length=500,
-        help_text="Only for an OpenAI-compatible server, such as http://localhost:11434/v1.",
+        help_text="Only for an OpenAI-compatible server, such as http://localhost:11434/v1. Blank keeps the stored URL.",
     )
     key = forms.CharField(
         label="API key",
@@ -43,7 +43,9 @@ class ProviderForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        if not self.errors and not (data["base_url"] or data["key"] or self._kept_key()):
+        if self.errors or data["base_url"] or data["key"] or self._kept_key():
+            return data
+        if not Provider.objects.filter(name=data["name"]).exclude(base_url="").exists():
             raise forms.ValidationError("Give a URL, a key or both.")
         return data
 
@@ -55,7 +57,9 @@ class ProviderForm(forms.Form):
 
     def save(self) -> Provider:
         data = self.cleaned_data
-        values = {"base_url": data["base_url"], "encrypted_key": self._kept_key()}
+        values = {"encrypted_key": self._kept_key()}
+        if data["base_url"]:
+            values["base_url"] = data["base_url"]
         if data["key"]:
             values["encrypted_key"] = secrets.encrypt(data["key"])
         provider, _ = Provider.objects.update_or_create(name=data["name"], defaults=values)

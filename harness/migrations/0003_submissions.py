@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.CharField(max_length=64, unique=True)),
                 ('user', models.PositiveBigIntegerField()),
-                ('from_a_page', models.BooleanField()),
+                ('page', models.CharField(blank=True, max_length=64)),
                 ('location', models.TextField(blank=True)),
                 ('expires_at', models.DateTimeField(db_index=True)),
             ],

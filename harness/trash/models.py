@@ -66,8 +66,9 @@ class Deletable(models.Model):
         self._lock()
         if self.deleted_at:
             return
-        for job in self.jobs():
-            job.cancel()
+        # Afterwards, because a job's step locks its own row first, and then the agent's.
+        for job in self.jobs().filter(finished_at=None):
+            transaction.on_commit(job.cancel)
         self.deleted_at = now()
         self.deleted_name = self.name
         self.name = f"deleted-{secrets.token_hex(8)}"
@@ -97,6 +98,8 @@ class Deletable(models.Model):
         self.remove()
 
     def _lock(self) -> None:
+        if self.owner:
+            self.owner._lock()
         try:
             self.refresh_from_db(from_queryset=type(self)._base_manager.select_for_update())
         except self.DoesNotExist:

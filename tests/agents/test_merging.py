@@ -76,3 +76,11 @@ def test_a_clean_merge_has_what_either_added_and_nothing_that_either_removed(our
         assert sorted(found.files[PROMPT].splitlines()) == sorted({*ours, *theirs} - removed)
         lost = lost_lines({PROMPT: "\n".join(ours)}, found.files)
         assert {line for _, line in lost} == {*ours} & removed
+
+
+def test_a_line_that_one_removed_and_the_other_moved_is_a_conflict():
+    assert merge("One.\nTwo.\nAlways refund.", "One.\nTwo.", "Always refund.\nOne.\nTwo.").conflicts
+
+
+def test_a_line_that_both_added_among_others_is_not_doubled():
+    assert merge("a", "a\nX\nNever refund.", "a\nNever refund.\nY").conflicts

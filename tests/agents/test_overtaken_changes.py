@@ -273,3 +273,29 @@ def test_two_people_who_change_one_of_ratchets_skills_are_asked(owner):
     asked = press(tabs[1], "Save", text="Theirs.")
     assert "changed this to “Mine.” meanwhile" in asked.text
     assert form_on(press(asked, "Save"), "Save").values["text"] == "Theirs."
+
+
+def test_a_persons_line_that_won_inside_a_models_rewrite_is_not_promoted_away(agent, model):
+    set_policy(agent, error_rate=0.2)
+    Proposal.submit(agent, agent.current.files | {PROMPT: "Another way."}, "rewrite", "").approve_for_trial(
+        "ada"
+    )
+    persons = on_trial(agent, f"{FIRST}\n{NO_REFUND}")
+    files = persons.files | {PROMPT: f"{persons.prompt}\n{CAREFUL}"}
+    Proposal.submit(agent, files, "rewrite", "", persons).approve_for_trial("ada")
+    let_win(agent, model, 4), let_win(agent, model, 2)
+    assert lines(agent) == [FIRST, NO_REFUND, CAREFUL]
+
+
+@pytest.mark.parametrize("number", [1, 3])
+def test_an_old_or_imported_version_on_trial_waits_to_be_made_current(owner, agent, model, number):
+    edit(agent, f"{FIRST}\n{NO_REFUND}")
+    owner.post(
+        "/import/", {"file": SimpleUploadedFile("router.tar.gz", archives.pack({"SOUL.md": b"Theirs."}))}
+    )
+    owner.post("/agents/router/live/weights/", {"v2": 50, f"v{number}": 50})
+    let_win(agent, model, number)
+    page = owner.get("/agents/router/live/")
+    assert agent.current.number == 2 and "Merge the current" not in page.text
+    asked = press(page, "Make it current as it is")
+    assert f"− {NO_REFUND}" in words(asked) and f"v{number} is now current" in press(asked, "Confirm").text

@@ -12,9 +12,20 @@ from benchmarks import start
 from benchmarks.formats import agent_archive
 from benchmarks.formats.case_files import read_cases
 from harness import archives, secrets
+from harness.errors import RatchetError
 from harness.llm.models import Provider
 from tests.forms import press, words
-from tests.helpers import evaluate, finish, live_marks, make_benchmark, marks, use_models
+from tests.helpers import (
+    converse,
+    evaluate,
+    finish,
+    live_marks,
+    make_benchmark,
+    marks,
+    optimize,
+    rewrite,
+    use_models,
+)
 from tests.scripted import Reply
 
 TOKEN = 'tok-"é"-0123456789'
@@ -147,4 +158,39 @@ def test_saving_a_provider_with_a_blank_key_keeps_its_key(owner, model):
     first = save(base_url="http://localhost:1/v1", key="key-of-mine-1")
     second = save(base_url=model.url)
     assert (second.base_url, second.encrypted_key) == (model.url, first.encrypted_key)
-    assert save(base_url=model.url, forget_key="on").encrypted_key == ""
+    assert save(key="key-of-mine-2").base_url == model.url
+    assert save(forget_key="on").encrypted_key == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_hidden"),
+    [
+        ("system_config.yaml", "system_prompt: Hi\npin: 482910375521", True),
+        ("system_config.yaml", "system_prompt: Hi # 482910375521", True),
+        ("examples.yaml", "- {input: a, output: b, note: use 482910375521}", True),
+        ("system_config.yaml", "system_prompt: Hi\n482910375521: x", False),
+    ],
+)
+def test_no_place_in_a_file_lets_a_secret_out_unasked(agent, path, text, is_hidden):
+    Secret.store(agent, "PIN", "482910375521")
+    agent.save_edit(agent.current, agent.current.files | {path: text}, "ada")
+    for export, subject in ((snapshots.export, agent.current), (agent_archive.export, agent)):
+        with pytest.raises(RatchetError, match="vault value PIN"):
+            export(subject)
+    assert ("482910375521" not in copied(agent).current.files[path]) == is_hidden
+
+
+def test_an_archive_asks_before_a_secret_goes_out_in_a_name(agent):
+    Secret.store(agent, "CRM", "tok-0123456789"), converse(agent, 1, "Hi", key="tok-0123456789")
+    with pytest.raises(RatchetError, match="conversations.jsonl holds the vault value CRM"):
+        agent_archive.export(agent)
+
+
+def test_the_optimizer_neither_sees_nor_repeats_a_vault_value(owner, agent, model):
+    Secret.store(agent, "CRM", "tok-0123456789")
+    use_models(agent, optimizer_model="openai/writer")
+    model.script("writer", rewrite("Be careful.", "It misroutes tok-0123456789."))
+    cases = make_benchmark(agent, read_cases(b"input,expected\nOn tok-0123456789 lost,lost", "a.csv"))
+    job = optimize(cases, rounds=1)
+    assert "It misroutes [secret]." in owner.get(job.get_absolute_url()).text
+    assert "tok-0123456789" not in model.received("writer")[0].text

@@ -139,3 +139,10 @@ def test_a_job_that_waits_for_its_old_calls_says_so(owner, benchmark, model):
         assert "calls that were in flight" in words(owner.get(job.get_absolute_url()))
     finally:
         released.set(), worker.join()
+
+
+def test_one_form_may_save_a_value_then_another_then_the_first_again(owner, agent):
+    form = form_on(owner.get("/agents/router/vault/"), "Store")
+    for value in ("value-1", "value-2", "value-1"):
+        form.send(name="CRM", value=value)
+    assert agent.open_vault() == {"CRM": "value-1"}

@@ -11,7 +11,7 @@ from agents import files as version_files
 from agents.dimensions import Dimension
 from agents.live import tallies, traffic, weights
 from agents.live.inngest_format.layout import FAKE, OUR_NAMES, REGISTRY, Entry, Line, Registry
-from agents.models import Agent, Judge, Score, Version, lineage
+from agents.models import Agent, Decision, Judge, Score, Version, lineage
 from harness import archives
 from harness.archives import Tree
 from harness.errors import RatchetError
@@ -140,7 +140,7 @@ def _serve_unless_changed(agent: Agent, registry: Registry, versions: dict[str, 
     previous = agent.current_version
     default = versions[registry.currentDefault]
     last_change = lineage.changes_of_current(agent).first()
-    if last_change and last_change.action not in ("created", "imported") and previous != default:
+    if previous and previous != default and not _is_replaceable(previous, last_change):
         return (
             f"{previous} stays current and traffic is as it was, since {previous} was chosen here. "
             f"The workspace's default is {default}: make it current on its page, if you want it."
@@ -149,6 +149,11 @@ def _serve_unless_changed(agent: Agent, registry: Registry, versions: dict[str, 
     if previous:
         return lineage.losses(previous, default)
     return ""
+
+
+def _is_replaceable(version: Version, last_change: Decision | None) -> bool:
+    """Only what an earlier import of a workspace made current."""
+    return bool(version.imported_as and last_change and last_change.action == "imported")
 
 
 def _serve(agent: Agent, registry: Registry, versions: dict[str, Version], actor: str) -> None:

@@ -1,9 +1,10 @@
 """What a workspace's registry and score files hold."""
 
-from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field
+
+from harness.validation import Moment
 
 REGISTRY = "prompts/registry.json"
 # That agent logs a judge's failure as four 5s with this rationale.
@@ -16,7 +17,7 @@ Mark = Annotated[float, Field(ge=0, le=10, strict=True)]
 
 class Entry(BaseModel):
     id: Id
-    created: datetime | None = None
+    created: Moment | None = None
     active: bool = True
     weight: Annotated[float, Field(ge=0, le=1e9)] = 0
     parentVersion: str | None = None
@@ -28,7 +29,7 @@ class Registry(BaseModel):
 
 
 class Line(BaseModel):
-    timestamp: datetime
+    timestamp: Moment
     promptVersion: str
     composite: Mark
     sessionKey: str | int = ""

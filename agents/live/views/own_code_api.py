@@ -3,16 +3,17 @@
 from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from agents.live.conversations import Exchange, conversation_for, history
+from agents.live.conversations import LONGEST_TEXT, Exchange, conversation_for, history
+from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
 from agents.live.views.api_base import Refusal, api, body, conversation_key
 from agents.models import Agent, Reply
 from agents.runtime import prompt as runtime
 from harness import fast_sql
 from harness.errors import RatchetError
 from harness.llm.calls import Call, Message
-from harness.text import as_text, storable
+from harness.text import as_text, storable, trim
 
 
 def _without_v(value: Any) -> Any:
@@ -27,7 +28,16 @@ Number = Annotated[int, BeforeValidator(_without_v)]
 Value = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
-class Reported(BaseModel):
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    def unused(self, *more: str) -> dict[str, list[str]]:
+        """For the answer: the fields that were sent and not kept, if there are any."""
+        names = [*(self.model_extra or {}), *more]
+        return {"unused": names} if names else {}
+
+
+class Reported(_Body):
     conversation: Key
     version: Number
     message: str
@@ -39,7 +49,7 @@ class Reported(BaseModel):
     cost: Count | None = None
 
 
-class Given(BaseModel):
+class Given(_Body):
     rating: Literal["up", "down"] | Value | None = None
     outcome: Annotated[str, Field(pattern=r"^[\w -]{1,60}$")] | Value | None = None
     value: Value = 1
@@ -67,7 +77,8 @@ def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     if sent.id:
         known = fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id)
         if known:
-            return JsonResponse({"id": known.public_id, "version": known.version.number})
+            kept = {"id": known.public_id, "version": known.version.number}
+            return JsonResponse(kept | sent.unused(*_differences(sent, known)))
     version = agent.version(sent.version)
     conversation = conversation_for(agent, sent.conversation, reported=version)
     earlier = []
@@ -78,7 +89,17 @@ def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     if sent.id:
         exchange.public_id = sent.id
     reply = exchange.record(_reported_call(sent, turn))
-    return JsonResponse({"id": reply.public_id, "version": version.number}, status=201)
+    return JsonResponse({"id": reply.public_id, "version": version.number} | sent.unused(), status=201)
+
+
+def _differences(sent: Reported, known: Reply) -> list[str]:
+    """An id that is sent again changes nothing, so say what was new beside it."""
+    is_same = {
+        "conversation": sent.conversation == known.conversation.key,
+        "version": sent.version == known.version.number,
+        "reply": known.agent.hide(trim(sent.reply, LONGEST_TEXT)) == known.text,
+    }
+    return [name for name, same in is_same.items() if not same]
 
 
 def _reported_call(sent: Reported, turn: list[Message]) -> Call:
@@ -125,7 +146,7 @@ def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponse
         )
     for name, value in values.items():
         reply.give_feedback(name, value, given.user or "")
-    return JsonResponse({"id": reply.public_id, "recorded": values})
+    return JsonResponse({"id": reply.public_id, "recorded": values} | given.unused())
 
 
 def _feedback_values(given: Given) -> dict[str, float]:
@@ -135,6 +156,8 @@ def _feedback_values(given: Given) -> dict[str, float]:
     elif given.rating is not None:
         values["rating"] = given.rating
     if isinstance(given.outcome, str):
+        if given.outcome in (*values, TOOL_FAILURES) or given.outcome.startswith(SECOND_JUDGE):
+            raise RatchetError(f"“{given.outcome}” is Ratchet's own name. Give the outcome another.")
         values[given.outcome] = given.value
     elif given.outcome is not None:
         values["outcome"] = given.outcome

@@ -48,6 +48,7 @@ def _trial_row(trial: Trial, found: Standing) -> dict[str, Any]:
         "standing": found,
         "sentence": trials.sentence(trial, found),
         "is_behind": bool(lineage.why_held(trial.version, trial.control)),
+        "can_merge": lineage.base_of(trial.version) != trial.version,
     }
 
 
@@ -90,6 +91,8 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
     form = LiveSettingsForm(posted(request), agent.settings)
     if form.is_valid():
         form.instance.store()
+        if form.changes():
+            agent.log("changed the live settings", actor(request), form.changes())
         messages.success(request, "Saved.")
         return redirect("live", name)
     return render(request, "live/settings.html", {"agent": agent, "form": form})
@@ -102,7 +105,8 @@ def connect(request: HttpRequest, name: str) -> HttpResponse:
     new_key = None
     if request.method == "POST":
         label = storable(request.POST.get("label", ""))
-        _, new_key = ApiKey.issue(agent, label)
+        key, new_key = ApiKey.issue(agent, label)
+        agent.log("made an API key", actor(request), f"Ending in {key.ending}.")
     context = {
         "agent": agent,
         "new_key": new_key,
@@ -117,7 +121,9 @@ def connect(request: HttpRequest, name: str) -> HttpResponse:
 def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     key = get_object_or_404(ApiKey, agent__name=name, pk=pk)
     ask_first(request, f"Anything that uses the key ending in {key.ending} stops working at once.")
-    key.revoke()
+    if not key.revoked_at:
+        key.revoke()
+        key.agent.log("revoked an API key", actor(request), f"Ending in {key.ending}.")
     return redirect("connect", name)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.models import Agent, ApiKey
-from harness.command import Outcome, RatchetCommand
+from harness.command import ACTOR, Outcome, RatchetCommand
 
 
 class Command(RatchetCommand):
@@ -14,5 +14,6 @@ class Command(RatchetCommand):
         parser.add_argument("--label", default="", help="what will use it")
 
     def run(self, *, name: str, label: str, **options: Any) -> Outcome:
-        key = ApiKey.issue(Agent.named(name), label)[1]
+        row, key = ApiKey.issue(Agent.named(name), label)
+        row.agent.log("made an API key", ACTOR, f"Ending in {row.ending}.")
         return Outcome(key, {"key": key})

@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 
 from agents.models import Agent, Secret
 from agents.models.vault import LONGEST
-from harness.command import Outcome, RatchetCommand
+from harness.command import ACTOR, Outcome, RatchetCommand
 
 
 class Command(RatchetCommand):
@@ -22,8 +22,10 @@ class Command(RatchetCommand):
         agent = Agent.named(name)
         if options["set"]:
             Secret.store(agent, options["set"], _read_value())
+            agent.log("stored a secret", ACTOR, options["set"])
         if options["remove"]:
             Secret.discard(agent, options["remove"])
+            agent.log("removed a secret", ACTOR, options["remove"])
         names = list(agent.vault.values_list("name", flat=True))
         warnings = [secret.warning for secret in agent.vault.all() if secret.warning]
         for warning in warnings:

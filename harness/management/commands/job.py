@@ -22,12 +22,15 @@ class Command(RatchetCommand):
         job = Job.objects.filter(pk=id).first()
         if job is None:
             raise RatchetError(f"There is no job {id}. The Jobs page lists them.")
+        if retry and job.state == Job.State.DONE:
+            self.say(f"Job {id} had finished, so nothing was retried.")
         if cancel:
             job.cancel()
         if retry:
             job.retry()
         job.refresh_from_db()
         if cancel:
-            return Outcome(f"Job {id} is {job.state}.", {"job": id, "state": job.state})
+            failure = "" if job.state == Job.State.CANCELLED else "It had ended, so nothing was cancelled."
+            return Outcome(f"Job {id} is {job.state}.", {"job": id, "state": job.state}, failure)
         result = wait_for(job, self.say)
         return Outcome(JobResult.read(result).summary, result | {"job": id})

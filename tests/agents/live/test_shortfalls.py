@@ -105,3 +105,22 @@ def test_the_current_version_does_not_win_by_failing_either(agent, trial):
     fail(agent, 1, 40)
     cycle(agent)
     assert agent.trials.get().state == "running" and Reply.objects.filter(state="scored").count() == 40
+
+
+def test_a_few_failures_of_the_current_version_do_not_save_a_far_worse_one(agent, trial):
+    for n in range(30):
+        converse(agent, 2, 1 + n % 2), converse(agent, 1, 9)
+    fail(agent, 1, 5)
+    cycle(agent)
+    assert agent.trials.get().state == "worse"
+
+
+def test_shortfalls_of_several_kinds_add_up(agent, model, trial):
+    model.script("judge", lambda r: "No." if r.material["reply"] == "odd" else judge_by_number(r))
+    (
+        v2_scores_higher(agent),
+        fail(agent, 2, 2),
+        fail(agent, 2, 2, "The client left before the reply was complete."),
+    )
+    converse(agent, 2, "odd"), converse(agent, 2, "odd")
+    assert "23% of v2's replies get no score" in cycle(agent).result["outcome"] and agent.current.number == 1
