@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
 from agents.audit import job as audit
 from agents.files import new_files
@@ -98,9 +99,13 @@ def test_the_api_names_what_it_did_not_keep(api):
     assert sent(api, "replies/r1/feedback", outcome="tool failures").status_code == 400
 
 
-def test_a_command_that_changes_nothing_fails(agent, benchmark, command):
+def test_cancelling_a_job_that_has_ended_says_so_and_is_no_failure(agent, benchmark, capsys):
     job = finish(start.evaluate(benchmark, agent.current))
-    assert "nothing was cancelled" in command("job", job.pk, "--cancel")["error"]
+    call_command("job", job.pk, "--cancel")
+    assert "is done. It had ended, so nothing was cancelled." in capsys.readouterr().out
+
+
+def test_a_command_that_changes_nothing_fails(agent, command):
     proposal = propose(agent, "Guess.")
     answers = [command("reject", proposal.pk, "--reason", reason) for reason in ("Curt", "Curt", "Long")]
     assert ["error" in answer for answer in answers] == [False, False, True]

@@ -139,6 +139,8 @@ def test_connect_a_client_catch_a_cheat_run_a_trial_and_roll_back(install, model
     expect(headline).to_contain_text("It is now current")
     follow(page, "router", "Versions")
     press(page, "Roll back to this")
+    expect(page.get_by_text("give the next steps").first).to_be_visible()
+    press(page, "Confirm")
     expect(headline).to_contain_text("v1 is current")
 
 

@@ -30,7 +30,14 @@ class Command(RatchetCommand):
             job.retry()
         job.refresh_from_db()
         if cancel:
-            failure = "" if job.state == Job.State.CANCELLED else "It had ended, so nothing was cancelled."
-            return Outcome(f"Job {id} is {job.state}.", {"job": id, "state": job.state}, failure)
+            return _after_cancelling(job)
         result = wait_for(job, self.say)
         return Outcome(JobResult.read(result).summary, result | {"job": id})
+
+
+def _after_cancelling(job: Job) -> Outcome:
+    """A job that ended first is no failure, since scripts cancel to clean up."""
+    text = f"Job {job.pk} is {job.state}."
+    if job.state != Job.State.CANCELLED:
+        text += " It had ended, so nothing was cancelled."
+    return Outcome(text, {"job": job.pk, "state": job.state})
