@@ -67,3 +67,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "end_to_end":
             item.add_marker("slow")
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")

@@ -9,7 +9,10 @@ from tests.helpers import make_benchmark, needs
 from tests.routes import pages_of
 from tests.stories import a_busy_agent
 
-LOOKS = [("light", 1440), ("dark", 1440), ("light", 390), ("dark", 390)]
+# Colours do not depend on the width, nor the layout on the colours, so two looks check all four.
+CHECKED = [("light", 1440), ("dark", 390)]
+SHOTS = os.environ.get("RATCHET_TEST_SHOTS")
+LOOKS = [*CHECKED, ("dark", 1440), ("light", 390)] if SHOTS else CHECKED
 AUDIT = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(found => ["serious", "critical"].includes(found.impact))
     .map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`)"""
@@ -35,10 +38,9 @@ def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, p
             page.goto(shared.url + url)
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 problems.append(f"{name} is wider than {width}")
-            # Colours do not depend on the width, nor the layout on the colours.
-            if (scheme, width) in (LOOKS[0], LOOKS[-1]):
+            if (scheme, width) in CHECKED:
                 page.evaluate(axe)
                 problems += [f"{name}, {scheme}: {found}" for found in page.evaluate(AUDIT)]
-            if folder := os.environ.get("RATCHET_TEST_SHOTS"):
-                page.screenshot(path=f"{folder}/{state}-{scheme}-{width}/{name}.png", full_page=True)
+            if SHOTS:
+                page.screenshot(path=f"{SHOTS}/{state}-{scheme}-{width}/{name}.png", full_page=True)
     assert len(urls) > 30 and not problems, "\n".join(problems)
