@@ -5,9 +5,9 @@ class BenchmarksConfig(AppConfig):
     name = "benchmarks"
 
     def ready(self) -> None:
-        from agents.models.proposal import approved, checking
+        from agents.models.proposal import approved, checking, evidence
         from agents.proposals.screening import private_sources
-        from benchmarks.start import evaluate_approved, refuse_retry, why_outdated
+        from benchmarks.start import challenges_in_lists, evaluate_approved, refuse_retry, why_outdated
         from benchmarks.verdicts.guards import private_texts
         from harness.jobs.models import retrying
         from harness.jobs.runner import register
@@ -18,5 +18,6 @@ class BenchmarksConfig(AppConfig):
         register("design", "benchmarks.designer.run")
         approved.connect(evaluate_approved)
         checking.connect(why_outdated)
+        evidence.append(challenges_in_lists())
         retrying.connect(refuse_retry)
         private_sources.append(private_texts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Prefetch
 
 from agents import skill_calls
 from agents.files import Files
@@ -17,6 +18,7 @@ from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.optimizer import strategies
 from benchmarks.optimizer.records import OptimizeParams
 from benchmarks.reports import estimates
+from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import ChallengeParams
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget
@@ -207,10 +209,17 @@ def propose(
     return proposal, None
 
 
+def challenges_in_lists() -> "Prefetch[Any]":
+    """What `why_outdated` reads."""
+    challenges = Challenge.objects.select_related("before__series__benchmark__agent").defer("holdout", "seen")
+    return Prefetch("challenges", challenges)
+
+
 def why_outdated(proposal: Proposal, **signal: Any) -> str:
-    record = proposal.challenges.exclude(result={}).last()
-    if record is None:
+    decided = [record for record in proposal.challenges.all() if record.result]
+    if not decided:
         return ""
+    record = decided[-1]
     if record.before is None:
         return "The benchmark that this was measured on has been deleted."
     return record.before.series.why_outdated()

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models, transaction
 from django.dispatch import Signal
 from django.urls import reverse
@@ -17,6 +19,8 @@ approved = Signal()
 approved_for_trial = Signal()
 # Sent with `proposal`. A receiver returns why its evidence no longer holds, if it does not.
 checking = Signal()
+# What the receivers of `checking` read, as lookups, so that a list can fetch it for all its rows at once.
+evidence: list["models.Prefetch[Any]"] = []
 
 
 class Proposal(models.Model):
@@ -60,6 +64,11 @@ class Proposal(models.Model):
         return cls.objects.filter(agent__deleted_at=None)
 
     @classmethod
+    def for_lists(cls) -> "models.QuerySet[Proposal]":
+        """With what each one's label needs."""
+        return cls.visible().select_related("agent").prefetch_related(*evidence)
+
+    @classmethod
     def numbered(cls, pk: int) -> "Proposal":
         proposal = cls.visible().filter(pk=pk).first()
         if proposal:
@@ -89,7 +98,7 @@ class Proposal(models.Model):
         if self.headline.endswith(UNMEASURED):
             return "unmeasured"
         was_stale = self.state == self.State.APPROVED and self.reason
-        if self.verdict == "proven" and (was_stale or self.why_stale):
+        if self.verdict == "proven" and (was_stale or self._is_overtaken or self.why_stale):
             return "outdated"
         return self.verdict
 
@@ -115,10 +124,14 @@ class Proposal(models.Model):
         return self.is_pending or self.is_blocked
 
     @property
+    def _is_overtaken(self) -> bool:
+        return self.is_pending and self.parent_id != self.agent.current_version_id
+
+    @property
     def why_stale(self) -> str:
         if not self.is_pending:
             return ""
-        if self.parent_id != self.agent.current_version_id:
+        if self._is_overtaken:
             current = self.agent.current
             return f"This was made from {self.parent}, but {current} is now current, and the two have not been compared."
         for _, reason in checking.send(Proposal, proposal=self):

@@ -17,7 +17,7 @@ from harness.web import actor, page_of, posted
 def home(request: HttpRequest) -> HttpResponse:
     heavy = ["current_version__files", "current_version__blobs"]
     agents = Agent.objects.select_related("current_version").defer(*heavy)
-    waiting = Proposal.visible().filter(state=Proposal.State.PENDING).select_related("agent")
+    waiting = Proposal.for_lists().filter(state=Proposal.State.PENDING)
     context = {
         "page": page_of(request, agents.filter(name__icontains=request.GET.get("q", ""))),
         "waiting": waiting[:10],
@@ -39,7 +39,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     context = {
         "agent": agent,
-        "waiting": agent.proposals.filter(state=Proposal.State.PENDING)[:10],
+        "waiting": Proposal.for_lists().filter(agent=agent, state=Proposal.State.PENDING)[:10],
         "jobs": Job.objects.needing_attention().filter(agent=agent)[:5],
     }
     return render(request, "agents/detail.html", context)

@@ -14,7 +14,7 @@ from harness.web import actor, confirmed, page_of
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    proposals = Proposal.visible().select_related("agent")
+    proposals = Proposal.for_lists()
     name = request.GET.get("agent")
     if name:
         proposals = proposals.filter(agent__name=name)

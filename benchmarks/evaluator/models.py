@@ -97,9 +97,10 @@ class Series(models.Model):
         # A process that names no model at all has not changed it.
         if (agent.model or os.environ.get("RATCHET_MODEL")) and agent.model_for("agent") != self.model:
             return f"This was measured on {self.model}, but the agent now runs on {agent.model_for('agent')}."
+        if not self.judge_model:
+            return ""
         judge_model = agent.model_for("judge") or self.judge_model
-        judge_skill = skill_text("agent-evaluation")
-        if self.judge_model and (judge_model != self.judge_model or judge_skill != self.judge_skill):
+        if judge_model != self.judge_model or skill_text("agent-evaluation") != self.judge_skill:
             return "The judge has changed since this was measured."
         return ""
 

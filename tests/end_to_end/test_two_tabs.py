@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from agents.models import Secret
-from tests.end_to_end.test_every_page import AUDIT, LOOKS
+from tests.end_to_end.test_every_page import AUDIT, CHECKED, SHOTS
 from tests.helpers import converse, edit, fail, judge_by_number, needs, on_trial, propose, use_models
 
 PROMPT = (
@@ -28,12 +28,12 @@ def test_a_conflict_a_held_trial_a_rollback_and_an_undone_deletion(shared, bench
     home = f"{shared.url}/agents/router"
 
     def look(name):
-        for scheme, width in (LOOKS[-1], LOOKS[0]):
+        for scheme, width in reversed(CHECKED):
             page.emulate_media(color_scheme=scheme), page.set_viewport_size({"width": width, "height": 800})
             page.evaluate(axe)
             assert not page.evaluate(AUDIT) and page.evaluate("document.documentElement.scrollWidth") <= width
-            if folder := os.environ.get("RATCHET_TEST_SHOTS"):
-                page.screenshot(path=f"{folder}/two-tabs-{width}/{name}.png", full_page=True)
+            if SHOTS:
+                page.screenshot(path=f"{SHOTS}/two-tabs-{width}/{name}.png", full_page=True)
 
     def press(name):
         page.get_by_role("button", name=name).first.dblclick()

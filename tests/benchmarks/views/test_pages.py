@@ -70,6 +70,24 @@ def test_lists_take_no_more_queries_as_they_grow(owner, agent, benchmark, url):
     assert len(set(counts)) == 1
 
 
+@pytest.mark.parametrize("url", ["/", "/proposals/", "/agents/router/"])
+def test_lists_of_proven_and_outdated_proposals_take_no_more_queries_as_they_grow(
+    owner, agent, benchmark, url
+):
+    def queries_with_one_more(n):
+        Proposal.objects.filter(pk=propose(agent, f"Proposal {n}.", benchmark).pk).update(verdict="proven")
+        with CaptureQueriesContext(connection) as queries:
+            page = owner.get(url)
+        return len(queries), page.text.count(">proven<"), page.text.count(">outdated<")
+
+    count = queries_with_one_more(0)[0]
+    assert queries_with_one_more(1) == (count, 2, 0)
+    edit(agent, "Second.")
+    count = queries_with_one_more(2)[0]
+    Proposal.objects.filter(pk=Proposal.objects.last().pk).delete()
+    assert queries_with_one_more(3) == (count, 2, 1)
+
+
 def test_the_example_is_added_once_and_stays_deleted(owner):
     job = example.install()
     assert example.install() == job
