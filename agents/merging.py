@@ -95,14 +95,15 @@ class Merge:
         is_clean = True
         merged: list[str] = []
         for kind, *parts in Merge3(base, current, changed).merge_groups():
-            lines = list(parts[0])
-            if kind == "conflict":
-                was, ours, theirs = map(list, parts)
-                joined = None if was else _both_additions(file.path, ours, theirs)
-                is_clean = is_clean and joined is not None
-                lines = joined or _lines(
-                    self._settle(Conflict(file.path, *map("\n".join, (was, ours, theirs))))
-                )
+            if kind != "conflict":
+                merged += parts[0]
+                continue
+            was, ours, theirs = map(list, parts)
+            lines = None if was else _both_additions(file.path, ours, theirs)
+            if lines is None:
+                is_clean = False
+                conflict = Conflict(file.path, "\n".join(was), "\n".join(ours), "\n".join(theirs))
+                lines = _lines(self._settle(conflict))
             merged += lines
         text = "\n".join(merged)
         if is_clean and _brings_back(base, current, changed, merged):

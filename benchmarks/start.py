@@ -87,12 +87,21 @@ def complete(evaluation: Evaluation, **params: Any) -> Job:
 
 
 @transaction.atomic
+def complete_once(evaluation: Evaluation) -> Job:
+    """The job that is completing it already, or else a new one."""
+    agent = evaluation.subject.agent
+    agent.lock()
+    begun = agent.jobs().filter(params__evaluation=evaluation.pk, state__in=Job.ACTIVE).first()
+    return begun or complete(evaluation)
+
+
+@transaction.atomic
 def measure_missing(benchmark: Benchmark, versions: list[Version]) -> None:
+    benchmark.agent.lock()
     series = Series.current(benchmark)
     for evaluation in {series.evaluation_of(version, benchmark.runs) for version in versions}:
-        begun = benchmark.jobs().filter(params__evaluation=evaluation.pk, state__in=Job.ACTIVE)
-        if not evaluation.is_full and not begun.exists():
-            complete(evaluation)
+        if not evaluation.is_full:
+            complete_once(evaluation)
 
 
 @transaction.atomic
@@ -152,6 +161,16 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
     estimate = str(estimates.challenge(benchmark))
     params = ChallengeParams(proposal=proposal.pk, challenge=resumed, estimate=estimate, **_pinned(series))
     return _start("challenge", f"Measure proposal {proposal.pk}", series, params)
+
+
+def challenge_once(proposal: Proposal, benchmark: Benchmark) -> Job:
+    """Refuse a second try at a verdict, which would let a person keep the luckier one."""
+    last = Challenge.last_with_a_result(proposal)
+    if last and not last.result.get("unfinished"):
+        raise RatchetError(
+            f"Proposal {proposal.pk} has its verdict already, and measuring it elsewhere does not replace that."
+        )
+    return challenge(proposal, benchmark)
 
 
 def benchmark_of(proposal: Proposal) -> Benchmark | None:
@@ -216,10 +235,9 @@ def challenges_in_lists() -> "Prefetch[Any]":
 
 
 def why_outdated(proposal: Proposal, **signal: Any) -> str:
-    decided = [record for record in proposal.challenges.all() if record.result]
-    if not decided:
+    record = Challenge.last_with_a_result(proposal)
+    if record is None:
         return ""
-    record = decided[-1]
     if record.before is None:
         return "The benchmark that this was measured on has been deleted."
     return record.before.series.why_outdated()

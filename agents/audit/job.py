@@ -108,13 +108,16 @@ def _conclude(audit: Audit) -> AuditResult:
     found = figures.figures(audit.probes.values_list("kind", "item", "composite"), list(live))
     failed = [figure for figure in found if figure.passed is False]
     # A judge must not pass by leaving unanswered the very probes that it would fail.
-    failed = failed or [figure for figure in found if figure.passed is None]
+    unanswered = [figure for figure in found if figure.passed is None]
+    passed = not failed and not unanswered
     audit.figures = [asdict(figure) for figure in found]
-    audit.passed = not failed
+    audit.passed = passed
     audit.save()
     summary = "The judge passed its audit."
     if failed:
         summary = f"The judge failed {len(failed)} of {len(found)} checks."
-    if failed and failed[0].passed is None:
-        summary = f"The judge did not pass: it gave no usable score for {len(failed)} of {len(found)} checks."
-    return AuditResult(passed=not failed, figures=found, summary=summary, link=audit.get_absolute_url())
+    elif unanswered:
+        summary = (
+            f"The judge did not pass: it gave no usable score for {len(unanswered)} of {len(found)} checks."
+        )
+    return AuditResult(passed=passed, figures=found, summary=summary, link=audit.get_absolute_url())

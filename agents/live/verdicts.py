@@ -146,18 +146,29 @@ def with_shortfalls(
     failed = shortfalls["failed"]
     if standing(failed, rules, bound=1).state == "worse":
         return replace(found, state="worse", overruled=_falls_short("failed", failed, challenger, control))
-    if found.state == "worse" and found.gain:
-        for kind, observed in shortfalls.items():
-            swapped = [one._replace(is_challenger=not one.is_challenger) for one in observed]
-            if is_worse(swapped) and found.gain.high + bound * _excess(swapped) >= 0:
-                flattered = _falls_short(kind, swapped, control, challenger)
-                at_limit = found.control_count + found.challenger_count >= rules.most
-                overruled = f"{challenger} scores lower than {control}, but that decides nothing. {flattered}"
-                return replace(found, state="undecided" if at_limit else "running", overruled=overruled)
+    flattered = _why_control_is_flattered(found, shortfalls, names, bound)
+    if flattered:
+        at_limit = found.control_count + found.challenger_count >= rules.most
+        overruled = f"{challenger} scores lower than {control}, but that decides nothing. {flattered}"
+        return replace(found, state="undecided" if at_limit else "running", overruled=overruled)
     for kind, observed in shortfalls.items():
         if is_worse(observed):
             return doubted(found, [*found.doubts, _falls_short(kind, observed, challenger, control)], rules)
     return found
+
+
+def _why_control_is_flattered(
+    found: Standing, shortfalls: dict[str, list[Observation]], names: tuple[str, str], bound: float
+) -> str:
+    """Blank unless the control is ahead, and its own missing replies could explain its lead."""
+    if found.state != "worse" or not found.gain:
+        return ""
+    challenger, control = names
+    for kind, observed in shortfalls.items():
+        swapped = [one._replace(is_challenger=not one.is_challenger) for one in observed]
+        if is_worse(swapped) and found.gain.high + bound * _excess(swapped) >= 0:
+            return _falls_short(kind, swapped, control, challenger)
+    return ""
 
 
 def _excess(observed: list[Observation]) -> float:

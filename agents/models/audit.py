@@ -5,6 +5,7 @@ from django.utils.timezone import now
 from agents.models.agent import Agent
 from agents.models.score import Judge
 from agents.models.trace import Trace
+from harness.skills.models import skill_text
 
 
 class Audit(models.Model):
@@ -22,6 +23,13 @@ class Audit(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("audit", args=[self.agent.name, self.pk])
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the judge's skill or dimensions have changed since."""
+        if self.judge.skill != skill_text("live-judge"):
+            return True
+        return self.judge.dimensions != self.agent.settings.dimensions
 
     @classmethod
     def why_distrusted(cls, agent: Agent, model: str) -> str:

@@ -129,7 +129,7 @@ def why_held(version: Version, current: Version) -> str:
 
 
 def _is_a_persons(change: Decision, been_current: set[int | None]) -> bool:
-    """Not so only if it went ahead on proof, and models alone made it from the version before."""
+    """A change is a person's if a person made it current, or wrote any step of it."""
     if change.version is None or (change.action != "promoted" and change.actor != POLICY):
         return True
     others = been_current - {change.version.pk}

@@ -1,7 +1,5 @@
 """Pages on whether the judge can be believed: its audits, and people's own blind marks."""
 
-from typing import Any
-
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +8,6 @@ from agents.audit import job, probes
 from agents.live import feedback_metrics
 from agents.models import Agent, Audit
 from harness.forms import errors_on
-from harness.skills.models import skill_text
 from harness.text import check_size
 from harness.web import actor, page_of, posted
 
@@ -48,15 +45,7 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
         "estimate": job.estimate(agent),
         "latest": audits.filter(judge__model=agent.model_for("judge")).first(),
     }
-    context["is_outdated"] = _is_outdated(context["latest"])
     return render(request, "live/judge.html", context)
-
-
-def _is_outdated(audit: Any) -> bool:
-    if audit is None:
-        return False
-    tested = (audit.judge.skill, audit.judge.dimensions)
-    return tested != (skill_text("live-judge"), audit.agent.settings.dimensions)
 
 
 def audit(request: HttpRequest, name: str, pk: int) -> HttpResponse:

@@ -14,6 +14,7 @@ from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.reports import estimates, scoreboard
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout
+from benchmarks.verdicts.models import Challenge
 from benchmarks.views.comparisons import case_table
 from harness.jobs.models import Job
 from harness.text import digest
@@ -49,7 +50,7 @@ def version_scores(version: Version) -> dict[str, Any]:
 
 @register.simple_tag(takes_context=True)
 def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
-    challenge = proposal.challenges.exclude(result={}).last()
+    challenge = Challenge.last_with_a_result(proposal)
     job = proposal.agent.jobs().filter(kind="challenge", params__proposal=proposal.pk).first()
     panel: dict[str, Any] = {"challenge": challenge, "job": None}
     if job and job.state != Job.State.DONE and proposal.is_pending:

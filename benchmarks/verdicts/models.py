@@ -27,6 +27,12 @@ class Challenge(models.Model):
     class Meta:
         ordering = ["pk"]
 
+    @classmethod
+    def last_with_a_result(cls, proposal: Proposal) -> "Challenge | None":
+        # Filtered here, so that a list of proposals can prefetch them.
+        found = [challenge for challenge in proposal.challenges.all() if challenge.result]
+        return found[-1] if found else None
+
     @property
     def is_unfinished(self) -> bool:
         """Too many runs failed, or the budget ran out, for there to be a verdict."""

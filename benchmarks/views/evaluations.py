@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +9,6 @@ from benchmarks import start
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator.models import Evaluation, Run
-from harness.jobs.models import Job
 from harness.web import number_in, page_of
 
 
@@ -60,8 +58,4 @@ def _case_rows(evaluation: Evaluation, case_ids: list[int]) -> list[dict[str, An
 @require_POST
 def retry_failed(request: HttpRequest, pk: int) -> HttpResponse:
     evaluation = get_object_or_404(Evaluation.visible(), pk=pk, version__number__isnull=False)
-    agent = evaluation.subject.agent
-    with transaction.atomic():
-        agent.lock()
-        begun = agent.jobs().filter(params__evaluation=pk, state__in=Job.ACTIVE).first()
-        return redirect(begun or start.complete(evaluation))
+    return redirect(start.complete_once(evaluation))

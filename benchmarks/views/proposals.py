@@ -8,7 +8,6 @@ from agents.models import Agent, Proposal, lineage
 from agents.views import changes
 from benchmarks import start
 from benchmarks.cases.models import Benchmark
-from harness.errors import RatchetError
 from harness.forms import errors_on
 from harness.web import actor, posted
 
@@ -50,10 +49,5 @@ def reevaluate(request: HttpRequest, pk: int) -> HttpResponse:
 def measure(request: HttpRequest, pk: int) -> HttpResponse:
     proposal = get_object_or_404(Proposal.visible(), pk=pk)
     benchmark = Benchmark.named(proposal.agent, request.POST.get("benchmark", ""))
-    last = proposal.challenges.exclude(result={}).last()
-    if last and not last.result.get("unfinished"):
-        raise RatchetError(
-            f"Proposal {pk} has its verdict already, and measuring it elsewhere does not replace that."
-        )
-    start.challenge(proposal, benchmark)
+    start.challenge_once(proposal, benchmark)
     return redirect(proposal)
