@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -106,7 +107,9 @@ def test_the_review_queue_is_blind_and_shows_agreement(agent, owner):
     converse(agent, 1, 7.125)
     score_waiting()
     page = owner.get("/agents/router/judge/review/").text
-    assert "7.125" in page and "v1" not in page and "Too vague" not in page
+    assert "7.125" in page and "Too vague" not in page
+    # As a word, because the page's random tokens can hold those two characters.
+    assert not re.search(r"\bv1\b", page)
     done = owner.post(
         "/agents/router/judge/review/", {"reply": agent.replies.get().public_id, "mark": 3}, follow=True
     )
