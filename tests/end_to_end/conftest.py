@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness.models import Milestone
+from tests.browser import press
 from tests.helpers import needs
 from tests.install import Install
 
@@ -52,7 +53,7 @@ def sign_up(install, page):
         page.get_by_label("Username").fill("ada")
         page.get_by_label("Password", exact=True).fill("correct horse")
         page.get_by_label("Repeat password").fill("correct horse")
-        page.get_by_role("button", name="Create account").click()
+        press(page, "Create account")
 
     return go
 

@@ -9,6 +9,7 @@ from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from benchmarks import example
+from tests.browser import follow, press
 from tests.helpers import QUEUES, eventually, judge_by_number, rewrite
 from tests.stories import thirty_versions
 
@@ -16,15 +17,6 @@ from tests.stories import thirty_versions
 @pytest.fixture
 def headline(page):
     return page.get_by_role("heading", level=1)
-
-
-def follow(page, *names):
-    for name in names:
-        page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
 
 
 def test_understand_the_example_and_approve_it(shared, model, page, headline, sign_up, monkeypatch):

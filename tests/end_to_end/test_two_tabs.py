@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from agents.models import Secret
+from tests.browser import follow, press_twice
 from tests.end_to_end.test_every_page import AUDIT, CHECKED, SHOTS
 from tests.helpers import converse, edit, fail, judge_by_number, needs, on_trial, propose, use_models
 
@@ -36,7 +37,7 @@ def test_a_conflict_a_held_trial_a_rollback_and_an_undone_deletion(shared, bench
                 page.screenshot(path=f"{SHOTS}/two-tabs-{width}/{name}.png", full_page=True)
 
     def press(name):
-        page.get_by_role("button", name=name).first.dblclick()
+        press_twice(page, name)
 
     page.goto(f"{home}/v2/edit/")
     edit(agent, PROMPT.replace("one word", "the name of a queue") + "\nNever promise a refund.")
@@ -61,5 +62,5 @@ def test_a_conflict_a_held_trial_a_rollback_and_an_undone_deletion(shared, bench
     assert agent.keys.count() == 1 and agent.last_number() == 6
 
     page.goto(f"{home}/settings/"), press("Delete this agent"), look("delete"), press("Confirm")
-    page.get_by_role("link", name="Activity").click(), look("activity"), press("Restore")
+    follow(page, "Activity"), look("activity"), press("Restore")
     expect(page.get_by_text("Restored router.")).to_be_visible()
