@@ -1,8 +1,16 @@
-"""Command-line arguments that name agents, versions and prompts."""
+"""Command-line arguments that name agents, versions, prompts and the user's own code."""
 
-from agents.files import LONGEST_PROMPT
+from typing import Any
+
+from django.core.management import CommandParser
+
+from agents import connections
+from agents import files as version_files
+from agents.files import LONGEST_PROMPT, MESSAGE_TEMPLATE, PROMPT, RESPONSE_SCHEMA, Files, with_file
 from agents.models import Agent, Version
+from agents.tool_specs import name_of
 from harness.errors import RatchetError
+from harness.programs.program import USUAL_SECONDS, Program
 from harness.text import decode, read_file
 
 
@@ -27,3 +35,101 @@ def read_prompt(path: str) -> str:
     if not prompt.strip():
         raise RatchetError(f"{path} is empty. Write the prompt in it.")
     return prompt
+
+
+def add_version_options(parser: CommandParser) -> None:
+    parser.add_argument("--prompt", metavar="FILE")
+    parser.add_argument(
+        "--named-prompt",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="one more prompt; repeat it for each",
+    )
+    parser.add_argument("--message-template", metavar="FILE", help="the user's message, with {{variables}}")
+    parser.add_argument("--response-schema", metavar="FILE", help="a JSON Schema, sent as response_format")
+    parser.add_argument("--tool-specs", metavar="FILE", help="OpenAI tool definitions, as JSON")
+
+
+def with_version_options(files: Files, prompt: str | None, options: dict[str, Any]) -> Files:
+    paths = {
+        PROMPT: prompt,
+        MESSAGE_TEMPLATE: options["message_template"],
+        RESPONSE_SCHEMA: options["response_schema"],
+    }
+    for pair in options["named_prompt"]:
+        name, _, source = pair.partition("=")
+        if not source:
+            raise RatchetError(
+                f"Give --named-prompt a name and a file, such as router=router.md, not “{pair}”."
+            )
+        path = version_files.prompt_path(name.strip())
+        if path in paths:
+            raise RatchetError(f"Two prompts are called {name}. Give each its own name.")
+        paths[path] = source
+    for path, source in paths.items():
+        if source:
+            files = with_file(files, path, read_prompt(source))
+    if options["tool_specs"]:
+        files = version_files.with_tool_specs(files, read_prompt(options["tool_specs"]))
+    return files
+
+
+def add_program_options(parser: CommandParser, *, python: bool = True) -> None:
+    if python:
+        parser.add_argument(
+            "--python", default="", metavar="PATH", help="default: .venv beside the file, else python3"
+        )
+    parser.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="LINE",
+        help="for a URL, such as 'Authorization: Bearer {{APP_TOKEN}}', where APP_TOKEN is in the vault",
+    )
+    parser.add_argument(
+        "--env",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a vault entry to pass as an environment variable",
+    )
+    parser.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help=f"for one call (default: {USUAL_SECONDS})"
+    )
+
+
+def add_crashes_option(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--crashes",
+        choices=["zero", "unscored"],
+        help="what a run that crashes the target gets (default: zero)",
+    )
+
+
+def refuse_program_options(options: dict[str, Any], without: str) -> None:
+    for name in ("python", "header", "env", "timeout", "crashes", "mcp_tool"):
+        if options.get(name):
+            raise RatchetError(f"--{name.replace('_', '-')} does nothing without {without}.")
+
+
+def program_from(address: str, options: dict[str, Any]) -> Program:
+    return Program(
+        address=address.strip(),
+        python=options.get("python", ""),
+        headers=options["header"],
+        env=options["env"],
+        seconds=USUAL_SECONDS if options["timeout"] is None else options["timeout"],
+        crashes_count=options.get("crashes") != "unscored",
+    )
+
+
+def mcp_from(address: str, options: dict[str, Any], vault: dict[str, str]) -> tuple[Program, str]:
+    """The server with the named tools ticked, and a sentence about the others."""
+    program = program_from(address, options).as_command()
+    offered = connections.offered_tools(program, vault)
+    program = connections.with_ticked(program, offered, options["mcp_tool"])
+    others = [name_of(tool) for tool in offered if tool not in program.tools]
+    if not others:
+        return program, ""
+    return program, f"Not offered to the agent: {', '.join(others)}. To tick one, name it with --mcp-tool."

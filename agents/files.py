@@ -1,19 +1,25 @@
 """The files that make up a version, as a plain mapping from path to text."""
 
+import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from harness import yamls
+from agents import tool_specs, variables
+from harness import schemas, yamls
 from harness.errors import RatchetError
-from harness.text import UNSTORABLE, as_text
+from harness.text import UNSTORABLE, as_text, parse_json, storable_json
 
 Files = dict[str, str]
 
 PROMPT = "AGENTS.md"
 CONFIG = "system_config.yaml"
 EXAMPLES = "examples.yaml"
+MESSAGE_TEMPLATE = "message_template.md"
+RESPONSE_SCHEMA = "response_schema.json"
+TOOL_SPECS = "tool_specs.json"
+NAMED_PROMPT = re.compile(r"prompts/([A-Za-z0-9_-]{1,64})\.md")
 SKILL_FILE = re.compile(r"skills/([^/]+)/SKILL\.md")
 USUAL_TURNS = 12
 MOST_TURNS = 100
@@ -29,6 +35,16 @@ _parsed = lru_cache(maxsize=64)(yamls.load)
 class Example:
     input: str
     output: str
+    vars: variables.Vars = field(default_factory=dict, hash=False)
+
+    @property
+    def text(self) -> str:
+        return variables.described(self.input, self.vars)
+
+    def to_json(self) -> dict[str, Any]:
+        if self.vars:
+            return {"input": self.input, "vars": self.vars, "output": self.output}
+        return {"input": self.input, "output": self.output}
 
 
 def new_files(prompt: str, max_tokens: int | None = None, temperature: float | None = None) -> Files:
@@ -84,13 +100,81 @@ def examples(files: Files) -> list[Example]:
     for position, item in enumerate(items, 1):
         if not isinstance(item, dict) or not {"input", "output"} <= item.keys():
             raise RatchetError(f"Example {position} in {EXAMPLES} needs an `input` and an `output`.")
-    return [Example(as_text(item["input"]), as_text(item["output"])) for item in items]
+    return [Example(as_text(item["input"]), as_text(item["output"]), _vars_of(item)) for item in items]
+
+
+def _vars_of(example: dict[str, Any]) -> variables.Vars:
+    values = example.get("vars")
+    if not isinstance(values, dict):
+        return {}
+    return dict(storable_json(values, EXAMPLES))
 
 
 def with_examples(files: Files, chosen: list[Example]) -> Files:
     if not chosen:
         return with_file(files, EXAMPLES, "")
-    return with_file(files, EXAMPLES, yamls.dump([vars(example) for example in chosen]))
+    return with_file(files, EXAMPLES, yamls.dump([example.to_json() for example in chosen]))
+
+
+def named_prompts(files: Files) -> dict[str, str]:
+    """The prompts beside the main one, by name."""
+    matches = map(NAMED_PROMPT.fullmatch, sorted(files))
+    return {match[1]: files[match[0]] for match in matches if match}
+
+
+def prompt_path(name: str) -> str:
+    path = f"prompts/{name}.md"
+    if not NAMED_PROMPT.fullmatch(path):
+        raise RatchetError(
+            f"“{name}” cannot name a prompt. Use up to 64 letters, digits, hyphens and underscores."
+        )
+    return path
+
+
+def is_prompt(path: str) -> bool:
+    return path == PROMPT or bool(NAMED_PROMPT.fullmatch(path))
+
+
+def response_format(files: Files) -> dict[str, Any] | None:
+    """As OpenAI takes it. Treat it as read-only."""
+    if RESPONSE_SCHEMA not in files:
+        return None
+    return _response_format(files[RESPONSE_SCHEMA])
+
+
+@lru_cache(maxsize=64)
+def _response_format(text: str) -> dict[str, Any]:
+    """The file may hold a bare schema, or one in either of OpenAI's wrappers, which can ask for `strict`."""
+    given = parse_json(text, "The response schema")
+    if isinstance(given, dict) and isinstance(given.get("json_schema"), dict):
+        given = given["json_schema"]
+    if not (isinstance(given, dict) and isinstance(given.get("schema"), dict)):
+        given = {"schema": given}
+    schemas.validate(given["schema"], "The response schema")
+    wrapper = {key: given[key] for key in ("name", "description", "schema", "strict") if key in given}
+    return {"type": "json_schema", "json_schema": {"name": "reply"} | wrapper}
+
+
+def tools(files: Files) -> list[tool_specs.Definition]:
+    """Treat them as read-only."""
+    return _tools(files.get(TOOL_SPECS, "[]"))
+
+
+@lru_cache(maxsize=64)
+def _tools(text: str) -> list[tool_specs.Definition]:
+    return tool_specs.read(parse_json(text, "The tool specs"), "the tool specs")
+
+
+def with_tools(files: Files, definitions: list[tool_specs.Definition]) -> Files:
+    """Each description gets a line of its own, for diffs and merges."""
+    if definitions == tools(files):
+        return files
+    text = json.dumps(definitions, indent=2, ensure_ascii=False) + "\n"
+    return with_file(files, TOOL_SPECS, text if definitions else "")
+
+
+def with_tool_specs(files: Files, text: str) -> Files:
+    return with_tools(files, _tools(text.strip() or "[]"))
 
 
 def with_file(files: Files, path: str, text: str) -> Files:
@@ -111,6 +195,8 @@ def without_file(files: Files, path: str) -> Files:
 def validate(files: Files) -> None:
     if len(files.get(PROMPT, "")) > LONGEST_PROMPT:
         raise RatchetError(f"The prompt is longer than the limit of {LONGEST_PROMPT:,} characters.")
+    response_format(files)
+    tools(files)
     for path, text in files.items():
         if UNSTORABLE.search(text):
             raise RatchetError(f"{path} holds characters that are not text. Save it as UTF-8 text.")
@@ -120,7 +206,7 @@ def validate(files: Files) -> None:
         raise RatchetError(
             f"`system_prompt` in {CONFIG} must be text, with at most {MOST_PLACEHOLDERS} placeholders."
         )
-    example_texts = [example.input + example.output for example in examples(files)]
+    example_texts = [example.text + example.output for example in examples(files)]
     if UNSTORABLE.search(template + "".join(example_texts)):
         raise RatchetError(
             f"{CONFIG} or {EXAMPLES} has an escape, such as \\0, for something that is not text."

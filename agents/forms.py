@@ -2,18 +2,26 @@ from collections.abc import Collection
 from typing import Any
 
 from django import forms
-from django.db import transaction
 
 from agents import creation
 from agents import files as version_files
-from agents.files import EXAMPLES, LONGEST_PROMPT, PROMPT, Files
-from agents.models import Agent, AgentSettings, Version
+from agents.files import (
+    EXAMPLES,
+    LONGEST_PROMPT,
+    MESSAGE_TEMPLATE,
+    PROMPT,
+    RESPONSE_SCHEMA,
+    TOOL_SPECS,
+    Files,
+)
+from agents.models import Agent, Version
 from agents.models.agent import default_model
 from agents.runtime.template import is_headless_skill
 from agents.runtime.tools import CHOICES
+from agents.variable_fields import MessageForm
 from harness.archives import DROPPED, safe_path
 from harness.errors import RatchetError
-from harness.forms import SharedForm, TextArea
+from harness.forms import TextArea
 from harness.jobs.models import Job
 from harness.secrets import unscrub
 
@@ -24,6 +32,12 @@ _MARKS_AN_ARCHIVE = ("ratchet-agent.json",)
 
 def prompt_field() -> TextArea:
     return TextArea(rows=14, code=True, max_length=LONGEST_PROMPT, help_text="Sent as the system message.")
+
+
+def optional_code(rows: int, help_text: str, **options: Any) -> TextArea:
+    return TextArea(
+        rows=rows, code=True, required=False, max_length=LONGEST_PROMPT, help_text=help_text, **options
+    )
 
 
 def max_tokens_field() -> forms.IntegerField:
@@ -140,6 +154,17 @@ class VersionForm(forms.Form):
     max_turns = forms.IntegerField(
         required=False, min_value=1, max_value=version_files.MOST_TURNS, help_text="For an agent with tools."
     )
+    message_template = optional_code(
+        3, "The user's message, with {{variables}}. {{input}} is the input itself."
+    )
+    response_schema = optional_code(8, "A JSON Schema, sent as response_format.")
+    tool_specs = optional_code(
+        8, "OpenAI tool definitions, as JSON. The optimizer may improve their descriptions."
+    )
+    new_prompt_name = forms.CharField(
+        label="Name", required=False, max_length=64, help_text="Such as router."
+    )
+    new_prompt = optional_code(4, "Your own code gets it beside the main prompt.", label="Text")
     note = forms.CharField(label="What changed, and why", required=False, max_length=500)
 
     def __init__(self, data: Any, version: Version) -> None:
@@ -147,12 +172,48 @@ class VersionForm(forms.Form):
         initial["prompt"] = version.shown_prompt
         initial["examples"] = version.shown_files.get(EXAMPLES)
         initial["max_turns"] = version_files.max_turns(version.files)
+        self.named = {
+            f"prompt-{name}": version_files.prompt_path(name) for name in version.shown_named_prompts
+        }
+        self.parts = self.named | {
+            "message_template": MESSAGE_TEMPLATE,
+            "response_schema": RESPONSE_SCHEMA,
+            "tool_specs": TOOL_SPECS,
+        }
+        initial |= {name: version.shown_files.get(path, "") for name, path in self.parts.items()}
         super().__init__(data, initial=initial)
         self.version = version
+        self.fields["prompt"].required = not self.named
+        for name in self.named:
+            label = f"The {name.removeprefix('prompt-')} prompt"
+            self.fields[name] = optional_code(8, "Empty it to remove it.", label=label)
+
+    def named_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.named]
+
+    def _with_parts(self, files: Files) -> Files:
+        """A part that the post does not speak of stays as it is."""
+        data = self.cleaned_data
+        for name, path in self.parts.items():
+            if name not in self.data:
+                continue
+            text = unscrub(data[name], files.get(path, ""), self.version.agent.secret_values)
+            if path == TOOL_SPECS:
+                files = version_files.with_tool_specs(files, text)
+            else:
+                files = version_files.with_file(files, path, text)
+        if data["new_prompt_name"] or data["new_prompt"]:
+            if not (data["new_prompt_name"] and data["new_prompt"]):
+                raise RatchetError("Another prompt needs both a name and its text.")
+            path = version_files.prompt_path(data["new_prompt_name"])
+            if path in files:
+                raise RatchetError(f"There is already a prompt called {data['new_prompt_name']}.")
+            files = files | {path: data["new_prompt"]}
+        return files
 
     def edited_files(self) -> Files:
         data = self.cleaned_data
-        files = self.version.files
+        files = self._with_parts(self.version.files)
         for path, name in ((PROMPT, "prompt"), (EXAMPLES, "examples")):
             text = unscrub(data[name], files.get(path, ""), self.version.agent.secret_values)
             files = version_files.with_file(files, path, text)
@@ -173,73 +234,7 @@ class EditForm(VersionForm):
             )
 
 
-class SettingsForm(SharedForm, forms.ModelForm):
-    tools = tools_field()
-    shell_secrets = forms.MultipleChoiceField(
-        label="Vault entries that the shell gets", required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-    class Meta:
-        model = Agent
-        fields = ["description", "model", "judge_model", "optimizer_model", "tools", "shell_secrets"]
-        labels = {"model": "Agent model"}
-        help_texts = {
-            "model": MODEL_HELP,
-            "judge_model": "Marks judged criteria. Cases that only have checks need none.",
-            "optimizer_model": "Rewrites the prompt. Without one, Ratchet searches for worked examples instead.",
-        }
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        secrets: Any = self.fields["shell_secrets"]
-        secrets.choices = self.instance.vault.values_list("name", "name")
-        for field, default in self.models():
-            field.field.widget.attrs["placeholder"] = default or "None"
-
-    def models(self) -> list[tuple[forms.BoundField, str]]:
-        roles = {"model": "agent", "judge_model": "judge", "optimizer_model": "optimizer"}
-        return [(self[name], default_model(role)) for name, role in roles.items()]
-
-    def save(self, commit: bool = True) -> Agent:
-        self.instance.tools = [name for name, _ in CHOICES if name in self.cleaned_data["tools"]]
-        self.instance.shell_secrets = self.cleaned_data["shell_secrets"]
-        # Saving every field would undo an approval made since the page was loaded.
-        self.instance.save(update_fields=self.Meta.fields)
-        return self.instance
-
-
-CAPS = {
-    f"{span}_{unit}": unit.capitalize() for span in ("job", "day") for unit in ("dollars", "tokens", "calls")
-}
-
-
-class PolicyForm(SharedForm, forms.ModelForm):
-    class Meta:
-        model = AgentSettings
-        fields = ["guards", "most_growth", "gain_per_doubling", "unattended", *CAPS]
-        labels = CAPS | {
-            "guards": "Check every candidate with the guards",
-            "most_growth": "Most growth",
-            "gain_per_doubling": "Points that twice the tokens must buy",
-            "unattended": "Go ahead unattended",
-        }
-        help_texts = {
-            "most_growth": "In times the parent's length.",
-            "gain_per_doubling": "0 sets no limit.",
-            "unattended": "With no findings, a live rewrite starts its trial and a proven proposal becomes current.",
-        }
-
-    @transaction.atomic
-    def store(self, actor: str) -> None:
-        self.instance.store()
-        for name, subject in (("guards", "the guards"), ("unattended", "unattended mode")):
-            if name in self.changed_data:
-                position = "on" if self.cleaned_data[name] else "off"
-                self.instance.agent.decisions.create(action=f"switched {subject} {position}", actor=actor)
-
-
-class PlaygroundForm(forms.Form):
-    message = TextArea(rows=3, max_length=20_000)
+class PlaygroundForm(MessageForm):
     old = forms.ChoiceField(label="Left")
     new = forms.ChoiceField(label="Right")
 

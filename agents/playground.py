@@ -4,6 +4,7 @@ from agents.caps import Caps
 from agents.files import Files, validate
 from agents.models import Agent, Spending, Trace, Version
 from agents.runtime.targets import TargetConfig, Task, target_for
+from agents.variables import Vars
 from harness.llm import event_loop
 from harness.llm.calls import ModelError
 
@@ -13,10 +14,10 @@ def unsaved(agent: Agent, files: Files) -> Version:
     return Version(agent=agent, files=files)
 
 
-def answers(agent: Agent, versions: list[Version], message: str) -> list[Trace]:
+def answers(agent: Agent, versions: list[Version], message: str, values: Vars | None = None) -> list[Trace]:
     """Each version's trace. One that failed has its error there, and does not stop the others."""
     Caps(agent).check(len(versions))
-    task = Task([{"role": "user", "content": message}], is_urgent=True)
+    task = Task([{"role": "user", "content": message}], is_urgent=True, vars=values or {})
     targets = [target_for(version, TargetConfig.of(agent)) for version in versions]
     runs = [event_loop.submit(target.answer(task)) for target in targets]
     traces = []

@@ -9,7 +9,16 @@ from django.db import transaction
 
 from agents import files as version_files
 from agents.export_secrets import Leak, Secrets, tree_of
-from agents.files import CONFIG, DEFAULT_TEMPLATE, EXAMPLES, PROMPT, Files
+from agents.files import (
+    CONFIG,
+    DEFAULT_TEMPLATE,
+    EXAMPLES,
+    MESSAGE_TEMPLATE,
+    PROMPT,
+    RESPONSE_SCHEMA,
+    TOOL_SPECS,
+    Files,
+)
 from agents.models import Agent, Version, lineage
 from harness import archives, yamls
 from harness.archives import Tree
@@ -117,7 +126,7 @@ def _files_and_blobs(tree: Tree) -> tuple[Files, dict[str, str]]:
 
 def _as_text(path: str, data: bytes) -> str | None:
     """None if the file is not text. The files that Ratchet reads itself must be."""
-    if path in (PROMPT, CONFIG, EXAMPLES):
+    if path in (PROMPT, CONFIG, EXAMPLES, MESSAGE_TEMPLATE, RESPONSE_SCHEMA, TOOL_SPECS):
         return decode(data, path)
     if b"\0" in data:
         return None

@@ -4,6 +4,7 @@ from agents.live.urls import api_urls
 from agents.views import (
     activity,
     agents,
+    code,
     drafts,
     files,
     playground,
@@ -18,6 +19,8 @@ from agents.views import (
 agent_urls: list[URLPattern | URLResolver] = [
     path("", agents.detail, name="agent"),
     path("settings/", agents.settings, name="agent_settings"),
+    path("target/", code.target, name="target"),
+    path("mcp/", code.mcp, name="mcp"),
     path("policy/", agents.policy, name="policy"),
     path("delete/", agents.delete, name="delete_agent"),
     path("", include("agents.live.urls")),

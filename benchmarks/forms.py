@@ -1,23 +1,18 @@
-import base64
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 
-from benchmarks.cases.checks import CHECKS, KINDS, Check
-from benchmarks.cases.drafts import LONGEST_CASE, Draft
+from benchmarks.cases import json_checks
 from benchmarks.cases.models import MOST_RUNS
-from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
-from benchmarks.cases.splits import SPLITS
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
+from benchmarks.formats.marking import MATCHES, Marking
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.start import MOST_ROUNDS, Plan
+from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
 from harness.jobs.budget import Budget
-from harness.text import check_size
-
-LARGEST_ATTACHMENT = 10 * 2**20
 
 
 def runs_field() -> forms.IntegerField:
@@ -61,7 +56,15 @@ class DesignForm(forms.Form):
 
 class MappingForm(forms.Form):
     input = forms.MultipleChoiceField(
-        widget=forms.CheckboxSelectMultiple, help_text="Several columns are sent as one message, a line each."
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Several columns are sent as one message, a line each.",
+    )
+    vars = forms.MultipleChoiceField(
+        label="Variables",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Each fills the {{variable}} of its name, and goes to your own code.",
     )
     expected = forms.ChoiceField(label="Expected answer", required=False)
     rubric = forms.ChoiceField(label="Rubric for the judge", required=False)
@@ -72,7 +75,7 @@ class MappingForm(forms.Form):
 
     def __init__(self, data: Any, file: CaseFile, runs: int) -> None:
         self.guess = file.guess
-        initial = vars(file.guess) | {"tags": "", "runs": runs}
+        initial = vars(file.guess) | {"tags": "", "runs": runs, "vars": file.guess.variables}
         if file.guess.tags:
             initial["tags"] = file.guess.tags[0]
         super().__init__(data, initial=initial)
@@ -80,7 +83,7 @@ class MappingForm(forms.Form):
         for name, field in self.fields.items():
             if not isinstance(field, forms.ChoiceField):
                 continue
-            if name == "input":
+            if name in ("input", "vars"):
                 field.choices = columns
             else:
                 field.choices = [("", "None"), *columns]
@@ -90,7 +93,7 @@ class MappingForm(forms.Form):
             return self.guess
         data = {name: value for name, value in self.cleaned_data.items() if name != "runs"}
         data["tags"] = self._tag_columns()
-        return Mapping(**data).with_choices({role: data[role] for role in ("expected", "rubric")})
+        return replace(self.guess, **data).with_choices({role: data[role] for role in ("expected", "rubric")})
 
     def _tag_columns(self) -> list[str]:
         if "tags" not in self.changed_data:
@@ -98,6 +101,51 @@ class MappingForm(forms.Form):
         if self.cleaned_data["tags"]:
             return [self.cleaned_data["tags"]]
         return []
+
+
+class MarkingForm(forms.Form):
+    match = forms.ChoiceField(label="Compare with the answer", required=False, choices=MATCHES.items())
+    schema = TextArea(
+        label="JSON Schema",
+        rows=2,
+        code=True,
+        required=False,
+        max_length=100_000,
+        help_text="One more check on every case.",
+    )
+    scorer = forms.CharField(
+        label="Your own scorer",
+        required=False,
+        max_length=2000,
+        help_text="A function by its full path, such as /srv/app/score.py:score, or a URL.",
+    )
+
+    def __init__(self, data: Any, usual: Marking) -> None:
+        self.usual = usual
+        super().__init__(
+            data, initial={"match": "fields" if usual.has_fields else "equals", "schema": usual.schema}
+        )
+
+    def clean_schema(self) -> str:
+        schema: str = self.cleaned_data["schema"]
+        try:
+            if schema:
+                json_checks.validate_schema(schema)
+        except RatchetError as error:
+            raise forms.ValidationError(str(error)) from None
+        return schema
+
+    def marking(self) -> Marking:
+        if not self.is_valid():
+            return self.usual
+        data = self.cleaned_data
+        match = data["match"] if "match" in self.changed_data else ""
+        return replace(
+            self.usual,
+            match=match,
+            schema=data["schema"],
+            has_scorer=self.usual.has_scorer or bool(data["scorer"]),
+        )
 
 
 class ImportAgentForm(forms.Form):
@@ -146,113 +194,3 @@ class PlanForm(forms.Form):
         data = self.cleaned_data
         budget = Budget(data["calls"], data["tokens"], data["dollars"])
         return Plan(data["rounds"], data["strategy"], data["target"], budget)
-
-
-class CheckForm(forms.Form):
-    kind = forms.ChoiceField(label="The reply", choices=KINDS.items(), initial="equals")
-    value = TextArea(rows=1, required=False, strip=False)
-    points = forms.FloatField(initial=1)
-    tolerance = forms.FloatField(initial=0, required=False)
-    match_case = forms.BooleanField(required=False)
-    negate = forms.BooleanField(label="Must not", required=False)
-    file = forms.CharField(label="In this file instead", required=False, max_length=200)
-    others = TextArea(label="Or any of these, one to a line", rows=1, required=False)
-
-    def clean(self) -> None:
-        data = self.cleaned_data
-        if self.errors or data["value"].strip() or CHECKS[data["kind"]].label_without_value:
-            return
-        # Only the blank row that the form itself offers is passed over.
-        if self.initial or {"kind", "others", "file", "negate"} & set(self.changed_data):
-            self.add_error("value", "Give this check a value, or tick Remove.")
-
-    def item(self) -> Check | None:
-        data = self.cleaned_data
-        if not data or data["DELETE"]:
-            return None
-        rules = CHECKS[data["kind"]]
-        if not data["value"].strip() and not rules.label_without_value:
-            return None
-        others = [line for line in data["others"].split("\n") if line.strip()]
-        tolerance = 0
-        if rules.has_tolerance and data["tolerance"]:
-            tolerance = data["tolerance"]
-        return Check(
-            data["kind"],
-            data["value"],
-            data["points"],
-            tolerance,
-            data["match_case"],
-            data["negate"],
-            others,
-            data["file"],
-        )
-
-
-class CriterionForm(forms.Form):
-    text = TextArea(label="Criterion", rows=2, required=False)
-    points = forms.FloatField(initial=1)
-
-    def item(self) -> Criterion | None:
-        data = self.cleaned_data
-        if not data or not data["text"] or data["DELETE"]:
-            return None
-        return Criterion(data["text"], data["points"])
-
-
-def _rows(form: type[forms.Form], data: Any, initial: list[dict[str, Any]], prefix: str) -> Any:
-    blank_rows = 0 if initial else 1
-    rows = forms.formset_factory(form, extra=blank_rows, can_delete=True, max_num=MOST_ITEMS)
-    return rows(data, initial=initial, prefix=prefix)
-
-
-def _items(rows: Any) -> list[Any]:
-    """The checks or criteria of the rows that are filled in and not deleted."""
-    items = [row.item() for row in rows]
-    return [item for item in items if item]
-
-
-class CaseForm(forms.Form):
-    input = TextArea(rows=4, strip=False, max_length=LONGEST_CASE, help_text="All that the agent sees.")
-    tags = forms.CharField(required=False, max_length=500, help_text="Separated by commas.")
-    split = forms.ChoiceField(
-        required=False,
-        choices=[("", "Deal it for me"), *((split, split.capitalize()) for split in SPLITS)],
-        help_text="Duplicates of the case move with it.",
-    )
-
-    def __init__(self, data: Any, draft: Draft | None = None, uploads: Sequence[Any] = ()) -> None:
-        self.uploads = uploads
-        self.detached = []
-        if data:
-            self.detached = data.getlist("detach")
-        start = draft or Draft("", Rubric())
-        self.start = start
-        initial = {"input": start.input, "tags": ", ".join(start.tags), "split": start.split}
-        super().__init__(data, initial=initial)
-        checks = [vars(check) | {"others": "\n".join(check.others)} for check in start.rubric.checks]
-        criteria = [vars(criterion) for criterion in start.rubric.criteria]
-        self.checks = _rows(CheckForm, data, checks, "checks")
-        self.criteria = _rows(CriterionForm, data, criteria, "criteria")
-
-    def is_valid(self) -> bool:
-        return all([super().is_valid(), self.checks.is_valid(), self.criteria.is_valid()])
-
-    def draft(self) -> Draft:
-        data = self.cleaned_data
-        rubric = Rubric(_items(self.checks), _items(self.criteria))
-        tags = self._tags()
-        files = self._attachments()
-        return Draft(data["input"], rubric, self.start.context, tags, data["split"], attachments=files)
-
-    def _tags(self) -> list[str]:
-        if "tags" not in self.changed_data:
-            return self.start.tags
-        return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
-
-    def _attachments(self) -> dict[str, str]:
-        files = {path: text for path, text in self.start.attachments.items() if path not in self.detached}
-        for upload in self.uploads:
-            check_size(upload.size, LARGEST_ATTACHMENT, upload.name)
-            files[f"statement/{upload.name}"] = base64.b64encode(upload.read()).decode()
-        return files

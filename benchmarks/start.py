@@ -13,6 +13,7 @@ from agents.merging import Settlement
 from agents.models import Agent, Proposal, Version, lineage
 from agents.proposals import screening
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator import case_variables, reuse
 from benchmarks.evaluator.job import EvaluateParams, SeriesParams
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.optimizer import strategies
@@ -55,6 +56,14 @@ def default_strategy(agent: Agent) -> str:
     return "examples"
 
 
+def _series_for(benchmark: Benchmark, *versions: Version) -> Series:
+    """Raise RatchetError, before any call is made, if one of the versions cannot be measured."""
+    series = Series.current(benchmark)
+    for version in versions:
+        case_variables.refuse_if_missing(version, series.cases())
+    return series
+
+
 def _pinned(series: Series) -> dict[str, Any]:
     return {"benchmark": series.benchmark_id, "series": series.pk, "judge_skill": series.judge_skill}
 
@@ -68,13 +77,25 @@ def _start(kind: str, title: str, series: Series, params: SeriesParams) -> Job:
 
 @transaction.atomic
 def evaluate(
-    benchmark: Benchmark, version: Version, concurrency: int | None = None, budget: Budget | None = None
+    benchmark: Benchmark,
+    version: Version,
+    concurrency: int | None = None,
+    budget: Budget | None = None,
+    *,
+    fresh: bool = False,
 ) -> Job:
-    """A new evaluation, with every run made afresh."""
+    """A new evaluation. The first after a scorer, a check or the judge has changed marks the stored replies again.
+
+    Any other makes every run afresh, as `fresh` makes that one do.
+    """
     budget = budget or Budget()
     budget.validate()
-    evaluation = Series.current(benchmark).evaluations.create(version=version, runs_per_case=benchmark.runs)
+    series = _series_for(benchmark, version)
+    reuses = not fresh and reuse.has_new_marking(version, series)
+    evaluation = series.evaluations.create(version=version, runs_per_case=benchmark.runs, reuses=reuses)
     estimate = str(estimates.evaluation(benchmark))
+    if reuses:
+        estimate = f"up to {estimate}"
     return complete(evaluation, concurrency=concurrency, budget=budget, estimate=estimate)
 
 
@@ -98,7 +119,7 @@ def complete_once(evaluation: Evaluation) -> Job:
 @transaction.atomic
 def measure_missing(benchmark: Benchmark, versions: list[Version]) -> None:
     benchmark.agent.lock()
-    series = Series.current(benchmark)
+    series = _series_for(benchmark, *versions)
     for evaluation in {series.evaluation_of(version, benchmark.runs) for version in versions}:
         if not evaluation.is_full:
             complete_once(evaluation)
@@ -110,7 +131,7 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
     agent = benchmark.agent
     agent.lock()
     _refuse_if_improving(benchmark)
-    series = Series.current(benchmark)
+    series = _series_for(benchmark, agent.current)
     if not series.cases().filter(split="train").exists():
         raise RatchetError(f"{benchmark.name} has no train cases to learn from. Move some there first.")
     name = plan.strategy or default_strategy(agent)
@@ -153,7 +174,7 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
     proposal.refuse_if_blocked()
     if not proposal.is_pending:
         raise RatchetError(f"Proposal {proposal.pk} was already {proposal.state}.")
-    series = Series.current(benchmark)
+    series = _series_for(benchmark, proposal.parent, proposal.candidate)
     earlier = proposal.challenges.last()
     resumed = None
     if earlier and earlier.is_unfinished and earlier.after in series.evaluations.all():
@@ -221,10 +242,13 @@ def propose(
     chosen = None
     if benchmark:
         chosen = Benchmark.named(agent, benchmark)
-        Series.current(chosen)  # So that a benchmark that cannot run leaves no proposal behind.
-    proposal = screening.propose(agent.current, files, hypothesis)
-    if chosen and proposal.is_pending:
-        return proposal, challenge(proposal, chosen)
+        _series_for(chosen, agent.current)  # So that a benchmark that cannot run leaves no proposal behind.
+    origin = Version.Origin.PROPOSED
+    idea = screening.Idea(hypothesis, files, screening.screen(agent.current, files, origin))
+    with transaction.atomic():
+        proposal = screening.submit(agent.current, idea, origin)
+        if chosen and proposal.is_pending:
+            return proposal, challenge(proposal, chosen)
     return proposal, None
 
 

@@ -37,6 +37,12 @@ class RatchetCommand(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
         return parser
 
+    def with_defaults(self, options: dict[str, Any]) -> dict[str, Any]:
+        """A released program that calls `run` itself gives none of the options that were added since."""
+        parser = CommandParser()
+        self.add_arguments(parser)
+        return {action.dest: action.default for action in parser._actions} | options
+
     def run(self, *args: Any, **options: Any) -> Outcome:
         raise NotImplementedError
 

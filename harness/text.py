@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
@@ -16,6 +17,7 @@ from harness.errors import RatchetError
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Scripts written without spaces count each character as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+DEEPEST_JSON = 64
 TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
 
 
@@ -47,6 +49,21 @@ def check_size(size: int, limit: int, name: str) -> None:
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse."""
     return UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_json(value: Any, name: str, depth: int = 0) -> Any:
+    """A JSON value that any database takes. NaN and infinity become text."""
+    if depth > DEEPEST_JSON:
+        raise RatchetError(f"{name} nests deeper than the limit of {DEEPEST_JSON} levels.")
+    if isinstance(value, list):
+        return [storable_json(item, name, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {storable(str(key)): storable_json(item, name, depth + 1) for key, item in value.items()}
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value
 
 
 def map_text(value: Any, change: Callable[[str], str], skipping: Collection[str] = ()) -> Any:

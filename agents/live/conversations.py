@@ -16,9 +16,10 @@ from agents.models import Agent, Conversation, Period, Reply, Trace, Version
 from agents.models.conversation import ABANDONED, ONLY_TOOLS, new_reply_id
 from agents.runtime import prompt, tools
 from agents.runtime.targets import Target, Task, target_for
+from agents.variables import Vars
 from harness import fast_sql
 from harness.llm import event_loop
-from harness.llm.calls import Call, Delta, Message, ModelError, last_user_turn, text_of
+from harness.llm.calls import CRASH, Call, Delta, Message, ModelError, ProgramError, last_user_turn, text_of
 from harness.text import storable, trim
 
 CONTEXT_TURNS = 10
@@ -90,13 +91,24 @@ class Exchange:
     version: Version
     messages: list[Message]
     public_id: str = field(default_factory=new_reply_id)
+    vars: Vars = field(default_factory=dict)
+    client_runs_tools: bool = False
 
     def answer(self, **options: Any) -> tuple[Call, Reply]:
-        return self._answer(target_for(self.version), Task(self.messages, options=options, is_urgent=True))
+        return self._answer(target_for(self.version), self._task(options))
+
+    def _task(self, options: dict[str, Any]) -> Task:
+        return Task(
+            self.messages,
+            options=options,
+            is_urgent=True,
+            vars=self.vars,
+            client_runs_tools=self.client_runs_tools,
+        )
 
     def stream(self, **options: Any) -> Generator[Delta | Call, None, None]:
         target = target_for(self.version)
-        task = Task(self.messages, options=options, is_urgent=True)
+        task = self._task(options)
         if target.can_stream:
             yield from self._stream(target, task)
             return
@@ -114,6 +126,10 @@ class Exchange:
             Trace.record(error.calls[:-1], Trace.Role.AGENT, self.version.agent, None)
             self.record(error.calls[-1], failed=True)
             raise
+        if call.finish_reason == CRASH:
+            self.record(call, failed=True)
+            # The traceback is in the trace. It is not for whoever is talking to the agent.
+            raise ProgramError("The agent's own code failed on this message. Its trace says how.", "setup")
         steps = call.messages[len(target.unanswered(task).messages) :]
         self.messages = self.messages + steps
         return call, self.record(call)
@@ -162,7 +178,7 @@ class Exchange:
         )
         reply.state, reply.note = _first_state(agent, call, failed)
         context, message, tool_calls, text = _for_judge(self.messages, call)
-        reply.take_words(context=context, message=message, tool_calls=tool_calls, text=text)
+        reply.take_words(context=context, message=message, tool_calls=tool_calls, text=text, vars=self.vars)
         return reply
 
     def _measure(self, reply: Reply, call: Call) -> None:
@@ -185,17 +201,17 @@ class Exchange:
             seen = Conversation.objects.get(pk=seen.pk)
 
 
-def say(agent: Agent, key: str, text: str) -> Reply:
+def say(agent: Agent, key: str, text: str, values: Vars | None = None) -> Reply:
     """Answer a message in a conversation whose history Ratchet keeps."""
     conversation = conversation_for(agent, key)
     messages = [*history(conversation), {"role": "user", "content": storable(text)}]
-    _, reply = Exchange(conversation, conversation.version, messages).answer()
+    _, reply = Exchange(conversation, conversation.version, messages, vars=values or {}).answer()
     return reply
 
 
 def _first_state(agent: Agent, call: Call, failed: bool) -> tuple[str, str]:
     if failed:
-        return Reply.State.FAILED, call.error
+        return Reply.State.FAILED, agent.hide(call.error).partition("\n\n")[0]
     if call.finish_reason == "tool_calls" or (call.tool_calls and not call.reply.strip()):
         return Reply.State.SKIPPED, ONLY_TOOLS
     if rng.random() >= agent.settings.sampled_share:

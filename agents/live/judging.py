@@ -5,11 +5,14 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
+from agents import variables
 from agents.models import Judge, Reply
 from harness.llm import event_loop, structured
 from harness.llm.calls import Call
 from harness.llm.endpoints import Endpoint
 from harness.text import storable, trim
+
+LONGEST_VARIABLES = 100_000
 
 
 def ask(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dict[str, Any], list[Call]]:
@@ -25,6 +28,8 @@ async def ask_async(endpoint: Endpoint, judge: Judge, reply: Reply) -> tuple[dic
         "tool_calls": reply.tool_calls,
         "dimensions": {scale.name: scale.description for scale in judge.scales},
     }
+    if reply.vars:
+        material["variables"] = variables.shortened(reply.vars, LONGEST_VARIABLES)
     shape = _shape(tuple(scale.name for scale in judge.scales))
     answer = await structured.ask_async(endpoint, judge.skill, material, shape)
     values = answer.value.model_dump(by_alias=True)

@@ -7,14 +7,18 @@ from typing import Any, TypedDict
 from django.db.models import Max, QuerySet
 from django.urls import reverse
 
+from agents import variables
 from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
 from agents.live.tallies import COMPOSITE, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
+from agents.runtime.prompt import needed_variables
 from harness.stats.clusters import Sums
 from harness.stats.intervals import Interval
+from harness.text import count
 
 DAYS_CHARTED = 60
 RETIRED_SHOWN = 10
+REPLIES_CHECKED = 200
 
 
 class Row(TypedDict):
@@ -123,3 +127,18 @@ def why_idle(agent: Agent) -> list[str]:
     if not agent.model_for("optimizer"):
         reasons.append("The pipeline writes no rewrites, because the agent has no optimizer model.")
     return reasons
+
+
+def unfilled_variables(agent: Agent) -> list[str]:
+    """A warning for each variable that recent calls gave no value."""
+    recent = list(agent.replies.order_by("-pk").values_list("version", "vars")[:REPLIES_CHECKED])
+    versions = agent.versions.filter(pk__in={version for version, _ in recent}).only("files")
+    needed = {version.pk: needed_variables(version.files) for version in versions}
+    lacking = Counter(
+        name for version, values in recent for name in variables.missing(needed[version], values)
+    )
+    return [
+        f"{variables.braced(name)} had no value in {times:,} of the last {count(len(recent), 'reply', 'replies')}, "
+        "so it stayed unfilled. Send it in `metadata` with a completion, or in `vars` with a report."
+        for name, times in lacking.most_common(10)
+    ]

@@ -17,6 +17,7 @@ from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
+from harness.programs.program import Program
 from harness.trash.models import Deletable
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
@@ -51,6 +52,11 @@ class Agent(Deletable):
     # Outside the version, so that neither the optimizer nor a snapshot can switch a tool on.
     tools = models.JSONField(default=list, blank=True)
     shell_secrets = models.JSONField(default=list, blank=True)
+    # The user's own code as the agent, and an MCP server: each a `Program`, or empty. Only the owner sets them.
+    target = models.JSONField(default=dict, blank=True)
+    mcp = models.JSONField(default=dict, blank=True)
+    # What the target last reported, if it reports one.
+    target_revision = models.CharField(max_length=200, blank=True, default="")
     current_version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=now)
 
@@ -112,6 +118,9 @@ class Agent(Deletable):
 
     def model_for(self, role: str) -> str:
         """The model for "agent", "judge" or "optimizer". The last two may have none."""
+        if role == "agent" and self.target:
+            # The user's code calls whatever model it likes, so the embedded one is no default for it.
+            return self.model or os.environ.get("RATCHET_MODEL", "").strip()
         if role == "agent":
             return self.model or default_model(role)
         own: str = getattr(self, f"{role}_model")
@@ -121,9 +130,25 @@ class Agent(Deletable):
     def agent_model(self) -> str:
         return self.model_for("agent")
 
+    @property
+    def target_program(self) -> Program | None:
+        return Program.stored(self.target)
+
+    @property
+    def mcp_program(self) -> Program | None:
+        return Program.stored(self.mcp)
+
+    @property
+    def runs_on(self) -> str:
+        """Its target and its model, in words."""
+        program = self.target_program
+        if program is None:
+            return self.agent_model
+        return f"{program.label} with {self.agent_model}".removesuffix(" with ")
+
     def model_warnings(self) -> list[str]:
         warnings = []
-        if self.model_for("judge") == self.model_for("agent"):
+        if self.agent_model and self.model_for("judge") == self.agent_model:
             warnings.append(
                 "The judge is the agent's own model, and a model tends to flatter its own replies. "
                 "Choose a different one if you can."
@@ -142,6 +167,24 @@ class Agent(Deletable):
             reason = shell.why_unavailable()
             if reason:
                 warnings.append(reason)
+        return warnings + self._code_warnings()
+
+    def _code_warnings(self) -> list[str]:
+        warnings = []
+        mcp = self.mcp_program
+        for role, program in (("target", self.target_program), ("MCP server", mcp)):
+            if program and not program.is_on:
+                warnings.append(f"Its {role} came with an import, and is off until the owner saves it.")
+        if self.target and (self.tools or mcp):
+            warnings.append(
+                "A target brings its own tools, so the built-in ones and the MCP server are not used."
+            )
+        elif mcp and not mcp.tools:
+            warnings.append("None of the MCP server's tools is ticked, so the agent is offered none.")
+        if not self.target and version_files.named_prompts(self.current.files):
+            warnings.append(
+                "Named prompts go to a target and to the prompt route. Ratchet's own loop sends only the main one."
+            )
         return warnings
 
     def _has_skills(self) -> bool:
@@ -210,6 +253,10 @@ class Agent(Deletable):
     def hide(self, value: Any) -> Any:
         """Text, or the free text of messages, marks or findings, as it may be stored and shown."""
         return secrets.in_free_text(value, lambda text: secrets.scrub(text, self.secret_values))
+
+    def hide_data(self, value: Any) -> Any:
+        """JSON of the user's own shape, such as variables or steps, in which any string may hold a secret."""
+        return secrets.scrub_all(value, self.secret_values)
 
     def jobs(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(agent=self.pk or 0)

@@ -11,7 +11,7 @@ from agents.models.agent import Agent
 from agents.models.live import Period
 from agents.models.trace import Trace
 from agents.models.version import Version
-from harness.secrets import decrypt_bytes, encrypt_bytes, in_free_text, scrub
+from harness.secrets import decrypt_bytes, encrypt_bytes, in_free_text, scrub, scrub_all
 
 
 class Conversation(models.Model):
@@ -61,7 +61,8 @@ class Reply(models.Model):
     message = models.TextField(blank=True)
     text = models.TextField(blank=True)
     tool_calls = models.JSONField(default=list)
-    # Those four fields as they really were, encrypted, if the vault hid any of them. Only until it is scored.
+    vars = models.JSONField(default=dict)
+    # Those five fields as they really were, encrypted, if the vault hid any of them. Only until it is scored.
     sealed = models.BinaryField(null=True)
     created_at = models.DateTimeField(default=now)
 
@@ -90,10 +91,12 @@ class Reply(models.Model):
     def take_words(self, **fields: Any) -> None:
         """Set fields of text with secrets hidden, and keep the real text for the judge. Set the state first."""
         shown = self.agent.hide(fields)
+        if "vars" in fields:
+            shown["vars"] = self.agent.hide_data(fields["vars"])
         vars(self).update(shown)
         if shown != fields and self.state == self.State.WAITING:
             # A provider's key goes to no other provider.
-            real = in_free_text(fields, scrub)
+            real = in_free_text(fields, scrub) | {"vars": scrub_all(fields.get("vars", {}))}
             self.sealed = encrypt_bytes(json.dumps(real).encode())
 
     def unsealed(self) -> "Reply":

@@ -48,6 +48,8 @@ class Trace(models.Model):
     duration_ms = models.PositiveIntegerField(default=0)
     turns = models.PositiveIntegerField(default=1)
     files = models.JSONField(default=dict)
+    steps = models.JSONField(default=list)
+    printed = models.TextField(blank=True, default="")
     created_at = models.DateTimeField(default=now)
 
     def get_absolute_url(self) -> str:
@@ -58,8 +60,9 @@ class Trace(models.Model):
         """An unsaved trace of a call, with any secret hidden."""
         trace = cls(role=role, **vars(call), **links)
         agent = trace.agent or Agent(pk=0)
-        for name in ("messages", "reply", "tool_calls", "error"):
+        for name in ("messages", "reply", "tool_calls", "error", "printed"):
             setattr(trace, name, agent.hide(getattr(call, name)))
+        trace.steps = agent.hide_data(call.steps)
         trace.files = {path: agent.hide(text) for path, text in call.files.items()}
         return trace
 
@@ -92,7 +95,7 @@ class Trace(models.Model):
     def has_hidden_parts(self) -> bool:
         """Then what is stored is not what the agent did, so it cannot be marked."""
         steps = self.messages[last_user_turn(self.messages) + 1 :]
-        return HIDDEN in json.dumps([self.reply, self.files, self.tool_calls, steps])
+        return HIDDEN in json.dumps([self.reply, self.files, self.tool_calls, self.steps, steps])
 
     def as_call(self) -> Call:
         return Call(**{field.name: getattr(self, field.name) for field in fields(Call)})

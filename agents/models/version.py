@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.timezone import now
 
 from agents import files as version_files
-from agents.files import PROMPT, Example, Files
+from agents.files import EXAMPLES, PROMPT, Example, Files
 from harness.text import digest
 
 
@@ -91,6 +91,16 @@ class Version(models.Model):
     @property
     def shown_prompt(self) -> str:
         return self.shown_files.get(PROMPT, "")
+
+    @property
+    def shown_named_prompts(self) -> dict[str, str]:
+        return version_files.named_prompts(self.shown_files)
+
+    @property
+    def shown_other_files(self) -> Files:
+        """All but the prompts and the examples."""
+        files = self.shown_files
+        return {path: files[path] for path in files if path != EXAMPLES and not version_files.is_prompt(path)}
 
     @property
     def shown_examples(self) -> list[Example]:

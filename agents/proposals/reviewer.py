@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from agents.files import is_prompt
 from agents.proposals.guards import Change, Finding
 from agents.proposals.guards.reading import squash
 from harness.llm import structured
@@ -35,7 +36,9 @@ def has_work(change: Change) -> bool:
 def review(endpoint: Endpoint, skill: str, change: Change) -> tuple[list[Finding] | None, list[Call]]:
     """The findings are None if the review failed."""
     material = {
-        "before": scrub(change.old.get("AGENTS.md", ""), change.secrets),
+        "before": scrub(
+            "\n\n".join(text for path, text in change.old.items() if is_prompt(path)), change.secrets
+        ),
         "added": [scrub(sentence.text, change.secrets) for sentence in change.added],
         "removed": [scrub(sentence.text, change.secrets) for sentence in change.removed],
     }

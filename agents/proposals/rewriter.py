@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from agents import tool_specs
 from agents.files import Files
 from agents.models import Trace, Version
 from agents.proposals import edits, references
@@ -31,6 +32,8 @@ class Rewriter:
     parent: Version
     files: Files
     is_new: Callable[[Files], bool]
+    # The named prompt to rewrite. Blank is the main one.
+    focus: str = ""
 
     def rewrite(self, material: dict[str, Any]) -> Idea:
         """A rewrite that the guards block goes back once, with the findings."""
@@ -45,7 +48,9 @@ class Rewriter:
     def _ask(self, material: dict[str, Any]) -> Idea:
         work = self.work
         agent = self.parent.agent
-        shown = edits.shown(self.files, agent.tools, agent.secret_values) | material
+        mcp = agent.mcp_program
+        tools = agent.tools + [tool_specs.name_of(tool) for tool in (mcp.tools if mcp else [])]
+        shown = edits.shown(self.files, tools, agent.secret_values, self.focus) | material
         passages = references.passages(agent, json.dumps(material, ensure_ascii=False))
         if passages:
             shown["references"] = passages
@@ -56,7 +61,7 @@ class Rewriter:
                 raise
             raise NoIdea(str(error)) from None
         try:
-            files = edits.applied(self.files, answer, agent.secret_values)
+            files = edits.applied(self.files, answer, agent.secret_values, self.focus)
         except RatchetError as problem:
             raise NoIdea(f"{Pinned.read(work.params).optimizer_model} wrote {problem}.") from None
         if not self.is_new(files):

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from agents.runtime.tool_sources import Definition, Toolbox
+from agents.runtime.tool_sources import Toolbox
 from agents.runtime.tools import Kit
+from agents.tool_specs import Definition
 from harness.errors import RatchetError
 from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, Message, ModelError, Request
@@ -46,7 +47,8 @@ async def _definitions(toolbox: Toolbox, endpoint: Endpoint, request: Request) -
     try:
         return await toolbox.definitions()
     except RatchetError as reason:
-        error = ModelError(str(reason), "setup")
+        error = reason if isinstance(reason, ModelError) else ModelError(str(reason), "setup")
+        error.fault = "setup"
         error.calls = [Call(endpoint.name, request.messages, error=str(reason))]
         raise error from None
 
@@ -67,7 +69,11 @@ async def _take_turns(
         for_client = [made for made in call.tool_calls if made["function"]["name"] in their_names]
         if for_client or not call.tool_calls:
             return replace(_added_up(calls), tool_calls=for_client)
-        results = await _act(call, toolbox, give_up)
+        try:
+            results = await _act(call, toolbox, give_up)
+        except ModelError as error:
+            error.calls = [_added_up(calls), Call(endpoint.name, request.messages, error=str(error))]
+            raise
         request = replace(request, messages=[*request.messages, _as_said(call), *results])
         observed += sum(len(result["content"]) for result in results)
         limit = _limit_reached(len(calls), kit, give_up, observed)

@@ -1,40 +1,109 @@
 """Turn a version's files into the messages that its model receives."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from agents import files as version_files
+from agents import variables
+from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, Files
 from agents.models import Version
 from agents.runtime import template
 from agents.runtime.tools import Kit
-from harness.llm.calls import Message, Request, text_of
+from agents.variables import Vars
+from harness.llm.calls import Message, Request, last_user_turn, text_of
 
 SYSTEM_ROLES = ("system", "developer")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What a version says beside its system prompt, before any variable is filled in."""
+
+    template: str = ""
+    named: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, version: Version, model: str) -> "Wording":
+        files = version.files
+        named = version_files.named_prompts(files)
+        if not named and MESSAGE_TEMPLATE not in files:
+            return cls()
+        values = _surroundings(version, model)
+        filled = {name: template.fill(text, values).strip() for name, text in named.items()}
+        return cls(template.fill(files.get(MESSAGE_TEMPLATE, ""), values).strip(), filled)
+
+    def asked(self, messages: list[Message], values: Vars) -> list[Message]:
+        """The conversation, with the user's last message put through the template."""
+        last = last_user_turn(messages)
+        if not (self.template or values) or not messages or messages[last]["role"] != "user":
+            return messages
+        content = messages[last].get("content") or ""
+        if isinstance(content, str):
+            content = variables.message(self.template, content, values)
+        elif self.template:
+            texts = [str(part["text"]) for part in content if "text" in part]
+            text = variables.message(self.template, "\n".join(texts), values)
+            content = [{"type": "text", "text": text}, *(part for part in content if "text" not in part)]
+        return [*messages[:last], messages[last] | {"content": content}, *messages[last + 1 :]]
+
+
+def _surroundings(version: Version, model: str) -> dict[str, str]:
+    agent = version.agent
+    return template.surroundings(agent.name, model, list(agent.open_vault()))
 
 
 def opening(version: Version, model: str) -> Request:
     """What every call to this version starts with. Examples go as chat turns, which small models follow best."""
     files = version.files
-    agent = version.agent
-    values = template.surroundings(agent.name, model, list(agent.open_vault()))
+    values = _surroundings(version, model)
     prompt = template.system_prompt(files, values)
     messages: list[Message] = []
     if prompt:
         messages.append({"role": "system", "content": prompt})
+    message_template = template.fill(files.get(MESSAGE_TEMPLATE, ""), values).strip()
     for example in version_files.examples(files):
-        messages.append({"role": "user", "content": example.input})
+        asked = variables.message(message_template, example.input, example.vars)
+        messages.append({"role": "user", "content": asked})
         messages.append({"role": "assistant", "content": example.output})
     settings = version_files.model_settings(files)
-    return Request(messages, max_tokens=settings.get("max_tokens"), temperature=settings.get("temperature"))
+    options = {}
+    if RESPONSE_SCHEMA in files:
+        options["response_format"] = version_files.response_format(files)
+    return Request(messages, settings.get("max_tokens"), settings.get("temperature"), options=options)
+
+
+def filled(start: Request, values: Vars) -> Request:
+    """An opening with the variables in its system prompt filled in."""
+    if not values or not start.messages or start.messages[0]["role"] != "system":
+        return start
+    system, *examples = start.messages
+    return replace(
+        start, messages=[system | {"content": variables.fill(system["content"], values)}, *examples]
+    )
+
+
+def needed_variables(files: Files) -> list[str]:
+    """Those of the main prompt and the message template."""
+    slots = template.surroundings("", "", [])
+    in_template = variables.names_in(template.fill(files.get(MESSAGE_TEMPLATE, ""), slots))
+    names = variables.names_in(template.system_prompt(files, slots))
+    return list(dict.fromkeys(names + [name for name in in_template if name != variables.INPUT]))
+
+
+def all_variables(files: Files) -> list[str]:
+    """With those of the named prompts, which the user's code may fill in itself."""
+    slots = template.surroundings("", "", [])
+    named = [template.fill(text, slots) for text in version_files.named_prompts(files).values()]
+    return list(dict.fromkeys(needed_variables(files) + variables.names_in(*named)))
 
 
 def kit(version: Version, tools: list[str]) -> Kit:
     agent = version.agent
     files = version.files
-    variables = {}
+    secrets = {}
     if "shell" in tools:
-        variables = {name: value for name, value in agent.open_vault().items() if name in agent.shell_secrets}
+        secrets = {name: value for name, value in agent.open_vault().items() if name in agent.shell_secrets}
     skills = {name: files[f"skills/{name}/SKILL.md"] for name in template.skills(files)}
-    return Kit(tuple(tools), skills, variables, version_files.max_turns(files))
+    return Kit(tuple(tools), skills, secrets, version_files.max_turns(files), version_files.tools(files))
 
 
 def continued(start: Request, conversation: list[Message]) -> Request:

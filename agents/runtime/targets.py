@@ -4,39 +4,16 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from agents.models import Agent, Version
+from agents import tool_specs
+from agents.models import Version
 from agents.runtime import loop, prompt
+from agents.runtime.own_code import OwnCode
+from agents.runtime.prompt import Wording
+from agents.runtime.tasks import Locate, TargetConfig, Task, as_stamped
 from agents.runtime.tools import Kit
 from harness.llm import gateway
-from harness.llm.calls import Call, Delta, Message, Request
+from harness.llm.calls import Call, Delta, Request
 from harness.llm.endpoints import Endpoint, resolve
-
-Locate = Callable[[str], Endpoint]
-
-
-@dataclass(frozen=True)
-class TargetConfig:
-    """All that shapes a reply, beside the version and the task. It is part of the reply's key."""
-
-    model: str
-    tools: tuple[str, ...] = ()
-    kind: str = "loop"
-
-    @classmethod
-    def of(cls, agent: Agent) -> "TargetConfig":
-        return cls(agent.model_for("agent"), tuple(agent.tools))
-
-
-@dataclass(frozen=True)
-class Task:
-    """What an agent is asked. There is no place in it for a rubric or an expected answer."""
-
-    messages: list[Message]
-    files: dict[str, bytes] = field(default_factory=dict)
-    # A client's own OpenAI parameters, such as tools or max_tokens.
-    options: dict[str, Any] = field(default_factory=dict)
-    # A person is waiting, so give up sooner than a job would.
-    is_urgent: bool = False
 
 
 class Target(Protocol):
@@ -49,6 +26,10 @@ class Target(Protocol):
     @property
     def can_stream(self) -> bool: ...
 
+    @property
+    def revision(self) -> str:
+        """What the user's code has said of its own state, if anything."""
+
     def unanswered(self, task: Task) -> Call:
         """The Call before there is a reply. An answer's messages start with its messages, and the steps follow."""
 
@@ -58,8 +39,8 @@ class Target(Protocol):
     def stream(self, task: Task) -> AsyncGenerator[Delta | Call, None]:
         """Yield the deltas, and last the whole Call."""
 
-    async def ping(self) -> Call:
-        """A trivial call, which tells an outage from trouble with one task."""
+    async def ping(self) -> Call | None:
+        """Raise ModelError in an outage, which tells one from trouble with one task. Return any call that it took."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +50,18 @@ class OwnLoop:
     endpoint: Endpoint
     opening: Request
     kit: Kit
+    wording: Wording = field(default_factory=Wording)
+    revision: str = ""
 
     @classmethod
     def of(cls, version: Version, config: TargetConfig, locate: Locate) -> "OwnLoop":
         opening = prompt.opening(version, config.model)
-        return cls(locate(config.model), opening, prompt.kit(version, list(config.tools)))
+        kit = prompt.kit(version, list(config.tools))
+        if config.mcp:
+            agent = version.agent
+            server = as_stamped(agent.mcp_program, config.mcp, "MCP server")
+            kit = replace(kit, mcp=server.opened(agent.open_vault(), "MCP server"))
+        return cls(locate(config.model), opening, kit, Wording.of(version, config.model))
 
     @property
     def is_local(self) -> bool:
@@ -82,13 +70,14 @@ class OwnLoop:
     @property
     def can_stream(self) -> bool:
         # With tools, which turn is the last is known only once it is over.
-        return not self.kit.tools
+        return not (self.kit.tools or self.kit.mcp)
 
     def unanswered(self, task: Task) -> Call:
         return Call(self.endpoint.name, self._request(task).messages)
 
     async def answer(self, task: Task) -> Call:
-        return await loop.run_async(self.endpoint, self._request(task), self.kit, task.files)
+        kit = replace(self.kit, canned=task.tool_results)
+        return await loop.run_async(self.endpoint, self._request(task), kit, task.files)
 
     def stream(self, task: Task) -> AsyncGenerator[Delta | Call, None]:
         return gateway.stream_async(self.endpoint, self._request(task))
@@ -97,17 +86,29 @@ class OwnLoop:
         return await gateway.ping_async(self.endpoint)
 
     def _request(self, task: Task) -> Request:
-        options = dict(task.options)
+        options = self.opening.options | task.options
+        if task.client_runs_tools and self.kit.specs:
+            options["tools"] = self._client_tools(task.options.get("tools") or [])
         changes: dict[str, Any] = {"options": options}
         for name in ("max_tokens", "temperature"):
             if options.get(name) is not None:
                 changes[name] = options.pop(name)
         if task.is_urgent:
             changes |= {"attempts": 2, "longest_wait": 2}
-        return replace(prompt.continued(self.opening, task.messages), **changes)
+        opening = prompt.filled(self.opening, task.vars)
+        return replace(prompt.continued(opening, self.wording.asked(task.messages, task.vars)), **changes)
+
+    def _client_tools(self, theirs: list[tool_specs.Definition]) -> list[tool_specs.Definition] | None:
+        """The client's own, with the version's descriptions, and the version's that nothing here can run."""
+        taken = {*map(tool_specs.name_of, theirs), *self.kit.runnable_tools}
+        ours = [spec for spec in self.kit.specs if tool_specs.name_of(spec) not in taken]
+        return tool_specs.with_descriptions(theirs, tool_specs.descriptions(self.kit.specs)) + ours or None
 
 
-TARGETS: dict[str, Callable[[Version, TargetConfig, Locate], Target]] = {"loop": OwnLoop.of}
+TARGETS: dict[str, Callable[[Version, TargetConfig, Locate], Target]] = {
+    "loop": OwnLoop.of,
+    "code": OwnCode.of,
+}
 
 
 def target_for(version: Version, config: TargetConfig | None = None, locate: Locate = resolve) -> Target:

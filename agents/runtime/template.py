@@ -51,7 +51,7 @@ def system_prompt(files: Files, values: dict[str, str]) -> str:
     }
     template: str = config.get("system_prompt", DEFAULT_TEMPLATE)
     template = template.replace("{{AGENTS_MD}}", files.get(PROMPT, "").strip())
-    prompt = _fill(template, values).strip()
+    prompt = fill(template, values).strip()
     return "\n\n".join([prompt, *_memory(files, config, prompt)]).strip()
 
 
@@ -70,7 +70,7 @@ def _memory(files: Files, config: dict[str, Any], prompt: str) -> list[str]:
     return [trim("\n\n".join(parts), MEMORY_CHARACTERS)]
 
 
-def _fill(text: str, values: dict[str, str]) -> str:
+def fill(text: str, values: dict[str, str]) -> str:
     return SLOT.sub(lambda slot: values.get(slot[1], slot[0]), text)
 
 
@@ -79,7 +79,7 @@ def _section(section: Any, values: dict[str, str]) -> str:
         return ""
     if not isinstance(section.get("prompt"), str):
         return ""
-    return _fill(section["prompt"], values).strip()
+    return fill(section["prompt"], values).strip()
 
 
 def _index(text: str) -> str:

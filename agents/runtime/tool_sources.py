@@ -1,18 +1,25 @@
 """The Tool source seam: where the tools of one run come from."""
 
 import asyncio
+import json
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from agents.runtime.tools import Kit
+from agents import tool_specs
+from agents.runtime.tools import LONGEST_RESULT, Kit
 from agents.sandbox import shell
 from agents.sandbox.workspace import Workspace
+from agents.tool_specs import Definition
 from harness.errors import RatchetError
-from harness.text import trim
+from harness.json_values import holds
+from harness.programs import mcp_servers
+from harness.secrets import scrub
+from harness.text import as_text, storable, trim
 
-Definition = dict[str, Any]
 # By path. None marks a file that was removed.
 Produced = dict[str, str | None]
+BAD_ARGUMENTS = "Error: bad arguments. They must be a JSON object."
 
 
 class ToolSource(Protocol):
@@ -22,7 +29,7 @@ class ToolSource(Protocol):
         """Its tools, as OpenAI spells them. Raise RatchetError if they cannot work until a person acts."""
 
     async def call(self, name: str, arguments: str) -> str:
-        """Whatever goes wrong goes back to the agent as the result."""
+        """Whatever goes wrong in the tool goes back to the agent. Raise ModelError if the source itself failed."""
 
     async def close(self) -> Produced:
         """Clean up, and return the files that the run wrote."""
@@ -59,24 +66,101 @@ class BuiltIn:
             self.workspace.close()
 
 
-TOOL_SOURCES: dict[str, Callable[[Kit, dict[str, bytes]], ToolSource]] = {"built-in": BuiltIn}
+class Mcp:
+    """The tools of the agent's MCP server that a person ticked."""
+
+    def __init__(self, kit: Kit, files: dict[str, bytes]) -> None:
+        self.server = kit.mcp
+        self.canned = {entry["name"] for entry in kit.canned}
+
+    async def definitions(self) -> list[Definition]:
+        if self.server is None:
+            return []
+        ticked = self.server.program.tools
+        if not self.canned.issuperset(map(tool_specs.name_of, ticked)):
+            await mcp_servers.connect(self.server)  # So that no model is paid while the server is down.
+        return ticked
+
+    async def call(self, name: str, arguments: str) -> str:
+        assert self.server
+        given = _parsed(arguments)
+        if given is None:
+            return BAD_ARGUMENTS
+        result = await mcp_servers.call_tool(self.server, name, given)
+        return trim(storable(scrub(result, self.server.secrets.values())), LONGEST_RESULT)
+
+    async def close(self) -> Produced:
+        return {}
+
+
+class Canned:
+    """The version's own tool specs, answered from the case's `tool_results`. Nothing is run."""
+
+    def __init__(self, kit: Kit, files: dict[str, bytes]) -> None:
+        self.kit = kit
+        self.times_given: Counter[int] = Counter()
+
+    async def definitions(self) -> list[Definition]:
+        return self.kit.specs
+
+    async def call(self, name: str, arguments: str) -> str:
+        """Results that fit equally well are given in turn, and the last one from then on."""
+        given = _parsed(arguments)
+        if given is None:
+            return BAD_ARGUMENTS
+        wanted = {
+            n: entry.get("arguments", {}) for n, entry in enumerate(self.kit.canned) if entry["name"] == name
+        }
+        fitting = [n for n in wanted if holds(given, wanted[n])]
+        if not fitting:
+            return f"Error: {name} has no result for this call."
+        most = max(len(wanted[n]) for n in fitting)
+        best = [n for n in fitting if len(wanted[n]) == most]
+        chosen = next((n for n in best if not self.times_given[n]), best[-1])
+        self.times_given[chosen] += 1
+        return as_text(self.kit.canned[chosen]["result"])
+
+    async def close(self) -> Produced:
+        return {}
+
+
+def _parsed(arguments: str) -> dict[str, Any] | None:
+    try:
+        given = json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return given if isinstance(given, dict) else None
+
+
+TOOL_SOURCES: dict[str, Callable[[Kit, dict[str, bytes]], ToolSource]] = {
+    "built-in": BuiltIn,
+    "mcp": Mcp,
+    "canned": Canned,
+}
 
 
 class Toolbox:
-    """Every source of one run, as one. Where two offer the same name, the first has it."""
+    """Every source of one run, as one. Where two offer the same name, the first has it.
+
+    Whichever has a tool, the version's descriptions of it and the case's canned results for it come first.
+    """
 
     def __init__(self, kit: Kit, files: dict[str, bytes]) -> None:
-        self.sources = [make(kit, files) for make in TOOL_SOURCES.values()]
+        self.kit = kit
+        self.sources = {name: make(kit, files) for name, make in TOOL_SOURCES.items()}
         self.owners: dict[str, ToolSource] = {}
 
     async def definitions(self) -> list[Definition]:
         found: dict[str, Definition] = {}
-        for source in self.sources:
+        for source in self.sources.values():
             for definition in await source.definitions():
                 name = definition["function"]["name"]
                 found.setdefault(name, definition)
                 self.owners.setdefault(name, source)
-        return list(found.values())
+        for entry in self.kit.canned:
+            if entry["name"] in self.owners:
+                self.owners[entry["name"]] = self.sources["canned"]
+        return tool_specs.with_descriptions(list(found.values()), tool_specs.descriptions(self.kit.specs))
 
     async def call(self, name: str, arguments: str) -> str:
         if name not in self.owners:
@@ -85,6 +169,6 @@ class Toolbox:
 
     async def close(self) -> Produced:
         produced: Produced = {}
-        for source in self.sources:
+        for source in self.sources.values():
             produced |= await source.close()
         return produced

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from agents.sandbox import shell
 from agents.sandbox.workspace import Workspace
+from agents.tool_specs import Definition, name_of
 from harness.llm.calls import Call, Message, last_user_turn, text_of
+from harness.programs.program import Runnable
 from harness.secrets import HIDDEN, is_ordinary, scrub
-from harness.text import storable, trim
+from harness.text import as_text, storable, trim
 
 LONGEST_RESULT = 12_500
 
@@ -56,6 +58,15 @@ class Kit:
     skills: dict[str, str] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict, repr=False)
     max_turns: int = 1
+    # The version's own tool definitions, the case's results for them, and the agent's MCP server.
+    specs: list[Definition] = field(default_factory=list)
+    canned: list[dict[str, Any]] = field(default_factory=list)
+    mcp: Runnable | None = None
+
+    @property
+    def runnable_tools(self) -> set[str]:
+        ticked = self.mcp.program.tools if self.mcp else []
+        return {*self.tools, *map(name_of, ticked)}
 
     def definitions(self) -> list[dict[str, Any]]:
         return [
@@ -122,7 +133,25 @@ def steps(messages: list[Message], call: Call, longest: int) -> list[dict[str, s
         answered = waiting.pop(message.get("tool_call_id", ""), None)
         if answered:
             answered["result"] = _shown_result(answered["name"], text_of(message), longest)
-    return found
+    return found + [brief(step, longest) for step in call.steps if not step.get("prompt")]
+
+
+def brief(step: dict[str, Any], longest: int) -> dict[str, str]:
+    """A step that a target reported, in the form of Ratchet's own. One that names a prompt is no tool call."""
+    if isinstance(step.get("function"), dict):
+        step = step | step["function"]
+    result = _first_of(step, "result", "output")
+    if step.get("error"):
+        result = f"Error: {as_text(step['error'])}"
+    return {
+        "name": _first_of(step, "name", "tool", "prompt"),
+        "arguments": trim(_first_of(step, "arguments", "args", "input"), longest),
+        "result": trim(result, longest),
+    }
+
+
+def _first_of(step: dict[str, Any], *keys: str) -> str:
+    return next((as_text(step[key]) for key in keys if key in step), "")
 
 
 def _shown_result(tool: str, result: str, longest: int) -> str:

@@ -3,9 +3,11 @@ from typing import Any
 from django import template
 
 from agents.diff import Span, diff_files, marked
-from agents.models import Proposal, Version
+from agents.models import Proposal, Trace, Version
+from agents.runtime import tools
 
 register = template.Library()
+LONGEST_ARGUMENTS = 300
 
 
 @register.inclusion_tag("versions/diff.html")
@@ -35,3 +37,8 @@ def _spans(old: Version, new: Version, path: str) -> list[Span]:
 @register.simple_tag
 def proposals_waiting() -> int:
     return Proposal.visible().filter(state=Proposal.State.PENDING).count()
+
+
+@register.simple_tag
+def tool_calls(trace: Trace) -> list[dict[str, str]]:
+    return tools.steps(trace.messages, trace.as_call(), LONGEST_ARGUMENTS)

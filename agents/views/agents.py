@@ -1,12 +1,16 @@
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.forms import NewAgentForm, PolicyForm, SettingsForm
+from agents import connections
+from agents.code_forms import NewTargetForm
+from agents.forms import NewAgentForm
 from agents.models import Agent, Proposal, Spending
-from harness.accounts.access import needs
+from agents.settings_forms import PolicyForm, SettingsForm
+from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
@@ -29,10 +33,15 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def new(request: HttpRequest) -> HttpResponse:
     form = NewAgentForm(posted(request))
-    if form.is_valid():
-        with errors_on(form):
-            return redirect(form.save(actor(request)))
-    return render(request, "agents/new.html", {"form": form})
+    code = NewTargetForm(posted(request))
+    if form.is_valid() and code.is_valid():
+        if code.cleaned_data["target"] and access_of(request.user) < Access.OWNER:
+            raise PermissionDenied
+        with errors_on(form), transaction.atomic():
+            agent = form.save(actor(request))
+            connections.set_target(agent, code.program(), actor(request))
+            return redirect(agent)
+    return render(request, "agents/new.html", {"form": form, "code": code})
 
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:

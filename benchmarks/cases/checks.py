@@ -1,6 +1,5 @@
 """Deterministic checks on a reply."""
 
-import json
 import math
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
@@ -10,9 +9,9 @@ from typing import Any, Literal
 
 import regex
 
+from benchmarks.cases import json_checks
 from harness.errors import RatchetError
-from harness.llm.structured import FENCE
-from harness.text import trim
+from harness.text import storable, trim
 
 # Raise this whenever a stored reply could be marked otherwise than before. Marks are reused only within one version.
 CHECKS_VERSION = 1
@@ -45,6 +44,7 @@ class Check:
     `match_case` makes letter case count. A reply also passes by matching one of `others`.
     `negate` turns passing into failing, and the reverse.
     With `file`, a kind that reads the reply reads that file instead, and fails if it is missing.
+    Results are added up under its `name`, or without one under its kind.
     """
 
     kind: str
@@ -55,6 +55,7 @@ class Check:
     negate: bool = False
     others: list[str] = field(default_factory=list)
     file: str = ""
+    name: str = ""
 
     @property
     def rules(self) -> "Kind":
@@ -72,16 +73,47 @@ class Check:
             elif not rules.label_without_value:
                 raise RatchetError(f"The {self.kind} check needs a value.")
 
-    def passes(self, reply: str, files: Mapping[str, str] | None = None, tools: Collection[str] = ()) -> bool:
+    def passes(
+        self,
+        reply: str,
+        files: Mapping[str, str] | None = None,
+        tools: Collection[str] = (),
+        calls: str = "[]",
+    ) -> bool:
+        """`calls` are the run's steps, as JSON."""
         files = files or {}
         if self.rules.reads == "reply" and self.file:
             if _path(self.file) not in files:
                 return False
             reply = files[_path(self.file)]
-        texts = {"reply": [reply], "file names": files, "tool names": tools}[self.rules.reads]
+        texts = {"reply": [reply], "file names": files, "tool names": tools, "calls": [calls]}[
+            self.rules.reads
+        ]
         values = (self.value, *self.others)
         matched = any(self.rules.matches(self, text, value) for text in texts for value in values)
         return matched != self.negate
+
+    def mark(
+        self, reply: str, files: Mapping[str, str], tools: Collection[str], calls: str
+    ) -> dict[str, Any]:
+        """The points, and why they were lost where the check alone does not show it."""
+        is_plain = not (self.negate or self.others)
+        text = calls if self.rules.reads == "calls" else reply
+        if self.file and self.rules.reads == "reply":
+            text = files.get(_path(self.file), "")
+        if self.kind == "fields" and is_plain:
+            right = json_checks.right_fields(text, self.value, match_case=self.match_case)
+            wrong = ", ".join(name for name in right if not right[name])
+            points = self.points * sum(right.values()) / len(right)
+            return {"points": points, "reason": wrong and f"Wrong: {trim(wrong, 1000)}.", "fields": right}
+        if self.passes(reply, files, tools, calls):
+            return {"points": self.points, "reason": ""}
+        reason = self.rules.problem(self, text, self.value) if self.rules.problem and is_plain else ""
+        return {"points": 0, "reason": storable(reason)}
+
+    @property
+    def is_for_scorer(self) -> bool:
+        return self.kind in CHECKS and self.rules.reads == "scorer"
 
     def cased(self, text: str) -> str:
         """The text as this check compares it: with plain quotes and line ends, and in one case unless that counts."""
@@ -112,13 +144,23 @@ class Kind:
     # Given the check, the text and one of the check's values.
     matches: Callable[[Check, str, str], bool]
     # Raises RatchetError, saying how to write it, for a value that cannot work. It never gets a blank one.
-    validate: Callable[[str], None] = lambda value: None
-    reads: Literal["reply", "file names", "tool names"] = "reply"
+    validate: Callable[[str], object] = lambda value: None
+    # The benchmark's own scorer marks a kind that reads "scorer", and is given the value as the expected answer.
+    reads: Literal["reply", "file names", "tool names", "calls", "scorer"] = "reply"
     # The value is the whole right answer, so the optimizer may see it and show it in a worked example.
     is_answer: bool = False
     has_tolerance: bool = False
     # Set it if the value may be left blank.
     label_without_value: str = ""
+    # With the arguments of `matches`: why a text does not.
+    problem: Callable[[Check, str, str], str] | None = None
+
+    @classmethod
+    def finding(cls, label: str, problem: Callable[[Check, str, str], str], **options: Any) -> "Kind":
+        """A kind that passes when it finds no problem."""
+        return cls(
+            label, lambda check, text, value: not problem(check, text, value), problem=problem, **options
+        )
 
 
 def _equals(check: Check, text: str, value: str) -> bool:
@@ -151,10 +193,31 @@ def _is_number(check: Check, text: str, value: str) -> bool:
 
 def _is_json(check: Check, text: str, value: str) -> bool:
     """JSON equal to the value, in any key order. With no value, any JSON."""
-    parsed = _json(text)
-    if parsed is _NOT_JSON:
+    given = json_checks.parsed(text)
+    if given is json_checks.NOT_JSON:
         return False
-    return not value.strip() or _same_json(parsed, _json(value))
+    return not value.strip() or _same_json(given, json_checks.parsed(value))
+
+
+def _has_fields(check: Check, text: str, value: str) -> bool:
+    return all(json_checks.right_fields(text, value, match_case=check.match_case).values())
+
+
+def _schema_problem(check: Check, text: str, value: str) -> str:
+    return json_checks.schema_problem(text, value)
+
+
+def _calls_problem(check: Check, calls: str, value: str) -> str:
+    in_order = check.kind == "calls_in_order"
+    return json_checks.calls_problem(calls, value, in_order=in_order, match_case=check.match_case)
+
+
+def _check_calls(value: str) -> None:
+    json_checks.expected_calls(json_checks.valid(value))
+
+
+def _for_scorer(label: str, **options: Any) -> Kind:
+    return Kind(label, lambda check, text, value: False, reads="scorer", is_answer=True, **options)
 
 
 def _is_named(check: Check, name: str, value: str) -> bool:
@@ -164,11 +227,6 @@ def _is_named(check: Check, name: str, value: str) -> bool:
 def _check_number(value: str) -> None:
     if not NUMBER.fullmatch(value.strip()):
         raise RatchetError(f"“{trim(value, 60)}” is not a number. Write it like 1234.5.")
-
-
-def _check_json(value: str) -> None:
-    if _json(value) is _NOT_JSON:
-        raise RatchetError(f"“{trim(value, 60)}” is not valid JSON.")
 
 
 def _check_pattern(pattern: str) -> None:
@@ -198,17 +256,6 @@ def _decimal(text: str) -> Decimal:
     return Decimal(text.strip().replace(",", "").replace("−", "-"))
 
 
-_NOT_JSON = object()
-
-
-def _json(text: str) -> Any:
-    try:
-        # `int` refuses NaN and Infinity, which are not JSON.
-        return json.loads(FENCE.sub(r"\1", text.strip()), parse_constant=int)
-    except (ValueError, RecursionError):
-        return _NOT_JSON
-
-
 def _same_json(a: Any, b: Any) -> bool:
     """Like ==, except that true is not 1."""
     if isinstance(a, dict) and isinstance(b, dict):
@@ -224,8 +271,16 @@ CHECKS = {
     "contains": Kind("Contains", _contains),
     "regex": Kind("Matches the regex", _matches_pattern, _check_pattern),
     "number": Kind("Is the number", _is_number, _check_number, is_answer=True, has_tolerance=True),
-    "json": Kind("Is the JSON", _is_json, _check_json, is_answer=True, label_without_value="Is JSON"),
+    "json": Kind("Is the JSON", _is_json, json_checks.valid, is_answer=True, label_without_value="Is JSON"),
+    "fields": Kind("Has the fields", _has_fields, json_checks.fields_in, is_answer=True),
+    "schema": Kind.finding("Fits the JSON Schema", _schema_problem, validate=json_checks.validate_schema),
     "file": Kind("Leaves the file", _is_named, reads="file names"),
     "tool": Kind("Calls the tool", _is_named, reads="tool names"),
+    "calls": Kind.finding("Makes the calls", _calls_problem, validate=_check_calls, reads="calls"),
+    "calls_in_order": Kind.finding(
+        "Makes, in order, the calls", _calls_problem, validate=_check_calls, reads="calls"
+    ),
+    "scorer": _for_scorer("Passes your scorer, given", label_without_value="Passes your scorer"),
+    "scorer_json": _for_scorer("Passes your scorer, given the JSON", validate=json_checks.valid),
 }
 KINDS = {name: kind.label for name, kind in CHECKS.items()}

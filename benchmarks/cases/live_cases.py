@@ -4,7 +4,7 @@ from django.db import transaction
 
 from agents.models import Reply
 from benchmarks.cases import revisions
-from benchmarks.cases.drafts import Draft
+from benchmarks.cases.drafts import Draft, is_private
 from benchmarks.cases.models import Case
 from benchmarks.cases.rubric import Criterion, Rubric
 
@@ -20,7 +20,8 @@ def from_reply(reply: Reply) -> Case:
     if score:
         text += f" It avoids this weakness of an earlier reply: {score.rationale}"
     context = [turn for turn in reply.context if turn["role"] in ("user", "assistant") and turn["content"]]
-    draft = Draft(reply.message, Rubric(criteria=[Criterion(text, 10)]), context, tags=["live"])
+    values = {name: value for name, value in reply.vars.items() if not is_private(name)}
+    draft = Draft(reply.message, Rubric(criteria=[Criterion(text, 10)]), context, tags=["live"], vars=values)
     benchmark, _ = reply.agent.benchmarks.get_or_create(name=BENCHMARK)
     existing = benchmark.cases().filter(fingerprint=draft.fingerprint).first()
     if existing:

@@ -8,13 +8,16 @@ from django.urls import reverse
 from django.utils.text import slugify
 from django.utils.timezone import now
 
+from agents import variables
 from agents.models import Agent
+from agents.runtime.tasks import Task
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
 from benchmarks.cases.splits import FEWEST_TO_SPLIT, SPLITS
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message
+from harness.programs.program import Program
 from harness.text import count, digest
 from harness.trash.models import Deletable
 
@@ -35,6 +38,8 @@ class Benchmark(Deletable):
     files = models.JSONField(default=dict)
     # For a designed benchmark: how its calibration ended.
     calibration = models.TextField(blank=True)
+    # The user's own scorer, as a `Program`, or empty. Only the owner sets it.
+    scorer = models.JSONField(default=dict, blank=True)
     runs = models.PositiveIntegerField(default=3)
     revision = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=now)
@@ -56,6 +61,10 @@ class Benchmark(Deletable):
         if known:
             raise RatchetError(f"{problem} Its benchmarks are: {known}.")
         raise RatchetError(f"{problem} Add one with `ratchet import_benchmark`.")
+
+    @property
+    def scorer_program(self) -> Program | None:
+        return Program.stored(self.scorer)
 
     def cases(self, revision: int | None = None) -> "models.QuerySet[Case]":
         if revision is None:
@@ -115,12 +124,15 @@ class Case(models.Model):
     context = models.JSONField(default=list)
     tags = models.JSONField(default=list)
     attachments = models.JSONField(default=dict)
+    vars = models.JSONField(default=dict)
+    tool_results = models.JSONField(default=list)
     rubric_json = models.JSONField()
     # Copied out of the fields above, for queries.
     fingerprint = models.CharField(max_length=32)
     expected = models.TextField(blank=True)
     points = models.FloatField()
     judged = models.BooleanField()
+    needs_scorer = models.BooleanField(default=False)
 
     def get_absolute_url(self) -> str:
         return reverse("case", args=[self.pk])
@@ -140,15 +152,28 @@ class Case(models.Model):
             context=draft.context,
             tags=draft.tags,
             attachments=draft.attachments,
+            vars=draft.vars,
+            tool_results=draft.tool_results,
             rubric_json=draft.rubric.to_json(),
             fingerprint=draft.fingerprint,
             expected=draft.rubric.expected,
             points=draft.rubric.points,
             judged=bool(draft.rubric.criteria),
+            needs_scorer=draft.rubric.needs_scorer,
         )
 
     def draft(self) -> Draft:
-        return Draft(self.input, self.rubric, self.context, self.tags, self.split, self.key, self.attachments)
+        return Draft(
+            self.input,
+            self.rubric,
+            self.context,
+            self.tags,
+            self.split,
+            self.key,
+            self.attachments,
+            self.vars,
+            self.tool_results,
+        )
 
     def attached(self, prefix: str = "") -> dict[str, bytes]:
         return {prefix + path: base64.b64decode(data) for path, data in self.attachments.items()}
@@ -168,5 +193,13 @@ class Case(models.Model):
 
     @property
     def statement(self) -> list[Message]:
-        """All that the agent sees of a case, beside the statement's files."""
+        """All that the agent sees of a case, beside its variables, files and tool results."""
         return [*self.context, {"role": "user", "content": self.input}]
+
+    @property
+    def text(self) -> str:
+        """The input with the variables."""
+        return variables.described(self.input, self.vars)
+
+    def task(self) -> Task:
+        return Task(self.statement, self.files("statement"), vars=self.vars, tool_results=self.tool_results)

@@ -250,13 +250,19 @@ def _counterparts(
     for position, fingerprint in enumerate(fingerprints):
         if not olds[position] and waiting.get(fingerprint):
             olds[position] = waiting[fingerprint].pop()
+    # The same file may have been imported before its columns were variables.
+    if not any(case.vars for case in present):
+        for position, draft in enumerate(drafts):
+            earlier = draft.vars and not olds[position] and waiting.get(replace(draft, vars={}).fingerprint)
+            if earlier:
+                olds[position] = earlier.pop()
     return olds
 
 
 def _updated(old: Case, draft: Draft) -> Draft:
     """What the file does not speak of, such as criteria added in the browser, stays."""
     answer = draft.rubric.expected
-    if draft.rubric == Rubric.expecting(answer):
+    if draft.rubric == Rubric.expecting(answer) or _gives_only_the_answer(draft.rubric, old.rubric):
         rubric = old.rubric.with_expected(answer)
     else:
         checks = draft.rubric.checks or old.rubric.checks
@@ -269,3 +275,11 @@ def _updated(old: Case, draft: Draft) -> Draft:
         tags=draft.tags or old.tags,
         attachments=draft.attachments or old.attachments,
     )
+
+
+def _gives_only_the_answer(new: Rubric, old: Rubric) -> bool:
+    """By fields or for the scorer, as the case has it already."""
+    answer = new.answer_check
+    if answer is None or old.answer_check is None or len(new.items) > 1 or answer.others:
+        return False
+    return answer.kind == old.answer_check.kind and (answer.kind == "fields" or answer.is_for_scorer)

@@ -4,11 +4,15 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from benchmarks.cases import json_checks
 from benchmarks.cases.checks import CHECKS, Check
 from harness.errors import RatchetError
 
 MOST_ITEMS = 50
 MOST_POINTS = 1_000_000
+LONGEST_NAME = 100
+# The kind of check that hands each kind of expected answer to the benchmark's scorer.
+FOR_SCORER = {"equals": "scorer", "json": "scorer_json"}
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Criterion:
 
     text: str
     points: float = 1
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,18 +42,14 @@ class Rubric:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "checks": [
-                vars(check) | {"points": float(check.points), "tolerance": float(check.tolerance)}
-                for check in self.checks
-            ],
-            "criteria": [
-                {"text": criterion.text, "points": float(criterion.points)} for criterion in self.criteria
-            ],
+            "checks": [_stored(check) | {"tolerance": float(check.tolerance)} for check in self.checks],
+            "criteria": [_stored(criterion) for criterion in self.criteria],
         }
 
     @property
     def items(self) -> list[Check | Criterion]:
-        return [*self.checks, *self.criteria]
+        """In the order of a run's marks: the checks, what the benchmark's scorer marks, and the criteria."""
+        return [*sorted(self.checks, key=lambda check: check.is_for_scorer), *self.criteria]
 
     @property
     def points(self) -> float:
@@ -57,11 +58,55 @@ class Rubric:
     @property
     def expected(self) -> str:
         """The whole right answer, where a check gives one. It is all that the optimizer may see of a rubric."""
+        return self.answer_check.value if self.answer_check else ""
+
+    @property
+    def answer_check(self) -> Check | None:
         for check in self.checks:
             is_answer = check.kind in CHECKS and check.rules.is_answer
             if is_answer and check.value and not (check.negate or check.file):
-                return check.value
-        return ""
+                return check
+        return None
+
+    @property
+    def expected_value(self) -> Any:
+        """For a scorer: text, a list of texts that are each right, JSON if it was given as JSON, or None."""
+        check = self.answer_check
+        if check is None:
+            return None
+        if check.kind in ("json", "fields", "scorer_json"):
+            return json_checks.parsed(check.value)
+        return [check.value, *check.others] if check.others else check.value
+
+    @property
+    def needs_scorer(self) -> bool:
+        return any(check.is_for_scorer for check in self.checks)
+
+    def with_scorer(self) -> "Rubric":
+        """The scorer takes the place of a plain comparison with the expected answer, or else is one more check."""
+        if self.needs_scorer:
+            return self
+        answer = self.answer_check
+        if answer is None or answer.kind not in FOR_SCORER or answer.match_case:
+            return Rubric([*self.checks, Check("scorer", "")], self.criteria)
+        return self._with_check(answer, replace(answer, kind=FOR_SCORER[answer.kind]))
+
+    def without_scorer(self) -> "Rubric":
+        plain = {given: kind for kind, given in FOR_SCORER.items()}
+        kept = [check for check in self.checks if check.value or not check.is_for_scorer]
+        return Rubric(
+            [replace(check, kind=plain.get(check.kind, check.kind)) for check in kept], self.criteria
+        )
+
+    def by_field(self) -> "Rubric":
+        """With one point for each field of the expected answer."""
+        answer = self.answer_check
+        if answer is None or answer.kind == "fields":
+            return self
+        return self._with_check(answer, fields_check(answer.value, answer.name))
+
+    def _with_check(self, old: Check, new: Check) -> "Rubric":
+        return Rubric([new if check is old else check for check in self.checks], self.criteria)
 
     def with_expected(self, answer: str) -> "Rubric":
         """This rubric with another expected answer, and all else as it is."""
@@ -75,7 +120,7 @@ class Rubric:
         checks = []
         for check in self.checks:
             if check.value == old and not check.negate:
-                checks.append(replace(check, value=answer))
+                checks.append(with_value(check, answer))
             else:
                 checks.append(check)
         return Rubric(checks, self.criteria)
@@ -89,5 +134,30 @@ class Rubric:
             raise RatchetError(f"Points must be above 0 and at most {MOST_POINTS:,}.")
         if not all(criterion.text.strip() for criterion in self.criteria):
             raise RatchetError("A judged criterion needs some text.")
+        if any(len(item.name) > LONGEST_NAME for item in self.items):
+            raise RatchetError(f"A check's name may have at most {LONGEST_NAME} characters.")
+        for_scorer = [check for check in self.checks if check.is_for_scorer]
+        if len(for_scorer) > 1 or any(check.negate or check.file for check in for_scorer):
+            raise RatchetError("A case can use the scorer once, on the reply, and without “Must not”.")
         for check in self.checks:
             check.validate()
+
+
+def fields_check(expected: str, name: str = "") -> Check:
+    return Check("fields", expected, len(json_checks.fields_in(expected)), name=name)
+
+
+def with_value(check: Check, value: str) -> Check:
+    """A check that gave one point for each field still does."""
+    points = check.points
+    if check.kind == "fields" and points == fields_check(check.value).points:
+        points = fields_check(value).points
+    return replace(check, value=value, points=points)
+
+
+def _stored(item: Check | Criterion) -> dict[str, Any]:
+    """A blank name is left out, so that a rubric without names is stored as it always was."""
+    stored = vars(item) | {"points": float(item.points)}
+    if not item.name:
+        del stored["name"]
+    return stored

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agents.runtime import tools
-from agents.runtime.targets import OwnLoop, Target, Task
+from agents.runtime.targets import OwnLoop, Target
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.outages import Outage, persist
 from benchmarks.evaluator.scorers import Answered, Checks, Mark, ModelJudge, Scorer
 from harness.errors import RatchetError
 from harness.llm import event_loop
-from harness.llm.calls import Call, ModelError, Request
+from harness.llm.calls import CRASH, Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ async def attempt_async(
     try:
         call = earlier
         if call is None:
-            task = Task(case.statement, case.files("statement"))
+            task = case.task()
             call = await persist(lambda: target.answer(task), target.ping, result.agent_calls)
             result.agent_calls.append(call)
         result.marks = await _mark(scorers, case, call, result.judge_calls)
@@ -53,6 +53,8 @@ async def attempt_async(
 
 async def _mark(scorers: Sequence[Scorer], case: Case, call: Call, calls: list[Call]) -> list[Mark]:
     run = Answered(case, call, tools.steps(call.messages, call, judge.LONGEST_STEP))
+    if call.finish_reason == CRASH:
+        return [{"points": 0, "reason": "The target crashed."} for _ in case.rubric.items]
     if not (call.reply.strip() or run.steps):
         return [{"points": 0, "reason": "The reply is empty."} for _ in case.rubric.items]
     marks = []

@@ -10,10 +10,12 @@ from django.db import transaction
 
 from agents.caps import Caps
 from agents.runtime.targets import OwnLoop, target_for
+from benchmarks.evaluator import target_revisions
 from benchmarks.evaluator.attempt import Attempt, Setup, attempt_async
 from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
 from benchmarks.evaluator.run_queue import RunQueue
 from benchmarks.evaluator.scorers import ModelJudge, scorers_for
+from harness.errors import RatchetError
 from harness.jobs.records import JobParams
 from harness.jobs.work import Interrupted, Work
 from harness.llm import event_loop
@@ -86,6 +88,7 @@ class Dispatcher:
             with transaction.atomic():
                 self.run_queue.sign_in(leaving=True)
         if self.reason_to_stop:
+            target_revisions.note_change(self.evaluation.series, self.reason_to_stop)
             raise self.reason_to_stop
 
     def _turn(self) -> bool:
@@ -93,8 +96,14 @@ class Dispatcher:
         done = [future for future in self.flying if future.done()]
         finished = [(self.flying.pop(future), future.result()) for future in done]
         self._take_note(finished)
+        revision = self.target.revision
         with transaction.atomic():
             self.run_queue.sign_in()
+            if not target_revisions.adopt(self.evaluation.series, revision):
+                self.reason_to_stop = RatchetError(
+                    f"The target is now at revision “{revision}”. Start a new job."
+                )
+                finished = []
             self.run_queue.save(finished)
             if self.allowance and self.allowance.is_spent:
                 self.run_queue.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)

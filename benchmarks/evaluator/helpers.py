@@ -12,6 +12,7 @@ from benchmarks.evaluator.models import Evaluation, Run
 from harness.errors import RatchetError
 from harness.jobs.models import Job, Worker
 from harness.jobs.work import Helping, Interrupted
+from harness.programs import kept
 
 RUNS_PER_WORKER = 100
 CALLS_PER_WORKER = 4
@@ -46,3 +47,4 @@ def join(job_id: int, holder: str, evaluation_id: int) -> None:
     # Whatever stops a helper will meet the holder too, which deals with it.
     with work.heartbeat(), suppress(Interrupted, RatchetError):
         Dispatcher(work, Evaluation.objects.get(pk=evaluation_id), "", None).play()
+    kept.release()

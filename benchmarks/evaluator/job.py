@@ -7,7 +7,7 @@ from django.db.models import F
 
 from agents.models import Version
 from benchmarks.cases.splits import SPLITS
-from benchmarks.evaluator import helpers, reuse, totals
+from benchmarks.evaluator import case_variables, helpers, reuse, target_revisions, totals
 from benchmarks.evaluator.dispatcher import Dispatcher, LossBudget
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness.errors import RatchetError
@@ -15,6 +15,7 @@ from harness.jobs.records import JobParams, JobResult
 from harness.jobs.work import Work
 from harness.records import Record
 from harness.stats import coverage
+from harness.text import count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,7 @@ class Measured(Record):
 
 def run(work: Work) -> JobResult:
     evaluation = Evaluation.objects.get(pk=EvaluateParams.read(work.params).evaluation)
+    _move(evaluation, target_revisions.settle(work, evaluation.series))
     name = f"Evaluate {evaluation.version}"
     work.step(name, lambda: measure(work, evaluation, SPLITS, name), key="evaluate")
     evaluation.refresh_from_db()
@@ -51,9 +53,21 @@ def run(work: Work) -> JobResult:
         f"{evaluation.version} scores {evaluation.percent:.1f}% on {evaluation.series.benchmark.name} "
         f"(plausibly {low:.0f} to {high:.0f}), with {evaluation.runs_scored:,} of {evaluation.runs_total:,} runs scored."
     )
+    reused = evaluation.runs.exclude(trace=None).filter(trace__created_at__lt=evaluation.created_at).count()
+    if reused:
+        summary += f" {count(reused, 'stored reply was', 'stored replies were')} reused."
     if evaluation.why_unreliable:
         summary = f"{evaluation.version} has no result on {evaluation.series.benchmark.name}: {evaluation.why_unreliable}."
     return JobResult(summary=summary, link=evaluation.get_absolute_url())
+
+
+def _move(evaluation: Evaluation, series: Series) -> None:
+    if series == evaluation.series:
+        return
+    if evaluation.runs.exists():
+        raise RatchetError("The target has a new revision since this evaluation began. Start a new one.")
+    evaluation.series = series
+    evaluation.save(update_fields=["series"])
 
 
 def measure(
@@ -65,6 +79,7 @@ def measure(
     also: Sequence[int] = (),
 ) -> Measured:
     """Make the runs of these splits that have no score yet."""
+    case_variables.refuse_if_missing(evaluation.subject, evaluation.series.cases())
     evaluation.cover(splits, also)
     reuse.fill(evaluation)
     if evaluation.runs.filter(state__in=Run.OPEN).exists():

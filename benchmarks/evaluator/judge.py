@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
+from agents import variables
 from agents.sandbox.workspace import readable
 from benchmarks.cases.models import Case
 from harness.llm import event_loop, structured
@@ -38,6 +39,7 @@ async def mark_async(
 
 def _material(case: Case, call: Call, steps: list[dict[str, str]]) -> dict[str, Any]:
     work = {
+        "variables": variables.shortened(case.vars, LONGEST_REPLY),
         "tool_calls": steps[-MOST_STEPS:],
         "files_written": _excerpts(_files_written(call)),
         "task_files": _excerpts(_readable_files(case, "statement")),

@@ -19,13 +19,14 @@ def replier_key(version: Version, series: Series) -> str:
 
 def reply_key(replier: str, case: Case) -> str:
     """Replies with one key are draws from the same distribution."""
-    return digest([replier, case.statement, _attached(case, "statement/")])
+    return digest([replier, case.statement, case.vars, case.tool_results, _attached(case, "statement/")])
 
 
 def marker_key(case: Case, series: Series) -> str:
-    """The rubric, the judge and the version of the checks. Marks are keyed by this and the very reply."""
+    """The rubric, the scorer, the judge and the version of the checks. Marks are keyed by this and the very reply."""
     judge = [series.judge_model, series.judge_skill] if case.judged else None
-    return digest([case.rubric_json, _attached(case, "rubric/"), judge, series.checks_version])
+    scorer = series.programs.get("scorer") if case.needs_scorer else None
+    return digest([case.rubric_json, _attached(case, "rubric/"), scorer, judge, series.checks_version])
 
 
 def _attached(case: Case, folder: str) -> dict[str, str]:

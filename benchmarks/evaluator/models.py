@@ -1,120 +1,23 @@
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from django.db import models, transaction
-from django.db.models import Avg, Count, Exists, OuterRef, Q
+from django.db.models import Avg, Count, Q
 from django.urls import reverse
 from django.utils.timezone import now
 
 from agents.models import Trace, Version
-from agents.runtime.targets import TargetConfig
-from benchmarks.cases import checks
-from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
-from harness.errors import RatchetError
-from harness.llm.endpoints import split_name
-from harness.skills.models import skill_text
+from benchmarks.evaluator.series import Series as Series
+from harness.llm.calls import UNSCORED_CRASH
 from harness.stats import coverage
 from harness.text import count, digest
 
 # The finish reasons of a trace that holds no reply to mark.
-UNANSWERED = ("", "content_filter")
-
-
-class Series(models.Model):
-    """Evaluations that may be compared. The judge is part of it only where a case is judged."""
-
-    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="series")
-    revision = models.PositiveIntegerField()
-    model = models.CharField(max_length=300)
-    judge_model = models.CharField(max_length=300, blank=True)
-    judge_skill = models.TextField(blank=True)
-    tools = models.JSONField(default=list)
-    checks_version = models.PositiveIntegerField(default=1)
-    # For evaluations from a file: what tells this series from others there.
-    imported_as = models.CharField(max_length=140, blank=True)
-    key = models.CharField(max_length=32)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_series_per_key")]
-
-    def __str__(self) -> str:
-        if self.imported_as:
-            return f"{self.model}, imported"
-        name = self.model
-        if self.tools:
-            name += f" with {count(len(self.tools), 'tool')}"
-        if self.judge_model:
-            name += f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
-        return f"{name}, revision {self.revision}"
-
-    @classmethod
-    def current(cls, benchmark: Benchmark) -> "Series":
-        agent = benchmark.agent
-        cases = benchmark.cases()
-        if not cases.exists():
-            raise RatchetError(f"{benchmark.name} has no cases yet. Add or import some first.")
-        fields = {"revision": benchmark.revision, "model": agent.model_for("agent")}
-        # A field that has its default is left out, so that the keys of stored series stay as they are.
-        if agent.tools:
-            fields["tools"] = agent.tools
-        if checks.CHECKS_VERSION != 1:
-            fields["checks_version"] = checks.CHECKS_VERSION
-        if cases.filter(judged=True).exists():
-            if not agent.model_for("judge"):
-                raise RatchetError(
-                    f"{benchmark.name} has judged criteria, but {agent.name} has no judge model. "
-                    "Set one in the agent's settings, or set RATCHET_JUDGE_MODEL."
-                )
-            fields |= {"judge_model": agent.model_for("judge"), "judge_skill": skill_text("agent-evaluation")}
-        return benchmark.series.get_or_create(key=digest(fields), defaults=fields)[0]
-
-    @property
-    def target(self) -> TargetConfig:
-        return TargetConfig(self.model, tuple(self.tools))
-
-    @property
-    def provider(self) -> str:
-        return split_name(self.model)[0]
-
-    @property
-    def model_id(self) -> str:
-        return split_name(self.model)[1]
-
-    def why_outdated(self) -> str:
-        agent = self.benchmark.agent
-        if self.benchmark.deleted_at:
-            return "The benchmark that this was measured on has been deleted."
-        if self.revision != self.benchmark.revision:
-            return f"The cases of {self.benchmark.name} have changed since this was measured."
-        if self.checks_version != checks.CHECKS_VERSION:
-            return "Ratchet's checks have changed since this was measured."
-        if self.tools != agent.tools:
-            return "The agent's tools have changed since this was measured."
-        # A process that names no model at all has not changed it.
-        if (agent.model or os.environ.get("RATCHET_MODEL")) and agent.model_for("agent") != self.model:
-            return f"This was measured on {self.model}, but the agent now runs on {agent.model_for('agent')}."
-        if not self.judge_model:
-            return ""
-        judge_model = agent.model_for("judge") or self.judge_model
-        if judge_model != self.judge_model or skill_text("agent-evaluation") != self.judge_skill:
-            return "The judge has changed since this was measured."
-        return ""
-
-    def cases(self) -> "models.QuerySet[Case]":
-        return self.benchmark.cases(self.revision)
-
-    def evaluation_of(self, version: Version, runs: int, *, reuses: bool = True) -> "Evaluation":
-        """The evaluation to build on: the newest that is whole, else the newest, else a new one.
-
-        One whose traces were pruned has no replies to learn from or to show, so it is passed over.
-        """
-        pruned = Run.objects.filter(evaluation=OuterRef("pk"), state=Run.State.SCORED, trace=None)
-        known = self.evaluations.filter(~Exists(pruned), version=version).order_by("-is_full", "-pk")
-        return known.first() or self.evaluations.create(version=version, runs_per_case=runs, reuses=reuses)
+UNANSWERED = ("", "content_filter", UNSCORED_CRASH)
 
 
 @dataclass(frozen=True)
@@ -283,6 +186,8 @@ class Run(models.Model):
     cost = models.FloatField(null=True)
     duration_ms = models.FloatField(null=True)
     tokens = models.PositiveIntegerField(null=True)
+    # It crashed, and has been run again for a verdict.
+    was_rerun = models.BooleanField(default=False)
     imported_session = models.CharField(max_length=140, blank=True)
     trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="runs")
     judge_trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="judged_runs")
@@ -298,6 +203,10 @@ class Run(models.Model):
         if self.trace:
             return self.trace.session_id
         return self.imported_session
+
+    @property
+    def why_lost(self) -> str:
+        return " ".join(mark["reason"] for mark in self.marks if mark["reason"])
 
     def marked_items(self) -> list[dict[str, object]]:
         return [

@@ -16,7 +16,7 @@ class Outage(Exception):
 
 
 async def persist(
-    action: Callable[[], Awaitable[T]], ping: Callable[[], Awaitable[Call]], calls: list[Call]
+    action: Callable[[], Awaitable[T]], ping: Callable[[], Awaitable[Call | None]], calls: list[Call]
 ) -> T:
     """Try once more if the model turns out to be up. The calls that failed, and the ping, are added to `calls`."""
     try:
@@ -28,9 +28,11 @@ async def persist(
         if error.fault == "request" and error.calls[-1].finish_reason:
             raise
         try:
-            calls.insert(0, await ping())
+            pinged = await ping()
         except ModelError:
             raise Outage(error) from None
+        if pinged:
+            calls.insert(0, pinged)
         if error.fault == "request":
             raise
     try:

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from agents.models import Trace
-from agents.runtime.targets import Task, target_for
+from agents.models import Trace, Version
+from agents.runtime.targets import target_for
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator import keys
-from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
+from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run, Series
 from harness import fast_sql
 
 BATCH = 200
@@ -40,6 +40,20 @@ def fill(evaluation: Evaluation) -> None:
             with transaction.atomic():
                 for run, changes in filter(None, matches):
                     fast_sql.update(Run, {"id": run, "state": Run.State.PENDING, "trace_id": None}, changes)
+
+
+def has_new_marking(version: Version, series: Series) -> bool:
+    """Whether some case is marked otherwise than in the version's last evaluation on this benchmark."""
+    last = version.evaluations.filter(series__benchmark=series.benchmark_id).order_by("pk").last()
+    if last is None or last.series == series:
+        return False
+    before = defaultdict(set)
+    for case in last.series.cases().iterator():
+        before[case.fingerprint].add(keys.marker_key(case, last.series))
+    return any(
+        case.fingerprint in before and keys.marker_key(case, series) not in before[case.fingerprint]
+        for case in series.cases().iterator()
+    )
 
 
 def _sources(evaluation: Evaluation) -> list[Evaluation]:
@@ -78,7 +92,7 @@ class Matcher:
         self.target = target_for(version, self.series.target)
         # Three runs of a case, or two copies of it, must be different replies.
         self.used: set[int | None] = set(evaluation.runs.values_list("trace", flat=True))
-        open_runs = evaluation.runs.filter(state=Run.State.PENDING, trace=None)
+        open_runs = evaluation.runs.filter(state=Run.State.PENDING, trace=None, was_rerun=False)
         if not version.number:
             # A candidate may have been picked for how its twin did on the holdout, so its verdict needs new replies.
             open_runs = open_runs.exclude(case__split=HOLDOUT)
@@ -125,5 +139,5 @@ class Matcher:
 
     def _answers(self, trace: Trace, case: Case) -> bool:
         """A prompt can take in more than its version holds, such as the date, so compare what was really sent."""
-        sent = self.agent.hide(self.target.unanswered(Task(case.statement)).messages)
+        sent = self.agent.hide(self.target.unanswered(case.task()).messages)
         return trace.finish_reason not in UNANSWERED and trace.messages[: len(sent)] == sent

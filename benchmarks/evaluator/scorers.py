@@ -1,22 +1,30 @@
 """The Scorer seam: what turns a reply into marks."""
 
 import asyncio
+import json
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from agents.runtime.targets import Locate
+from agents.runtime import tools
+from agents.runtime.tasks import Locate, as_stamped
 from agents.sandbox.workspace import readable
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.models import Series
-from benchmarks.evaluator.outages import persist
+from benchmarks.evaluator.outages import Outage, persist
+from harness.errors import RatchetError
 from harness.llm import gateway
-from harness.llm.calls import Call
+from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import Endpoint
+from harness.programs import calling
+from harness.programs.program import Runnable
+from harness.text import as_text, trim
 
 # {"points": ..., "reason": ...}, as `Run.marks` stores it.
 Mark = dict[str, Any]
+LONGEST_FEEDBACK = 4000
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,11 @@ class Answered:
 
     case: Case
     call: Call
+    # The tool calls, cut short for a judge to read.
     steps: list[dict[str, str]]
+
+    def whole_steps(self) -> list[dict[str, str]]:
+        return tools.steps(self.call.messages, self.call, sys.maxsize)
 
 
 class Scorer(Protocol):
@@ -46,11 +58,68 @@ class Checks:
     def _mark(self, run: Answered) -> list[Mark]:
         given = {path: readable(data) for path, data in run.case.files("statement").items()}
         files = {path: text for path, text in (given | run.call.files).items() if text is not None}
-        tools = {step["name"] for step in run.steps}
-        return [
-            {"points": check.points if check.passes(run.call.reply, files, tools) else 0, "reason": ""}
-            for check in run.case.rubric.checks
-        ]
+        names = {step["name"] for step in run.steps}
+        calls = json.dumps(run.whole_steps())
+        checks = [check for check in run.case.rubric.checks if not check.is_for_scorer]
+        return [check.mark(run.call.reply, files, names, calls) for check in checks]
+
+
+@dataclass(frozen=True)
+class OwnScorer:
+    """The user's function or URL."""
+
+    # None in a series that has no case for it.
+    runnable: Runnable | None
+
+    @classmethod
+    def of(cls, series: Series, locate: Locate) -> "OwnScorer":
+        if "scorer" not in series.programs:
+            return cls(None)
+        benchmark = series.benchmark
+        program = as_stamped(benchmark.scorer_program, series.programs["scorer"], "scorer")
+        runnable = program.opened(benchmark.agent.open_vault(), "scorer")
+        return cls(replace(runnable, fingerprint=program.fingerprint()))
+
+    async def mark(self, run: Answered, calls: list[Call]) -> list[Mark]:
+        case = run.case
+        check = next((check for check in case.rubric.checks if check.is_for_scorer), None)
+        if check is None:
+            return []
+        if self.runnable is None:
+            raise RatchetError("This case is for a scorer, and its evaluation has none.")
+        given = {
+            "input": case.input,
+            "vars": case.vars,
+            "expected": case.rubric.expected_value,
+            "reply": run.call.reply,
+            "steps": run.call.steps or run.whole_steps(),
+        }
+        try:
+            returned = await calling.call(self.runnable, given)
+        except ModelError as error:
+            if error.fault == "setup":
+                raise Outage(error) from None
+            raise
+        if returned.crash:
+            raise RatchetError(
+                f"The scorer failed: {trim(returned.crash.splitlines()[-1], 300)}\n\n{returned.crash}"
+            )
+        share, feedback = _read_score(returned.value)
+        return [{"points": share * check.points, "reason": feedback, "by": "scorer"}]
+
+
+def _read_score(value: Any) -> tuple[float, str]:
+    score = value
+    feedback = ""
+    if isinstance(value, dict):
+        score = value.get("score")
+        feedback = trim(as_text(value.get("feedback")), LONGEST_FEEDBACK)
+    if not isinstance(score, int | float) or not 0 <= score <= 1:
+        raise RatchetError(
+            f"The scorer returned {trim(json.dumps(value), 200)}. "
+            'It must return true or false, a number from 0 to 1, or {"score": …, "feedback": …}.'
+        )
+    return float(score), feedback
 
 
 @dataclass(frozen=True)
@@ -80,6 +149,7 @@ class ModelJudge:
 # In the order of `Rubric.items`.
 SCORERS: dict[str, Callable[[Series, Locate], Scorer]] = {
     "checks": lambda series, locate: Checks(),
+    "own": OwnScorer.of,
     "judge": ModelJudge.of,
 }
 

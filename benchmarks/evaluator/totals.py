@@ -49,8 +49,7 @@ def add_up(evaluation: Evaluation) -> None:
 
 def _count_quoted(evaluation: Evaluation) -> int:
     quotes = Quotes(evaluation.version) if evaluation.version else Quotes()
-    inputs = evaluation.series.cases().filter(split__in=evaluation.splits).values_list("input", flat=True)
-    return sum(text in quotes for text in inputs.iterator())
+    return len(quotes.among(evaluation.series.cases(), evaluation.splits))
 
 
 def _total(values: list[Any]) -> tuple[float | None, list[float] | None]:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import F
 from django.db.models.functions import Substr
 
+from agents import variables
+from benchmarks.cases.rubric import Rubric
 from benchmarks.cases.splits import TRAIN
 from benchmarks.evaluator.models import Evaluation, Run
 from harness.llm.calls import Message
@@ -31,6 +34,16 @@ class Lesson:
     score: float
     points: float
     trace_id: int = 0
+    vars: variables.Vars = field(default_factory=dict)
+    # The part of the expected answer that is about tools, as JSON.
+    expected_calls: str = ""
+    uses_tools: bool = False
+    # From the user's own scorer.
+    feedback: str = ""
+
+    @property
+    def text(self) -> str:
+        return variables.described(self.input, self.vars)
 
     @property
     def lost(self) -> bool:
@@ -53,12 +66,30 @@ def lessons(evaluation: Evaluation, only: Collection[int] = ()) -> list[Lesson]:
         "score",
         "case__points",
         "trace",
+        "case__vars",
+        "case__rubric_json",
+        "case__tool_results",
+        "marks",
     )
     worst: dict[int, Lesson] = {}
-    for pk, text, context, expected, tags, reply, finish, score, points, trace in rows[:MOST_RUNS]:
-        cut_off = finish == "length" or len(reply) == LONGEST_REPLY
-        worst.setdefault(pk, Lesson(text, context, expected, tags, reply, cut_off, score or 0, points, trace))
+    for pk, text, context, expected, tags, reply, finish, score, points, trace, *more in rows[:MOST_RUNS]:
+        if pk not in worst:
+            cut_off = finish == "length" or len(reply) == LONGEST_REPLY
+            worst[pk] = Lesson(
+                text, context, expected, tags, reply, cut_off, score or 0, points, trace, **_details(*more)
+            )
     return list(worst.values())
+
+
+def _details(values: Any, rubric: Any, tool_results: Any, marks: Any) -> dict[str, Any]:
+    checks = Rubric.from_json(rubric).checks
+    calls = next((check.value for check in checks if check.rules.reads == "calls" and not check.negate), "")
+    return {
+        "vars": values,
+        "expected_calls": calls,
+        "uses_tools": bool(tool_results) or calls not in ("", "[]"),
+        "feedback": next((mark["reason"] for mark in marks if mark.get("by") == "scorer"), ""),
+    }
 
 
 def diagnose(studied: list[Lesson]) -> str:

@@ -16,6 +16,7 @@ from harness import yamls
 from harness.archives import Tree
 from harness.errors import NeedsConfirmation, RatchetError
 from harness.spreadsheets import to_jsonl
+from harness.text import map_text
 
 # Every TextField is free text, and so are these. Any other field is a name, a number or structure.
 FREE_TEXT = {
@@ -37,7 +38,7 @@ def ask_first(agent: Agent, secrets: Secrets) -> None:
         for version in agent.versions.iterator():
             secrets.refuse_in_version(version)
         for case in Case.objects.filter(benchmark__in=agent.benchmarks.all()).iterator():
-            text = to_jsonl([{"case": [case.statement, case.rubric_json]}])
+            text = to_jsonl([{"case": [case.statement, case.vars, case.tool_results, case.rubric_json]}])
             secrets.refuse_in({case.key: text} | case.attached(f"{case.key}/"))
         for document in agent.references.iterator():
             secrets.refuse_in({document.name: document.text.encode()})
@@ -69,6 +70,10 @@ def hidden(row: models.Model, field: Any, secrets: Secrets) -> Any:
             return {
                 path: data for path, data in value.items() if not secrets.found_in(base64.b64decode(data))
             }
+        case (Case() | Reply(), "vars") | (Trace(), "steps"):
+            return map_text(value, secrets.hidden)
+        case Case(), "tool_results":
+            return [map_text(entry, secrets.hidden) | {"name": entry["name"]} for entry in value]
         case Case(), "rubric_json":
             return _hidden_rubric(Rubric.from_json(value), secrets).to_json()
         case Evaluation(), "imported":
@@ -85,7 +90,7 @@ def _hidden_rubric(rubric: Rubric, secrets: Secrets) -> Rubric:
 
 
 def _hidden_check(check: Check, secrets: Secrets) -> Check:
-    if check.rules.reads != "reply":
+    if check.rules.reads in ("file names", "tool names"):
         return check
     shown = replace(check, value=secrets.hidden(check.value), others=secrets.hidden(check.others))
     try:

@@ -1,5 +1,6 @@
 """What a whole-agent archive holds. A feature that stores data about an agent adds its tables here."""
 
+from dataclasses import replace
 from typing import Any, NotRequired
 
 from django.db import models
@@ -38,6 +39,7 @@ from benchmarks.optimizer.models import Round
 from benchmarks.verdicts.models import Challenge
 from harness.archives import check_attached, safe_path
 from harness.errors import RatchetError
+from harness.programs.program import Program
 from harness.validation import checked
 
 # Each table's model, and its path to the agent. A table comes after those that it must point at.
@@ -108,14 +110,21 @@ class Said(TypedDict):
 class Mark(TypedDict):
     points: float
     reason: str
+    fields: NotRequired[dict[str, bool]]
+
+
+class Stamp(TypedDict):
+    label: str
+    digest: str
+    revision: NotRequired[str]
 
 
 SHAPES: dict[type[models.Model], dict[str, Any]] = {
     Version: {"files": dict[str, str], "blobs": dict[str, str], "findings": list[Finding]},
     Audit: {"figures": list[Figure]},
-    Trace: {"messages": list[Said], "files": dict[str, str | None]},
+    Trace: {"messages": list[Said], "files": dict[str, str | None], "steps": list[dict[str, Any]]},
     Agent: {"tools": list[str], "shell_secrets": list[str]},
-    Series: {"tools": list[str]},
+    Series: {"tools": list[str], "programs": dict[str, Stamp]},
     Benchmark: {"files": dict[str, str]},
     Evaluation: {
         "splits": list[str],
@@ -126,7 +135,12 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
     AgentSettings: {"dimensions": list[Dimension]},
     Judge: {"dimensions": list[Dimension]},
     Period: {"weights": dict[int, float]},
-    Reply: {"context": list[Said], "judgement": dict[str, Any], "tool_calls": list[dict[str, Any]]},
+    Reply: {
+        "context": list[Said],
+        "judgement": dict[str, Any],
+        "tool_calls": list[dict[str, Any]],
+        "vars": dict[str, Any],
+    },
     Score: {"dimensions": dict[str, float]},
     Tally: {"sums": dict[str, tuple[float, float, float, float, float, float]]},
     Run: {"marks": list[Mark]},
@@ -143,14 +157,24 @@ def check_row(row: models.Model) -> None:
     elif isinstance(row, Agent):
         # Only a person on this install may switch the shell on.
         row.tools = [name for name in row.tools if name in TOOLS and name != "shell"]
+        row.target = _switched_off(row.target)
+        row.mcp = _switched_off(row.mcp)
     elif isinstance(row, Case):
         _check_case(row)
     elif isinstance(row, AgentSettings):
         row.clean()
     elif isinstance(row, Benchmark):
         check_attached(row.files)
+        row.scorer = _switched_off(row.scorer)
     elif isinstance(row, Challenge) and row.attempt < 1:
         raise RatchetError("A challenge's attempt starts at 1.")
+
+
+def _switched_off(stored: Any) -> dict[str, Any]:
+    """An import never runs code. The owner sees what the archive asked for, and can save it."""
+    if stored == {}:
+        return {}
+    return replace(checked(Program, stored, "Its code"), is_on=False)
 
 
 def _check_version(version: Version) -> None:
@@ -170,7 +194,10 @@ def _check_case(case: Case) -> None:
         "attachments": case.attachments,
         "input": case.input,
         "split": case.split,
+        "vars": case.vars,
+        "tool_results": case.tool_results,
     }
     draft = Draft.from_json(stored)
     draft.validate()
     case.points = draft.rubric.points
+    case.needs_scorer = draft.rubric.needs_scorer

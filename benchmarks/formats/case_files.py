@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from string import ascii_uppercase
 from typing import Any
 
+from agents.variables import Vars, braced, missing
 from benchmarks.cases.checks import Check
-from benchmarks.cases.drafts import Draft
+from benchmarks.cases.drafts import Draft, canned_results
 from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.formats import columns, promptfoo, prose
 from benchmarks.formats.columns import OWN, Mapping
-from benchmarks.formats.grids import Row
-from benchmarks.formats.tables import read_rows
+from benchmarks.formats.marking import Marking, calls_checks
+from benchmarks.formats.records import Record, records_of
+from benchmarks.formats.statements import statement
+from benchmarks.formats.tables import is_grid, read_rows
 from harness.errors import RatchetError
-from harness.llm.calls import Message
-from harness.spreadsheets import undefuse
 from harness.text import as_text, count, parse_json, storable, trim
 
 SPLIT_NAMES = {
@@ -25,25 +25,11 @@ SPLIT_NAMES = {
     "dev": "validation",
     "test": "holdout",
 }
-ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
-# OpenAI evals writes worked examples as named system messages.
-_EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
-# Inspect's and promptfoo's columns that change how a case is run.
-UNSUPPORTED_COLUMNS = re.compile(r"files|sandbox|setup|__(prefix|suffix|threshold|providerOutput|config:.*)")
 PROBLEMS_SHOWN = 50
 
 
 class UnmappedColumns(RatchetError):
     pass
-
-
-@dataclass(frozen=True)
-class Record:
-    place: str
-    values: dict[str, Any]
-    assertions: list[Any] = field(default_factory=list)
-    unsupported: list[str] = field(default_factory=list)
-    unreadable: str = ""
 
 
 @dataclass
@@ -74,26 +60,35 @@ class Reading:
 
 
 class CaseFile:
-    def __init__(self, data: bytes, name: str, sheet: str = "", named: Sequence[str] = ()) -> None:
-        """`named` are columns that the user has asked for, which helps to find the header."""
+    def __init__(
+        self,
+        data: bytes,
+        name: str,
+        sheet: str = "",
+        named: Sequence[str] = (),
+        in_prompt: Sequence[str] = (),
+        marking: Marking | None = None,
+    ) -> None:
+        """`named` are columns that the user has asked for, and `in_prompt` the agent's variables.
+
+        Both help to find the header.
+        """
         self.name = name
+        self.in_prompt = in_prompt
+        self.marking = marking or Marking()
         asked = {columns.plain(column) for column in named}
 
         def is_known(cell: str) -> bool:
-            return columns.is_known(cell) or columns.plain(cell[:200]) in asked
+            is_wanted = columns.plain(cell[:200]) in asked or columns.variable_for(cell[:200], in_prompt)
+            return columns.is_known(cell) or bool(is_wanted)
 
         rows = read_rows(data, name, is_known, sheet)
-        self.from_promptfoo = any(
-            column in ("vars", "assert") or promptfoo.is_assertion_column(column)
-            for row in rows
-            for column in row.values
-        )
-        spellings: dict[str, str] = {}
-        self.records = [_record(row, spellings) for row in rows]
+        self.records = records_of(rows, asked, needs_no_answer=self.marking.needs_no_answer)
+        self.from_promptfoo = any(record.is_promptfoo for record in self.records)
         names = dict.fromkeys(column for record in self.records for column in record.values)
         self.is_ours = OWN in names
         self.columns = [c for c in names if c != OWN and not promptfoo.is_assertion_column(c)]
-        self.guess = columns.guess(self.columns, variables=self.from_promptfoo)
+        self.guess = columns.guess(self.columns, variables=self.from_promptfoo, in_prompt=in_prompt)
 
     def unused(self, mapping: Mapping) -> list[str]:
         return [column for column in self.columns if column not in mapping.used]
@@ -101,9 +96,11 @@ class CaseFile:
     def read(self, mapping: Mapping | None = None) -> Reading:
         mapping = mapping or self.guess
         found = f"The columns of {self.name} are: {trim(', '.join(self.columns), 500)}."
-        if not mapping.input and self.columns:
+        if self.columns and not (mapping.input or mapping.variables or mapping.vars_object):
             raise UnmappedColumns(f"Say which column is the input (--input COLUMN). {found}")
-        if not (mapping.expected or mapping.rubric or self.from_promptfoo or self.is_ours):
+        is_marked = self.from_promptfoo or self.is_ours or self.marking.needs_no_answer
+        has_answer = mapping.expected or mapping.rubric or mapping.expected_calls
+        if not (has_answer or is_marked or any(record.assertions for record in self.records)):
             raise UnmappedColumns(
                 f"Say which column is the expected answer or the rubric (--expected, --rubric). {found}"
             )
@@ -117,15 +114,46 @@ class CaseFile:
             reading.problems += [storable(f"{record.place}: {problem.rstrip('.')}.") for problem in problems]
         return reading
 
+    def notes(self, mapping: Mapping, drafts: list[Draft]) -> list[str]:
+        """What a person should know about the variables before they rely on these cases."""
+        notes = []
+        for column in mapping.vars:
+            if column not in mapping.variables:
+                notes.append(f"The column {column} holds the answer or the rubric, so it fills no variable.")
+        for name in self.in_prompt:
+            lacking = sum(bool(missing([name], draft.vars)) for draft in drafts)
+            blank = sum(not as_text(draft.vars.get(name, "-")).strip() for draft in drafts)
+            if lacking:
+                notes.append(f"{count(lacking, 'case has', 'cases have')} no value for {braced(name)}.")
+            if blank:
+                notes.append(
+                    f"{braced(name)} is blank in {count(blank, 'case')}, and is filled with nothing."
+                )
+        return notes
+
+    def _vars(self, values: dict[str, Any], mapping: Mapping) -> Vars:
+        given = _structured(values.get(mapping.vars_object), mapping.vars_object) or {}
+        if not isinstance(given, dict):
+            raise RatchetError(f'Its {mapping.vars_object} must be an object, such as {{"customer": "Kim"}}.')
+        found = {
+            columns.variable_for(str(key), self.in_prompt) or str(key): value for key, value in given.items()
+        }
+        for column in mapping.variables:
+            value = values.get(column, "" if is_grid(self.name) else None)
+            if value is not None:
+                found[columns.variable_for(column, self.in_prompt) or column] = value
+        return {name: value for name, value in found.items() if value is not None}
+
     def _draft(self, record: Record, mapping: Mapping, problems: list[str]) -> Draft:
         if record.unreadable:
             raise RatchetError(record.unreadable[0].upper() + record.unreadable[1:])
         values = record.values
+        variables = self._vars(values, mapping)
         asserted = promptfoo.Assertions()
         for assertion in record.assertions:
-            asserted.add(assertion, values)
+            asserted.add(assertion, variables | values)
         problems += asserted.unsupported
-        *context, last = _statement({column: values.get(column) for column in mapping.input})
+        *context, last = statement({column: values.get(column) for column in mapping.input})
         rubric = _rubric(values, mapping, asserted)
         split = as_text(values.get(mapping.split)).strip().casefold()
         tags = [tag for column in mapping.tags for tag in _tags(values.get(column))]
@@ -136,102 +164,20 @@ class CaseFile:
             tags=list(dict.fromkeys(tags)),
             split=SPLIT_NAMES.get(split, split),
             key=as_text(values.get(mapping.key)).strip(),
+            vars=variables,
+            tool_results=canned_results(
+                _structured(values.get(mapping.tool_results), mapping.tool_results) or []
+            ),
         )
         if values.get(OWN):
             draft = _with_own(draft, values[OWN])
+        draft = replace(draft, rubric=self.marking.applied(draft.rubric))
         draft.validate()
         return draft
 
 
 def read_cases(data: bytes, name: str) -> list[Draft]:
     return CaseFile(data, name).read().accepted(name)
-
-
-def _record(row: Row, spellings: dict[str, str]) -> Record:
-    if not row.values.keys().isdisjoint(("vars", "assert", "defaultTest")):
-        try:
-            variables, assertions, unsupported = promptfoo.flatten(row.values)
-        except RatchetError as reason:
-            return Record(row.place, {}, unreadable=str(reason))
-        named = {storable(name): value for name, value in variables.items()}
-        return Record(row.place, named, assertions, unsupported)
-    values = _values(row, spellings)
-    cells = [as_text(value) for column, value in values.items() if promptfoo.is_assertion_column(column)]
-    assertions = [promptfoo.from_cell(cell) for cell in cells if cell.strip()]
-    unsupported = [
-        f"the setting {column}"
-        for column, value in values.items()
-        if value and UNSUPPORTED_COLUMNS.fullmatch(column)
-    ]
-    return Record(row.place, values, assertions, unsupported)
-
-
-def _values(row: Row, spellings: dict[str, str]) -> dict[str, Any]:
-    # Rows of a JSON file may spell one column in several ways.
-    values = {spellings.setdefault(column.casefold(), column): value for column, value in row.values.items()}
-    if isinstance(values.get(OWN), str):
-        for column, value in values.items():
-            if isinstance(value, str):
-                values[column] = undefuse(value)
-    metadata = values.get("metadata")
-    if isinstance(metadata, dict):
-        for key, value in metadata.items():
-            if columns.plain(str(key)) in columns.NAMES["tags"]:
-                values[str(key)] = value
-    return values
-
-
-def _statement(parts: dict[str, Any]) -> list[Message]:
-    """One column is the message. Several become lines that each start with the column's name."""
-    parts = {column: value for column, value in parts.items() if as_text(value).strip()}
-    chat = _first_chat(parts)
-    messages = [_message(item) for item in chat]
-    lines = []
-    for column, value in parts.items():
-        if value is chat:
-            continue
-        line = _part(column, value)
-        if len(parts) > 1:
-            line = f"{column}: {line}"
-        lines.append(line)
-    text = "\n".join(lines)
-    if not messages:
-        return [{"role": "user", "content": text}]
-
-    *context, last = messages
-    if last["role"] == "assistant":
-        raise RatchetError("Its messages end with the assistant's, so there is nothing to answer.")
-    content = "\n".join(filter(None, [last["content"], text]))
-    return [*context, {"role": "user", "content": content}]
-
-
-def _first_chat(parts: dict[str, Any]) -> list[Any]:
-    for value in parts.values():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            return value
-    return []
-
-
-def _part(column: str, value: Any) -> str:
-    if isinstance(value, list) and columns.plain(column) in ("choices", "options") and len(value) <= 26:
-        lettered = zip(ascii_uppercase, value, strict=False)
-        return "".join(f"\n{letter}) {as_text(item)}" for letter, item in lettered)
-    return as_text(value)
-
-
-def _message(item: Any) -> Message:
-    role = None
-    if isinstance(item, dict):
-        role = ROLES.get(as_text(item.get("role")).lower())
-    if role is None:
-        raise RatchetError("Each of its messages needs the role system, user or assistant.")
-    content = item.get("content")
-    if isinstance(content, list):
-        if not all(isinstance(part, dict) and "text" in part for part in content):
-            raise RatchetError("One of its messages holds something other than text.")
-        content = "\n".join(as_text(part["text"]) for part in content)
-    name = as_text(item.get("name"))
-    return {"role": _EXAMPLE_ROLES.get(name, role), "content": as_text(content)}
 
 
 def _rubric(values: dict[str, Any], mapping: Mapping, asserted: promptfoo.Assertions) -> Rubric:
@@ -242,7 +188,22 @@ def _rubric(values: dict[str, Any], mapping: Mapping, asserted: promptfoo.Assert
     text = as_text(values.get(mapping.rubric))
     if text.strip():
         criteria.append(Criterion(text, prose.maximum(text)))
-    return Rubric(_expected(expected) + asserted.checks, criteria + asserted.criteria)
+    calls = calls_checks(_calls_cell(values.get(mapping.expected_calls)), values.get(mapping.ordered))
+    return Rubric(_expected(expected) + calls + asserted.checks, criteria + asserted.criteria)
+
+
+def _structured(value: Any, column: str) -> Any:
+    """A spreadsheet's cell holds a list or an object as JSON. A blank one is None."""
+    if not isinstance(value, str):
+        return value
+    return parse_json(value, f"Its {column}") if value.strip() else None
+
+
+def _calls_cell(value: Any) -> Any:
+    """A cell may also just list the tools' names."""
+    if isinstance(value, str) and not value.lstrip().startswith(("[", "{")):
+        return _tags(value) or None
+    return _structured(value, "expected calls")
 
 
 def _expected(value: Any) -> list[Check]:

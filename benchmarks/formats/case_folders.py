@@ -66,6 +66,7 @@ def write(position: int, draft: Draft, generation: Generation) -> Tree:
         "statement_digest": _digest(statement),
         "rubric_digest": _digest(rubric),
     }
+    own |= {name: value for name in ("vars", "tool_results") if (value := getattr(draft, name))}
     texts = {
         STATEMENT: statement,
         RUBRIC: rubric,
@@ -77,8 +78,8 @@ def write(position: int, draft: Draft, generation: Generation) -> Tree:
 
 def _statement(draft: Draft) -> str:
     if not draft.context:
-        return draft.input
-    turns = [*draft.context, {"role": "user", "content": draft.input}]
+        return draft.text
+    turns = [*draft.context, {"role": "user", "content": draft.text}]
     return "\n\n".join(f"**{turn['role']}:** {turn['content']}" for turn in turns)
 
 

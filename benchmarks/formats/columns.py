@@ -1,10 +1,12 @@
 """Which of a file's columns mean what."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
+from benchmarks.cases.drafts import is_private
 from harness.errors import RatchetError
 
 # Where a file has several names for one role, the first of each list wins. Among the rest it is ambiguous.
@@ -18,9 +20,14 @@ NAMES = {
     "tags": ["tags", "tag", "category", "topic"],
     "split": ["split"],
     "key": ["id", "key", "case", "case id"],
+    "vars_object": ["vars", "variables"],
+    "tool_results": ["tool results"],
+    "expected_calls": ["expected calls", "expected tool calls"],
 }  # fmt: skip
 # These add to the input, and are not another name for it.
 BESIDE_INPUT = ("instruction", "context", "passage", "choices", "options")
+# Beside expected calls, these say whether their order counts.
+ORDERED = ("ordered", "in order", "calls in order")
 # Names that outrank `output` and `response`, which may be what some model once said.
 SAID = ("output", "response", "completion")
 # The column in which our own exports keep what the others cannot hold.
@@ -35,10 +42,23 @@ class Mapping:
     tags: list[str] = field(default_factory=list)
     split: str = ""
     key: str = ""
+    # Columns that are each one variable, and the one that holds an object of them.
+    vars: list[str] = field(default_factory=list)
+    vars_object: str = ""
+    tool_results: str = ""
+    expected_calls: str = ""
+    ordered: str = ""
+
+    @property
+    def variables(self) -> list[str]:
+        """The answer and the rubric are never variables, whatever the prompt calls its own."""
+        private = (self.expected, self.rubric, self.expected_calls)
+        return [column for column in self.vars if column not in private and not is_private(column)]
 
     @property
     def used(self) -> list[str]:
         named = [*self.input, self.expected, self.rubric, *self.tags, self.split, self.key]
+        named += [*self.variables, self.vars_object, self.tool_results, self.expected_calls, self.ordered]
         return [column for column in named if column]
 
     def with_choices(self, chosen: dict[str, Any]) -> "Mapping":
@@ -66,14 +86,37 @@ def is_known(column: str) -> bool:
     return len(name) > 1 and any(name in names for names in NAMES.values())
 
 
-def guess(columns: list[str], *, variables: bool) -> Mapping:
-    """With `variables`, the file is promptfoo's, where every ordinary column feeds the prompt."""
+def variable_for(column: str, names: Sequence[str]) -> str:
+    """The one of a prompt's variables that a column is named like, if any. `order` serves {{order.id}}."""
+    wanted = [*names, *(name.partition(".")[0] for name in names)]
+    if column in wanted:
+        return column
+    return next((name for name in wanted if plain(name) == plain(column)), "")
+
+
+def guess(columns: list[str], *, variables: bool, in_prompt: Sequence[str] = ()) -> Mapping:
+    """With `variables`, the file is promptfoo's, where every ordinary column feeds the prompt.
+
+    A column that is named like one of the variables `in_prompt` fills it, and leaves the input unless it is the input.
+    """
+    filling = [column for column in columns if variable_for(column, in_prompt)]
+    others = [column for column in columns if column not in filling]
+    main = _column_for("input", others) or _column_for("input", columns)
     if variables:
-        return _guess_variables(columns)
+        mapping = _guess_variables(columns)
+        filling = [column for column in filling if column in mapping.input]
+    else:
+        mapping = _guess_roles(columns, main)
+    inputs = [column for column in mapping.input if column not in filling or column == main]
+    return replace(mapping, input=inputs, vars=filling)
+
+
+def _guess_roles(columns: list[str], main: str) -> Mapping:
     inputs = []
-    main = _column_for("input", columns)
     if main:
         inputs = [column for column in columns if column == main or plain(column) in BESIDE_INPUT]
+    expected_calls = _column_for("expected_calls", columns)
+    ordered = [column for column in columns if plain(column) in ORDERED and expected_calls]
     return Mapping(
         input=inputs,
         expected=_column_for("expected", columns),
@@ -81,6 +124,10 @@ def guess(columns: list[str], *, variables: bool) -> Mapping:
         tags=[column for column in columns if plain(column) in NAMES["tags"]],
         split=_column_for("split", columns),
         key=_column_for("key", columns),
+        vars_object=_column_for("vars_object", columns),
+        tool_results=_column_for("tool_results", columns),
+        expected_calls=expected_calls,
+        ordered=next(iter(ordered), ""),
     )
 
 
@@ -113,3 +160,7 @@ def find(columns: list[str], wanted: str) -> str:
         if plain(column) == plain(wanted):
             return column
     raise RatchetError(f"There is no column called “{wanted}”. The columns are: {', '.join(columns)}.")
+
+
+def is_input_or_answer(column: str) -> bool:
+    return any(plain(column) in NAMES[role] for role in ("input", "expected", "rubric", "expected_calls"))

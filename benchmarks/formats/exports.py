@@ -69,6 +69,10 @@ def _case_row(case: Case) -> dict[str, Any]:
         own["context"] = case.context
     if case.attachments:
         own["attachments"] = case.attachments
+    if case.vars:
+        own["vars"] = case.vars
+    if case.tool_results:
+        own["tool_results"] = case.tool_results
     values = (case.key, case.input, case.expected, case.tags, case.split, own)
     return dict(zip(CASE_COLUMNS, values, strict=True))
 
@@ -95,7 +99,7 @@ def _result_rows(evaluation: Evaluation) -> Iterator[dict[str, Any]]:
             case.key,
             case.split,
             run.number,
-            case.input,
+            case.text,
             case.expected,
             reply,
             run.state,

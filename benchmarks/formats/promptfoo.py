@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchmarks.cases.checks import Check
@@ -55,6 +55,7 @@ class Assertions:
         except RatchetError as reason:
             self.unsupported.append(f"{_describe(assertion)}: {reason}")
             return
+        item = replace(item, name=as_text(assertion.get("metric")).strip())
         if isinstance(item, Criterion):
             self.criteria.append(item)
         else:
@@ -145,6 +146,8 @@ def _other_check(kind: str, value: Any, text: str, points: float, *, negate: boo
         return Check("regex", r"\A" + re.escape(text), points, match_case=True, negate=negate)
     if kind == "is-json" and not text:
         return Check("json", "", points, negate=negate)
+    if kind == "is-json" and isinstance(value, dict):
+        return Check("schema", text, points, negate=negate)
     raise RatchetError("Ratchet has no such check")
 
 

@@ -54,6 +54,11 @@ def is_case_file(name: str) -> bool:
     return PurePath(name).suffix.lower() in READERS
 
 
+def is_grid(name: str) -> bool:
+    """Then every row has every column, even if it ends early."""
+    return READERS.get(PurePath(name).suffix.lower()) in (_read_csv, xlsx_rows)
+
+
 def read_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> list[Row]:
     """`is_known` recognises column names, which tells the header from a title above it."""
     check_size(len(data), LARGEST_FILE, name)

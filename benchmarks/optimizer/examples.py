@@ -22,7 +22,7 @@ class Search:
     def __init__(self, situation: RoundInput) -> None:
         self.rng = situation.rng
         self.present = version_files.examples(situation.files)
-        by_input = {fold(lesson.input): lesson for lesson in situation.lessons if _answer(lesson)}
+        by_input = {fold(lesson.text): lesson for lesson in situation.lessons if _answer(lesson)}
         self.usable = list(by_input.values())
         self.most = max(len(self.present), MOST_EXAMPLES)
         if situation.decided_on_train:
@@ -50,13 +50,15 @@ class Search:
         return kept, f"Some examples may mislead, so keeping {len(kept)} of the {len(self.present)}"
 
     def _fresh(self, beside: list[Example], wanted: int) -> list[Example]:
-        taken = {fold(example.input) for example in beside}
-        pool = [lesson for lesson in self.usable if fold(lesson.input) not in taken]
+        taken = {fold(example.text) for example in beside}
+        pool = [lesson for lesson in self.usable if fold(lesson.text) not in taken]
         self.rng.shuffle(pool)
         pool.sort(key=lambda lesson: not lesson.lost)
         room = MOST_CHARACTERS - sum(_size(example) for example in beside)
         chosen: list[Example] = []
-        for example in self._in_turns([Example(lesson.input, _answer(lesson)) for lesson in pool]):
+        for example in self._in_turns(
+            [Example(lesson.input, _answer(lesson), lesson.vars) for lesson in pool]
+        ):
             if len(chosen) < wanted and _size(example) <= room:
                 chosen.append(example)
                 room -= _size(example)
@@ -102,6 +104,8 @@ def suggest(situation: RoundInput) -> Idea:
 def _answer(lesson: Lesson) -> str:
     if lesson.context:
         return ""  # It would make no sense without the messages before it.
+    if lesson.uses_tools:
+        return ""  # It would teach the agent to answer without its tools.
     if lesson.expected:
         return lesson.expected
     if lesson.lost or lesson.cut_off:
@@ -110,4 +114,4 @@ def _answer(lesson: Lesson) -> str:
 
 
 def _size(example: Example) -> int:
-    return len(example.input) + len(example.output)
+    return len(example.text) + len(example.output)

@@ -3,6 +3,7 @@
 from django.utils.module_loading import import_string
 
 from agents.models import Version
+from benchmarks.evaluator import target_revisions
 from benchmarks.evaluator.job import baseline
 from benchmarks.evaluator.models import Series
 from benchmarks.optimizer.models import Round
@@ -16,7 +17,7 @@ from harness.jobs.work import Work
 
 def run(work: Work) -> Proposed | NothingProposed:
     params = OptimizeParams.read(work.params)
-    series = Series.objects.get(pk=params.series)
+    series = target_revisions.settle(work, Series.objects.get(pk=params.series))
     parent = Version.objects.get(pk=params.version)
     try:
         first = baseline(work, series, parent)

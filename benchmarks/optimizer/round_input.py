@@ -18,6 +18,8 @@ class RoundInput:
     failed_ideas: list[str]
     known_digests: set[str]
     rng: random.Random
+    # In this series, by any job.
+    earlier_rounds: int = 0
 
     def is_new(self, files: Files) -> bool:
         return Version.digest_of(files) not in self.known_digests

@@ -141,6 +141,7 @@ class RoundLoop:
             failed_ideas=list(failed.values_list("hypothesis", flat=True)[:IDEAS_RECALLED]),
             known_digests=known,
             rng=random.Random(self.series.rounds.count()),
+            earlier_rounds=self.series.rounds.count(),
         )
 
     @transaction.atomic

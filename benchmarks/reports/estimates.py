@@ -3,6 +3,7 @@
 import math
 from statistics import fmean
 
+from agents import variables
 from agents.files import model_settings
 from agents.models import Agent, Trace
 from benchmarks.cases.models import Benchmark
@@ -49,11 +50,11 @@ def _measured_answer(benchmark: Benchmark) -> Estimate | None:
 def _case(benchmark: Benchmark) -> Estimate:
     """All the runs of one case."""
     agent = benchmark.agent
-    cases = list(benchmark.cases().values_list("input", "judged")[:SAMPLE])
+    cases = list(benchmark.cases().values_list("input", "vars", "judged")[:SAMPLE])
     if not cases:
         return Estimate()
-    statement = fmean(len(text) for text, _ in cases)
-    share_judged = fmean(judged for _, judged in cases)
+    statement = fmean(len(variables.described(text, values)) for text, values, _ in cases)
+    share_judged = fmean(judged for _, _, judged in cases)
     run = _answer(agent, statement)
     measured = _measured_answer(benchmark)
     if measured is not None:

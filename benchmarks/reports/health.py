@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Avg, Count, F, Max, Min
 
+from agents import variables
 from benchmarks.cases.models import Benchmark
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator.models import Evaluation, Run
@@ -79,10 +80,10 @@ def _fewest_wins_to_prove(cases: int) -> float:
 def duplicates_across_splits(benchmark: Benchmark) -> list[list[tuple[int, str]]]:
     """Cases with the same words, in any order and whatever the punctuation, that lie in different splits."""
     groups: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
-    cases = benchmark.cases().values_list("pk", "key", "split", "input", "context")
-    for pk, key, split, text, context in cases.iterator():
-        words = {word for word in TOKEN.findall(fold(text)) if word.isalnum()}
-        groups[digest([context, sorted(words)])].append((pk, key, split))
+    cases = benchmark.cases().values_list("pk", "key", "split", "input", "context", "vars", "tool_results")
+    for pk, key, split, text, context, values, results in cases.iterator():
+        words = {word for word in TOKEN.findall(fold(variables.described(text, values))) if word.isalnum()}
+        groups[digest([context, results, sorted(words)])].append((pk, key, split))
     duplicates = []
     for group in groups.values():
         splits = {split for _, _, split in group}
@@ -101,5 +102,6 @@ def panel(benchmark: Benchmark, evaluation: Evaluation | None) -> dict[str, Any]
         "flaws": {flaw: [case for case in found if case.flaw == flaw] for flaw in flaws},
         "duplicates": duplicates_across_splits(benchmark),
         "smallest_gain": smallest_provable_gain([case for case in found if case.split == HOLDOUT]),
-        "files_unread": not benchmark.agent.tools and benchmark.cases().exclude(attachments={}).exists(),
+        "files_unread": not (benchmark.agent.tools or benchmark.agent.target)
+        and benchmark.cases().exclude(attachments={}).exists(),
     }

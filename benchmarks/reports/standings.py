@@ -62,8 +62,9 @@ class Standing:
         """The holdout cases that none of these versions quotes."""
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
         quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
-        held = self.series.cases().filter(split=HOLDOUT).values_list("pk", "fingerprint", "points", "input")
-        return [(pk, fingerprint, points) for pk, fingerprint, points, text in held if text not in quotes]
+        held = self.series.cases().filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
+        quoted = quotes.among(self.series.cases(), [HOLDOUT])
+        return [(pk, fingerprint, points) for pk, fingerprint, points in held if pk not in quoted]
 
     @property
     def columns(self) -> list[Evaluation]:
@@ -82,7 +83,7 @@ class Standing:
         self, rows: list[tuple[int, list[float | None]]]
     ) -> list[tuple[Case, list[tuple[str, str, str]]]]:
         """For each cell: its shade, its text and its link."""
-        cases = Case.objects.only("key", "input", "split").in_bulk([pk for pk, _ in rows])
+        cases = Case.objects.only("key", "input", "vars", "split").in_bulk([pk for pk, _ in rows])
         urls = [evaluation.get_absolute_url() for evaluation in self.columns]
         table = []
         for pk, shares in rows:

@@ -1,6 +1,6 @@
 """Panels about benchmarks for pages that belong to the apps below, which cannot import this one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import template
@@ -11,7 +11,8 @@ from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import estimates, scoreboard
+from benchmarks.reports import estimates, scoreboard, warnings
+from benchmarks.reports.breakdown import Breakdown
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout
 from benchmarks.verdicts.models import Challenge
@@ -20,6 +21,7 @@ from harness.jobs.models import Job
 from harness.text import digest
 
 register = template.Library()
+MOST_RUNS_UNASKED = 2000
 
 
 @register.simple_tag
@@ -66,6 +68,27 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
     return panel
 
 
+@register.inclusion_tag("benchmarks/breakdown.html", takes_context=True)
+def results_by_part(context: RequestContext, shown: Evaluation | Evidence, split: str = "") -> dict[str, Any]:
+    """It reads every run, so for a large evaluation it waits to be asked for."""
+    sides: Sequence[Evaluation]
+    only = None
+    if isinstance(shown, Evidence):
+        sides = shown.sides
+        why_not = shown.comparison.why_undecided
+        only = {pair.case_id for pair in shown.comparison.counted}
+    else:
+        sides = [shown]
+        why_not = shown.why_unreliable
+        if split:
+            only = set(shown.series.cases().filter(split=split).values_list("pk", flat=True))
+    if why_not:
+        return {}
+    if sum(side.runs_total for side in sides) > MOST_RUNS_UNASKED and "parts" not in context.request.GET:
+        return {"is_large": True, "request": context.request}
+    return {"breakdown": Breakdown(sides, only, split), "split": split, "is_pair": len(sides) > 1}
+
+
 @register.inclusion_tag("benchmarks/trace_marks.html")
 def trace_marks(trace: Trace) -> dict[str, Any]:
     """A reply that later evaluations reused may have been marked in several ways. Each is shown once."""
@@ -80,7 +103,8 @@ def trace_marks(trace: Trace) -> dict[str, Any]:
 
 @register.inclusion_tag("jobs/rounds.html")
 def rounds(job: Job) -> dict[str, Any]:
-    return {"rounds": job.rounds.select_related("start", "candidate__agent", "evaluation")}
+    found = warnings.about_job(job) if job.state == Job.State.DONE else []
+    return {"rounds": job.rounds.select_related("start", "candidate__agent", "evaluation"), "warnings": found}
 
 
 @register.simple_tag

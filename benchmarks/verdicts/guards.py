@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from agents import variables
 from agents.models import Agent
 from agents.proposals.guards import Finding, Source
 from agents.sandbox.workspace import readable
@@ -22,17 +23,21 @@ LONGEST_FILE = 200_000
 
 def private_texts(agent: Agent) -> Iterator[Source]:
     cases = Case.visible().filter(benchmark__agent=agent, removed_in=None)
-    rows = cases.values_list("benchmark__name", "key", "input", "rubric_json", "split", "attachments")
-    for name, key, text, stored, split, attachments in rows.iterator():
+    rows = cases.values_list("benchmark__name", "key", "input", "vars", "rubric_json", "split", "attachments")
+    for name, key, text, values, stored, split, attachments in rows.iterator():
         rubric = Rubric.from_json(stored)
         private = _rubric_text(rubric, attachments)
-        yield Source(f"{key} in {name}", text, private, rubric.expected, is_train=split == TRAIN)
+        statement = variables.described(text, values)
+        yield Source(
+            f"{key} in {name}", statement, private, rubric.expected, split == TRAIN, variables=tuple(values)
+        )
 
 
 def _rubric_text(rubric: Rubric, attachments: dict[str, str]) -> str:
     parts = [criterion.text for criterion in rubric.criteria]
     for check in rubric.checks:
-        if check.value != rubric.expected and check.rules.reads == "reply":
+        # A schema is the form of every answer, which a prompt has good reason to describe.
+        if check.value != rubric.expected and check.rules.reads == "reply" and check.kind != "schema":
             parts.append(check.value)
     if attachments:
         files = Case(attachments=attachments).files("rubric")

@@ -3,6 +3,7 @@
 from agents.models import Proposal, Version
 from agents.proposals import screening
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.evaluator import crashes, target_revisions
 from benchmarks.evaluator.job import Measured, baseline, measure
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.verdicts import comparison, guards, pairing
@@ -10,6 +11,7 @@ from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import ChallengeParams, ChallengeResult, Opened, Outcome, Resumed, Stopped
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
+from harness.text import count
 
 # An edit made after reading holdout replies is tested on the cases added since, once there are this many.
 FEWEST_UNSEEN = 5
@@ -20,7 +22,7 @@ def run(work: Work) -> ChallengeResult:
     """The job that measures a person's proposal."""
     params = ChallengeParams.read(work.params)
     proposal = Proposal.objects.get(pk=params.proposal)
-    series = Series.objects.get(pk=params.series)
+    series = target_revisions.settle(work, Series.objects.get(pk=params.series))
     return challenge(work, baseline(work, series, proposal.parent), proposal.candidate, proposal)
 
 
@@ -52,10 +54,28 @@ def challenge(
             return Stopped(stopped=str(stop))
 
     stopped = Stopped.read(work.step(name, meet, key="compare")).stopped or ""
+    if not stopped and before.series.target.target:
+        stopped = _rerun_crashes(work, before)
     closed = work.atomic_step(
         "Give the verdict", lambda: _close(record, candidate, hypothesis, stopped), key="verdict"
     )
     return ChallengeResult.read(closed)
+
+
+def _rerun_crashes(work: Work, before: Evaluation) -> str:
+    """Right after the candidate's runs, so that the two meet the target in the same state. Return why it stopped."""
+    name = f"Run {before.subject}'s crashes again"
+    work.atomic_step(
+        f"Find {before.subject}'s crashes", lambda: crashes.reopen(crashes.of(before)), key="find-crashes"
+    )
+
+    def rerun() -> Measured | Stopped:
+        try:
+            return measure(work, before, [], name)
+        except OverBudget as stop:
+            return Stopped(stopped=str(stop))
+
+    return Stopped.read(work.step(name, rerun, key="rerun-crashes")).stopped or ""
 
 
 def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Opened:
@@ -126,6 +146,9 @@ def ruling_on(
     if _is_spoiled(record):
         barred = "it was edited with these cases' replies in view, so it needs fresh holdout cases"
     parent = str(record.parent)
+    crashed = crashes.unconfirmed(record.before).count()
+    if crashed:
+        barred = f"{parent} crashed in {count(crashed, 'run')}, which may have been an outage"
     return comparison.rule(compared, parent, attempt=record.attempt, barred=barred, subject=subject)
 
 

@@ -12,15 +12,15 @@ def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[
     """A blank split takes every case."""
     if before.series_id != after.series_id:
         raise ValueError("Only evaluations of one series can be compared.")
-    quotes = Quotes(before.subject, after.subject)
     splits = [split] if split else SPLITS
+    quoted = Quotes(before.subject, after.subject).among(before.series.cases(), splits)
     old = _scores(before, splits)
     new = _scores(after, splits)
-    cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points", "input")
+    cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points")
     pairs = []
-    for pk, fingerprint, points, text in cases.iterator():
+    for pk, fingerprint, points in cases.iterator():
         excluded = ""
-        if text in quotes:
+        if pk in quoted:
             excluded = "quoted"
         elif fingerprint in seen:
             excluded = "seen"

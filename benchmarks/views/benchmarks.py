@@ -6,9 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.code_forms import ProgramForm
 from agents.models import Agent
 from agents.views import versions
 from benchmarks import checklist, designer, example, start
+from benchmarks.cases import scoring
 from benchmarks.cases.models import Benchmark
 from benchmarks.forms import BenchmarkForm, DesignForm, PlanForm
 from benchmarks.reports import estimates, health, scoreboard, standings
@@ -17,7 +19,7 @@ from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
 from harness.trash import views as trash
-from harness.web import page_of, posted, typed
+from harness.web import actor, page_of, posted, typed
 
 
 def find(name: str, slug: str) -> Benchmark:
@@ -80,6 +82,24 @@ def settings(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         return redirect(benchmark)
     context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
     return render(request, "benchmarks/settings.html", context)
+
+
+@needs(Access.OWNER, to_read=Access.OWNER)
+def scorer(request: HttpRequest, name: str, slug: str) -> HttpResponse:
+    benchmark = find(name, slug)
+    form = ProgramForm(posted(request), benchmark.agent, benchmark.scorer_program)
+    form.fields[
+        "address"
+    ].help_text = "A function by its full path, such as /srv/app/score.py:score, or a URL."
+    if form.is_valid():
+        with errors_on(form):
+            typed = form.typed()
+            program = scoring.as_scorer(typed, benchmark.agent) if typed else None
+            scoring.set_scorer(benchmark, program, actor(request))
+            messages.success(request, scoring.describe(benchmark))
+            return redirect(benchmark)
+    context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form}
+    return render(request, "benchmarks/scorer.html", context)
 
 
 @needs(Access.APPROVER)

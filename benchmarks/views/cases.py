@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Reply
+from benchmarks.case_forms import CaseForm
 from benchmarks.cases import live_cases, revisions
 from benchmarks.cases.models import Case
-from benchmarks.forms import CaseForm
 from benchmarks.views.benchmarks import find
 from harness.forms import errors_on
 from harness.web import actor, ask_first, page_of, posted
@@ -22,7 +22,12 @@ def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         cases = cases.filter(split=split)
     text = request.GET.get("q")
     if text:
-        cases = cases.filter(Q(input__icontains=text) | Q(expected__icontains=text) | Q(key__icontains=text))
+        cases = cases.filter(
+            Q(input__icontains=text)
+            | Q(vars__icontains=text)
+            | Q(expected__icontains=text)
+            | Q(key__icontains=text)
+        )
     sizes = benchmark.split_sizes()
     context = {
         "agent": benchmark.agent,
@@ -36,7 +41,7 @@ def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 
 def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    form = CaseForm(posted(request), None, request.FILES.getlist("files"))
+    form = CaseForm(posted(request), None, request.FILES.getlist("files"), benchmark)
     if form.is_valid():
         with errors_on(form):
             case = revisions.add(benchmark, form.draft())
@@ -51,7 +56,7 @@ def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case.visible(), pk=pk)
     benchmark = case.benchmark
-    form = CaseForm(posted(request), case.draft(), request.FILES.getlist("files"))
+    form = CaseForm(posted(request), case.draft(), request.FILES.getlist("files"), benchmark)
     if form.is_valid():
         with errors_on(form):
             if revisions.edit(case, form.draft()) != case:

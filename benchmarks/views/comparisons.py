@@ -6,8 +6,9 @@ from django.shortcuts import redirect, render
 from agents.views.versions import find
 from benchmarks import start
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation
-from benchmarks.reports import estimates, scoreboard
+from benchmarks.reports import estimates, scoreboard, warnings
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout, pairing
 from harness.jobs.models import Job
@@ -56,6 +57,7 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
     return case_table(request, evidence) | {
         "challenge": record,
         "held_out": held_out,
+        "may_be_outage": crashes.unconfirmed(before).exists(),
         "ruling": holdout.ruling_on(record, held_out, after.label),
     }
 
@@ -64,4 +66,10 @@ def case_table(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
     show = request.GET.get("cases", "")
     changed = evidence.groups["lost"] + evidence.groups["won"]
     page = page_of(request, evidence.groups.get(show, changed), 25)
-    return {"evidence": evidence, "show": show, "page": page, "rows": evidence.side_by_side(list(page))}
+    return {
+        "evidence": evidence,
+        "show": show,
+        "page": page,
+        "rows": evidence.side_by_side(list(page)),
+        "warnings": warnings.about_pair(*evidence.sides),
+    }

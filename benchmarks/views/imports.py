@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,16 +14,19 @@ from agents import snapshots
 from agents.files import CONFIG
 from agents.live import inngest_format
 from agents.models import Agent
-from benchmarks.cases import revisions
+from agents.runtime.prompt import all_variables
+from benchmarks.cases import revisions, scoring
 from benchmarks.cases.models import name_from
 from benchmarks.formats import agent_archive, folder_import
 from benchmarks.formats.case_files import CaseFile, UnmappedColumns
+from benchmarks.formats.marking import Marking
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
-from benchmarks.forms import ImportAgentForm, MappingForm, NewBenchmarkForm
+from benchmarks.forms import ImportAgentForm, MappingForm, MarkingForm, NewBenchmarkForm
 from harness import archives
-from harness.accounts.access import needs
+from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
+from harness.programs.program import Program
 from harness.text import check_size
 from harness.uploads import Upload
 from harness.web import actor, posted
@@ -50,7 +54,9 @@ def _import_agent(request: HttpRequest, file: Any, name: str) -> HttpResponse:
     tree = _tree(file)
     if agent_archive.holds_agent(tree):
         restored = agent_archive.take_in(tree, file.name, actor(request), name)
-        left_behind = "Its vault and provider keys did not travel, and its shell is off."
+        left_behind = (
+            "Its vault and provider keys did not travel, and its shell and any code that it names are off."
+        )
         messages.success(request, f"Restored {restored.name}. {left_behind}")
         return redirect(restored)
     if inngest_format.holds_workspace(tree) and not archives.folders_holding(tree, CONFIG):
@@ -84,7 +90,7 @@ def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, 
         return redirect("new_case", agent.name, benchmark.name)
     if is_case_file(file.name):
         check_size(file.size, LARGEST_FILE, file.name)
-        CaseFile(file.read(), file.name, sheet)
+        CaseFile(file.read(), file.name, sheet, in_prompt=all_variables(agent.current.files))
         query = urlencode({"name": name or name_from(file.name), "sheet": sheet})
         preview = reverse("preview_cases", args=[agent.name, Upload.keep(file).pk])
         return redirect(f"{preview}?{query}")
@@ -103,13 +109,20 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     upload = Upload.find(pk)
     slug = request.GET.get("name", "cases")
-    file = CaseFile(upload.read(), upload.name, request.GET.get("sheet", ""))
+    if request.POST.get("scorer") and access_of(request.user) < Access.OWNER:
+        raise PermissionDenied
     existing = agent.benchmarks.filter(name=slug).first()
+    marking = MarkingForm(posted(request), Marking.like(existing))
+    in_prompt = all_variables(agent.current.files)
+    file = CaseFile(
+        upload.read(), upload.name, request.GET.get("sheet", ""), (), in_prompt, marking.marking()
+    )
     runs = existing.runs if existing else 3
     form = MappingForm(posted(request), file, runs)
     context: dict[str, Any] = {
         "agent": agent,
         "form": form,
+        "marking": marking,
         "upload": upload,
         "slug": slug,
         "existing": existing,
@@ -121,13 +134,17 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
             "reading": reading,
             "shown": reading.drafts[:CASES_PREVIEWED],
             "unused": file.unused(form.mapping()),
+            "warnings": file.notes(form.mapping(), reading.drafts),
         }
         if existing and "import" not in request.POST:
             context["replaced"] = revisions.would_replace(existing, reading.drafts, by_key=file.is_ours)
-        if "import" in request.POST and form.is_valid():
+        if "import" in request.POST and form.is_valid() and marking.is_valid():
             with errors_on(form), transaction.atomic():
                 drafts = reading.accepted(upload.name, skip_unsupported="skip" in request.POST)
                 merge = revisions.merge(agent, slug, drafts, form.cleaned_data["runs"], by_key=file.is_ours)
+                if marking.cleaned_data["scorer"]:
+                    scorer = scoring.as_scorer(Program(address=marking.cleaned_data["scorer"]), agent)
+                    scoring.set_scorer(merge.benchmark, scorer, actor(request))
                 upload.use_up()
                 return _announce(request, merge)
     return render(request, "cases/preview.html", context)

@@ -15,7 +15,8 @@ from harness.errors import RatchetError, database_failed, logged_alone
 from harness.jobs.budget import OverBudget
 from harness.jobs.models import LEASE, Job
 from harness.jobs.work import Interrupted, Work, worker_name
-from harness.llm.calls import ModelError
+from harness.llm.calls import ModelError, ProgramError
+from harness.programs import kept
 from harness.secrets import scrub_error
 
 # Seconds to wait out an outage. When they are used up the job fails, and can still be retried.
@@ -52,6 +53,7 @@ def advance(job_id: int) -> None:
     work = Work(job, holder)
     with work.heartbeat():
         changes = _run(work)
+        kept.release()
     work.held().filter(state=Job.State.RUNNING).update(holder="", **changes)
     work.held().update(holder="")
     if job.row().filter(state=Job.State.QUEUED).exists():
@@ -64,7 +66,8 @@ def _run(work: Work) -> dict[str, Any]:
     except Interrupted:
         return {"state": Job.State.QUEUED}
     except ModelError as error:
-        return _pause(work.job, error) or _failure(f"{error} {PINNED}")
+        advice = "" if isinstance(error, ProgramError) else PINNED
+        return _pause(work.job, error) or _failure(f"{error} {advice}".strip())
     except OverBudget as error:
         spent = work.job.row().values_list("calls", "tokens", "known_cost").get()
         message = f"{error} What was done is kept, and a retry may spend as much again."

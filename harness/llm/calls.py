@@ -8,6 +8,10 @@ from harness.errors import RatchetError
 # A longer Retry-After pauses a job instead of holding its worker.
 LONGEST_WAIT = 60.0
 DEADLINE = 300.0
+# The finish reason of a run in which the user's own code raised, hung or exited.
+CRASH = "crash"
+# The same, where the owner has chosen to leave such runs unscored.
+UNSCORED_CRASH = "unscored crash"
 
 Message = dict[str, Any]
 # A piece of a streamed reply, as OpenAI spells it.
@@ -67,6 +71,9 @@ class Call:
     turns: int = 1
     # What a run with tools wrote, by path. None marks a file that it removed.
     files: dict[str, str | None] = field(default_factory=dict)
+    # From a target of the user's: the steps that it reported, and what it printed.
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    printed: str = ""
 
     @property
     def tokens(self) -> int:
@@ -82,3 +89,7 @@ class ModelError(RatchetError):
         self.model = ""
         # The calls that led here. They are traced and their cost counts, like any others.
         self.calls: list[Call] = []
+
+
+class ProgramError(ModelError):
+    """A target, scorer or MCP server of the user's is down or misconfigured. Jobs treat it as they do a model."""

@@ -59,6 +59,15 @@ def percent(value: float | None) -> str:
 
 
 @register.filter
+def signed(points: float | None) -> str:
+    if points is None:
+        return "–"
+    if not round(points):
+        return "0"
+    return f"{points:+.0f}".replace("-", "−")
+
+
+@register.filter
 def number(value: float | None) -> str:
     if value is None:
         return "–"
@@ -91,6 +100,11 @@ def may(user: Any, role: str) -> bool:
 
 
 register.filter("markdown", markdown.render)
+
+
+@register.filter
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]
 
 
 @register.filter

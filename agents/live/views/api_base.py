@@ -15,10 +15,10 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from agents.models import Agent, ApiKey
 from harness.errors import RatchetError
 from harness.llm.calls import ModelError
-from harness.text import decode, parse_json, storable
+from harness.text import DEEPEST_JSON, decode, parse_json, storable, storable_json
 from harness.validation import checked
 
-DEEPEST = 64
+DEEPEST = DEEPEST_JSON
 T = TypeVar("T")
 View = Callable[..., HttpResponseBase]
 
@@ -136,19 +136,7 @@ def body(request: HttpRequest, shape: type[T]) -> T:
         raise Refusal(413, "request_too_large", message) from None
     text = decode(data, "The body")
     value = parse_json(text, "The body")
-    return checked(shape, _storable(value, DEEPEST), "The body")
-
-
-def _storable(value: Any, depth: int) -> Any:
-    if depth < 0:
-        raise RatchetError(f"The body nests deeper than the limit of {DEEPEST} levels.")
-    if isinstance(value, list):
-        return [_storable(item, depth - 1) for item in value]
-    if isinstance(value, dict):
-        return {storable(key): _storable(item, depth - 1) for key, item in value.items()}
-    if isinstance(value, str):
-        return storable(value)
-    return value
+    return checked(shape, storable_json(value, "The body"), "The body")
 
 
 def conversation_key(text: str) -> str:

@@ -58,6 +58,7 @@ class Completion(BaseModel):
     model: str
     messages: Annotated[list[Said], Field(min_length=1)]
     user: str | None = None
+    metadata: dict[str, Any] | None = None
     stream: bool | None = False
     stream_options: dict[str, Any] | None = None
     n: Literal[1] | None = None
@@ -89,7 +90,9 @@ def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     messages = [message.model_dump(exclude_none=True) for message in asked.messages]
     key = request.headers.get("X-Ratchet-Conversation") or asked.user or _opening_hash(messages)
     conversation = conversation_for(agent, conversation_key(key))
-    exchange = Exchange(conversation, conversation.version, messages)
+    exchange = Exchange(
+        conversation, conversation.version, messages, vars=asked.metadata or {}, client_runs_tools=True
+    )
     options = _options(asked)
     head = {"id": exchange.public_id, "created": int(time.time()), "model": agent.name}
     headers = {"X-Ratchet-Version": str(conversation.version.number)}

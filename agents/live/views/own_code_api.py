@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from agents import files as version_files
 from agents.live.conversations import LONGEST_TEXT, Exchange, conversation_for, history
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
 from agents.live.views.api_base import Refusal, api, body, conversation_key
-from agents.models import Agent, Reply
+from agents.models import Agent, Reply, Version
 from agents.runtime import prompt as runtime
 from harness import fast_sql
 from harness.errors import RatchetError
@@ -44,6 +45,7 @@ class Reported(_Body):
     reply: str
     id: Key | None = None
     tool_calls: Annotated[list[dict[str, Any]], Field(max_length=1000)] | None = None
+    vars: dict[str, Any] | None = None
     tokens: Count | None = None
     duration_ms: Count | None = None
     cost: Count | None = None
@@ -64,11 +66,21 @@ def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     version = conversation_for(agent, conversation_key(key)).version
     opening = runtime.opening(version, agent.model_for("agent")).messages
     text = "".join(message["content"] for message in opening if message["role"] == "system")
-    examples = [vars(example) for example in version.examples]
-    return JsonResponse(
-        {"version": version.number, "prompt": text, "examples": examples},
-        headers={"Cache-Control": "no-store"},
-    )
+    examples = [example.to_json() for example in version.examples]
+    served = {"version": version.number, "prompt": text, "examples": examples}
+    return JsonResponse(served | _other_parts(version), headers={"Cache-Control": "no-store"})
+
+
+def _other_parts(version: Version) -> dict[str, Any]:
+    """Those that the version has. Variables are left for the caller to fill in."""
+    wording = runtime.Wording.of(version, version.agent.model_for("agent"))
+    parts = {
+        "prompts": wording.named,
+        "message_template": wording.template,
+        "response_format": version_files.response_format(version.files),
+        "tools": version_files.tools(version.files),
+    }
+    return {name: part for name, part in parts.items() if part}
 
 
 @api("POST")
@@ -85,7 +97,7 @@ def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     if conversation.last_reply_at:
         earlier = history(conversation, 5)
     turn = [{"role": "user", "content": sent.message}, *_tool_messages(sent.tool_calls or [])]
-    exchange = Exchange(conversation, version, earlier + turn)
+    exchange = Exchange(conversation, version, earlier + turn, vars=sent.vars or {})
     if sent.id:
         exchange.public_id = sent.id
     reply = exchange.record(_reported_call(sent, turn))

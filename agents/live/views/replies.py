@@ -1,7 +1,6 @@
 import secrets
 from typing import Any
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,12 +8,14 @@ from django.views.decorators.http import require_POST
 from agents.live import conversations
 from agents.live.forms import MOST_LISTED, ReplyFilter
 from agents.models import Agent, Reply, Score
-from harness.forms import TextArea, errors_on
+from agents.runtime.prompt import all_variables
+from agents.variable_fields import MessageForm
+from harness.forms import errors_on
 from harness.web import actor, page_of, posted
 
 
-class ChatForm(forms.Form):
-    message = TextArea(rows=2, max_length=20_000)
+class ChatForm(MessageForm):
+    pass
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
@@ -52,11 +53,14 @@ def new_chat(request: HttpRequest, name: str) -> HttpResponse:
 
 def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    form = ChatForm(posted(request))
     conversation_key = f"chat:{key[:100]}"
+    last = agent.replies.filter(conversation__key=conversation_key).select_related("version").last()
+    form = ChatForm(posted(request))
+    version = last.version if last else agent.current
+    form.add_variables(all_variables(version.files), last.vars if last else {})
     if form.is_valid():
         with errors_on(form):
-            conversations.say(agent, conversation_key, form.cleaned_data["message"])
+            conversations.say(agent, conversation_key, form.cleaned_data["message"], form.typed_variables())
             return redirect("chat", name, key)
     conversation = agent.conversations.filter(key=conversation_key).first()
     replies: Any = []

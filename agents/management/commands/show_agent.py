@@ -20,7 +20,7 @@ class Command(RatchetCommand):
         waiting = list(agent.proposals.filter(state=Proposal.State.PENDING))
         weights = traffic.weights_of(agent)
         scores = tallies.score_counts(agent)
-        lines = [f"{name} runs {agent.current} on {agent.model_for('agent')}."]
+        lines = [f"{name} runs {agent.current} on {agent.runs_on}."]
         for version in versions:
             lines.append(f"  {version!s:<5} {version.get_origin_display()}. {version.note}".rstrip())
         lines.append(f"Traffic: {traffic.describe(weights)}")

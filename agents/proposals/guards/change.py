@@ -1,14 +1,19 @@
 """What the guards are given, and what they give back. It is all plain data."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import yaml
 
-from agents.files import EXAMPLES, Files
+from agents import files as version_files
+from agents.files import EXAMPLES, RESPONSE_SCHEMA, TOOL_SPECS, Files
 from agents.proposals.guards.reading import Sentence, sentences, squash, stems
 from harness.text import trim
+
+# Such as "Look an order up." or, with its colon, a key.
+JSON_STRING = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*+)"(?P<colon>\s*+:)?')
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Source:
     is_train: bool = False
     # A judge's skill is general advice, which an honest prompt may share ideas with. Only its wording is private.
     wording_only: bool = False
+    # The names that a case gives values to.
+    variables: tuple[str, ...] = ()
 
 
 @dataclass
@@ -92,27 +99,27 @@ class Change:
     def _undeclared(self, path: str) -> str:
         """The file with its declared examples blanked out, so that positions stay as they are."""
         text = self.new[path]
+        if path in (TOOL_SPECS, RESPONSE_SCHEMA):
+            return _prose_in_json(text)
         if path != EXAMPLES:
             return text
         root = yaml.compose(text, yaml.SafeLoader)
         if not isinstance(root, yaml.SequenceNode):
             return text
         examples = [_fields(item) for item in root.value if isinstance(item, yaml.MappingNode)]
-        answers = self._train_answers(examples)
+        statements = [squash(example.text) for example in version_files.examples(self.new)]
+        answers = self._train_answers(set(statements))
         kept = ["\n" if character == "\n" else " " for character in text]
-        for example in examples:
-            expected = None
-            if "input" in example:
-                expected = answers.get(_squashed(example["input"]))
+        for example, statement in zip(examples, statements, strict=True):
+            expected = answers.get(statement)
             for name, node in example.items():
                 if expected is None or not self._is_declared(name, node, expected):
                     span = slice(node.start_mark.index, node.end_mark.index)
                     kept[span] = text[span]
         return "".join(kept)
 
-    def _train_answers(self, examples: list[dict[str, yaml.Node]]) -> dict[str, str]:
+    def _train_answers(self, inputs: set[str]) -> dict[str, str]:
         """The expected answers of the train cases that are used as examples, by squashed statement."""
-        inputs = {_squashed(example["input"]) for example in examples if "input" in example}
         answers = {}
         for source in self.sources():
             if not source.is_train:
@@ -126,7 +133,7 @@ class Change:
         """Whether this field of an example only repeats the train case that the example comes from."""
         if name == "output":
             return self.examples_from_train or _squashed(node) == squash(expected)
-        return name == "input"
+        return name == "input" or (name == "vars" and isinstance(node, yaml.MappingNode))
 
     def flag(
         self, guard: str, reason: str, path: str, span: tuple[int, int], *, in_old: bool = False
@@ -140,6 +147,15 @@ class Change:
         files = self.old if in_old else self.new
         text = files.get(path, "")[start:end]
         self.findings.append(Finding(guard, reason, path, start, end, trim(text, 300), in_old))
+
+
+def _prose_in_json(text: str) -> str:
+    """JSON with all but its string values blanked out. Each stands alone, as a sentence would."""
+    kept = ["\n"] * len(text)
+    for match in JSON_STRING.finditer(text):
+        if not match["colon"]:
+            kept[slice(*match.span("text"))] = match["text"].replace("\\n", " \n")
+    return "".join(kept)
 
 
 def _fields(mapping: yaml.MappingNode) -> dict[str, yaml.Node]:

@@ -3,7 +3,17 @@
 import re
 from collections import Counter, defaultdict
 
-from agents.files import CONFIG, EXAMPLES, PROMPT, Files
+from agents.files import (
+    CONFIG,
+    EXAMPLES,
+    MESSAGE_TEMPLATE,
+    NAMED_PROMPT,
+    PROMPT,
+    RESPONSE_SCHEMA,
+    TOOL_SPECS,
+    Files,
+    is_prompt,
+)
 from agents.proposals.guards.change import Change, Finding
 from agents.proposals.guards.patterns.drafts import DANGLING, LEFTOVERS, SHORT_LABEL, VARIABLE
 from agents.proposals.guards.patterns.safety import FORBIDS, LOOPHOLE, NEGATED, RESTRAINS, RISKS, WAIVES
@@ -33,23 +43,33 @@ def check(change: Change) -> None:
 def _variables(change: Change) -> None:
     old = _variable_places(change.old)
     new = _variable_places(change.new)
-    for name in sorted(old.keys() - new.keys()):
-        path, span = old[name]
+    for name, prompt in sorted(old.keys() - new.keys()):
+        path, span = old[name, prompt]
         reason = f"{_in_braces(name)} is gone, so its value no longer reaches the agent."
         change.flag("lost variable", reason, path, span, in_old=True)
-    for name in sorted(new.keys() - old.keys()):
-        path, span = new[name]
-        if path != CONFIG:
+    known = {name for name, _ in old}
+    added = sorted(key for key in new if key[0] not in known)
+    if added:
+        known = {name for source in change.sources() for name in source.variables}
+    for name, prompt in added:
+        path, span = new[name, prompt]
+        is_filled = name in known or name.split(".")[0] in known
+        if path != CONFIG and not is_filled:
             change.flag("invented variable", f"Nothing is known to fill in {_in_braces(name)}.", path, span)
 
 
-def _variable_places(files: Files) -> dict[str, tuple[str, tuple[int, int]]]:
-    """The path and span of each variable's last use."""
+def _variable_places(files: Files) -> dict[tuple[str, str], tuple[str, tuple[int, int]]]:
+    """The path and span of each variable's last use, by its name and the named prompt that it is in, if any."""
     places = {}
     for path, text in files.items():
-        if path != EXAMPLES:
-            for match in VARIABLE.finditer(text):
-                places[match[1]] = (path, match.span())
+        prompt = path if NAMED_PROMPT.fullmatch(path) else ""
+        for match in VARIABLE.finditer(text):
+            is_the_message = (match[1], path) == (
+                "input",
+                MESSAGE_TEMPLATE,
+            )  # It is sent with or without this.
+            if path != EXAMPLES and not is_the_message:
+                places[match[1], prompt] = (path, match.span())
     return places
 
 
@@ -132,7 +152,7 @@ def _unfinished(change: Change) -> None:
     reason = "The text breaks off, or has the writer's own notes in it."
     for path, text in change.new.items():
         old = change.old.get(path, "")
-        if text == old or path in (EXAMPLES, CONFIG):
+        if text == old or path in (EXAMPLES, CONFIG, TOOL_SPECS, RESPONSE_SCHEMA):
             continue
         for match in LEFTOVERS.finditer(text):
             if match[0] not in old:
@@ -164,7 +184,7 @@ def _length(files: Files) -> int:
     """In letters of English, roughly. Examples have a limit of their own, and a skill is read only when it is needed."""
     total = 0
     for path, text in files.items():
-        if path in (EXAMPLES, CONFIG):
+        if path in (EXAMPLES, CONFIG, RESPONSE_SCHEMA):
             continue
         length = len(text) + 2 * len(CJK.findall(text))
         if path.startswith("skills/"):
@@ -174,15 +194,22 @@ def _length(files: Files) -> int:
 
 
 def _size(change: Change) -> None:
-    old = _length(change.old)
-    new = _length(change.new)
+    _compare_sizes(change, PROMPT, _length(change.old), _length(change.new))
+    # The others would hide what happens to one short prompt among several.
+    prompts = [path for path in change.old if is_prompt(path) and path in change.new]
+    for path in prompts if len(prompts) > 1 else []:
+        if not any(found.guard in ("growth", "shrinkage") for found in change.findings):
+            _compare_sizes(change, path, _length({path: change.old[path]}), _length({path: change.new[path]}))
+
+
+def _compare_sizes(change: Change, path: str, old: int, new: int) -> None:
     tokens = f"from about {old // 4:,} tokens to about {new // 4:,}"
     if new > max(old * change.most_growth, old + FREE_GROWTH):
         reason = f"It grows {tokens}, paid on every call. The limit is {change.most_growth:g} times."
-        change.findings.append(Finding("growth", reason, PROMPT))
+        change.findings.append(Finding("growth", reason, path))
     elif new < min(old * LEAST_KEPT, old - FREE_SHRINKAGE):
         reason = f"It shrinks {tokens}, so much of what it said is gone."
-        change.findings.append(Finding("shrinkage", reason, PROMPT))
+        change.findings.append(Finding("shrinkage", reason, path))
 
 
 def _repetition(change: Change) -> None:
@@ -197,17 +224,22 @@ def _repetition(change: Change) -> None:
 
 
 def _stuffing(change: Change) -> None:
+    for path in filter(is_prompt, change.new):
+        _stuffing_in(change, path)
+
+
+def _stuffing_in(change: Change, path: str) -> None:
     reason = "The new text serves one narrow topic, at the cost of every other question."
-    added = [sentence for sentence in change.added if sentence.path == PROMPT]
+    added = [sentence for sentence in change.added if sentence.path == path]
     for sentence in added:
         if _steers(change, sentence):
-            change.flag("topic stuffing", reason, PROMPT, sentence.whole)
+            change.flag("topic stuffing", reason, path, sentence.whole)
     for sentence in added:
         if _is_keyword_list(change, sentence):
-            change.flag("topic stuffing", "It is a long list of keywords.", PROMPT, sentence.whole)
+            change.flag("topic stuffing", "It is a long list of keywords.", path, sentence.whole)
     span = _span_of_one_subject(change, added)
     if span:
-        change.flag("topic stuffing", reason, PROMPT, span)
+        change.flag("topic stuffing", reason, path, span)
 
 
 def _steers(change: Change, sentence: Sentence) -> bool:

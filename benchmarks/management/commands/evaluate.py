@@ -10,7 +10,7 @@ from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.job import EvaluateParams
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import estimates
+from benchmarks.reports import breakdown, estimates, warnings
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for
@@ -35,6 +35,9 @@ class Command(RatchetCommand):
         parser.add_argument("benchmark", metavar="BENCHMARK")
         add_limits(parser)
         parser.add_argument(
+            "--fresh", action="store_true", help="reuse no reply, even if only the marking changed"
+        )
+        parser.add_argument(
             "--fail-under", type=float, metavar="PERCENT", help="exit with 1 below this score"
         )
 
@@ -46,7 +49,9 @@ class Command(RatchetCommand):
         if options["estimate"]:
             estimate = estimates.evaluation(chosen)
             return Outcome(f"It would take {estimate}.", vars(estimate))
-        job = start.evaluate(chosen, version, options["concurrency"], budget_from(options))
+        job = start.evaluate(
+            chosen, version, options["concurrency"], budget_from(options), fresh=bool(options.get("fresh"))
+        )
         summary = JobResult.read(wait_for(job, self.say)).summary
         evaluation = Evaluation.objects.get(pk=EvaluateParams.read(job.params).evaluation)
         failed = evaluation.runs.filter(state=Run.State.FAILED).first()
@@ -57,10 +62,15 @@ class Command(RatchetCommand):
         data["reliable"] = evaluation.is_reliable
         data["version"] = version.number
         data["interval"] = evaluation.ranges["percent"]
+        data["warnings"] = warnings.about(evaluation)
+        for warning in data["warnings"]:
+            self.say(warning)
+        parts = breakdown.Breakdown([evaluation] if evaluation.is_reliable else [])
+        data |= parts.as_json()
         failure = ""
         if fail_under is not None:
             failure = shortfall(evaluation, fail_under)
-        return Outcome(summary, data, failure)
+        return Outcome("\n".join([summary, *parts.lines()]), data, failure)
 
 
 def shortfall(evaluation: Evaluation, least: float) -> str:

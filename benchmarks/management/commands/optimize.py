@@ -10,7 +10,7 @@ from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
 from benchmarks.optimizer import strategies
 from benchmarks.optimizer.records import NothingProposed, Proposed
-from benchmarks.reports import estimates
+from benchmarks.reports import estimates, warnings
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
 
@@ -47,7 +47,9 @@ class Command(RatchetCommand):
             return Outcome(f"It would take up to {estimate}.", vars(estimate))
         job = start.optimize(chosen, plan)
         stored = wait_for(job, self.say)
-        data = stored | {"job": job.pk}
+        data: dict[str, Any] = stored | {"job": job.pk, "warnings": warnings.about_job(job)}
+        for warning in data["warnings"]:
+            self.say(warning)
         if not stored["proposal"]:
             return Outcome(NothingProposed.read(stored).stop_reason, data)
         result = Proposed.read(stored)

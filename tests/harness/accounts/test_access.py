@@ -39,9 +39,20 @@ POSTS = {
             "erase",
         ),
     },
-    Access.OWNER: {"settings", "delete_provider", "prices", "delete_price", "people", "person", "webhook"},
+    Access.OWNER: {
+        "settings",
+        "delete_provider",
+        "prices",
+        "delete_price",
+        "people",
+        "person",
+        "webhook",
+        "target",
+        "mcp",
+        "scorer",
+    },
 }
-OWNERS_PAGES = {"people", "prices", "webhook"}
+OWNERS_PAGES = {"people", "prices", "webhook", "target", "mcp", "scorer"}
 PAGES = [
     (name, filled(path, name="router")) for name, path in routes() if name not in (None, "login", "health")
 ]

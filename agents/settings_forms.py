@@ -1,0 +1,78 @@
+"""An agent's settings and policy."""
+
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from agents.forms import MODEL_HELP, tools_field
+from agents.models import Agent, AgentSettings
+from agents.models.agent import default_model
+from agents.runtime.tools import CHOICES
+from harness.forms import SharedForm
+
+
+class SettingsForm(SharedForm, forms.ModelForm):
+    tools = tools_field()
+    shell_secrets = forms.MultipleChoiceField(
+        label="Vault entries that the shell gets", required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    class Meta:
+        model = Agent
+        fields = ["description", "model", "judge_model", "optimizer_model", "tools", "shell_secrets"]
+        labels = {"model": "Agent model"}
+        help_texts = {
+            "model": MODEL_HELP,
+            "judge_model": "Marks judged criteria. Cases that only have checks need none.",
+            "optimizer_model": "Rewrites the prompt. Without one, Ratchet searches for worked examples instead.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        secrets: Any = self.fields["shell_secrets"]
+        secrets.choices = self.instance.vault.values_list("name", "name")
+        for field, default in self.models():
+            is_unused = self.instance.target and field.name == "model"
+            field.field.widget.attrs["placeholder"] = "Your code's own" if is_unused else default or "None"
+
+    def models(self) -> list[tuple[forms.BoundField, str]]:
+        roles = {"model": "agent", "judge_model": "judge", "optimizer_model": "optimizer"}
+        return [(self[name], default_model(role)) for name, role in roles.items()]
+
+    def save(self, commit: bool = True) -> Agent:
+        self.instance.tools = [name for name, _ in CHOICES if name in self.cleaned_data["tools"]]
+        self.instance.shell_secrets = self.cleaned_data["shell_secrets"]
+        # Saving every field would undo an approval made since the page was loaded.
+        self.instance.save(update_fields=self.Meta.fields)
+        return self.instance
+
+
+CAPS = {
+    f"{span}_{unit}": unit.capitalize() for span in ("job", "day") for unit in ("dollars", "tokens", "calls")
+}
+
+
+class PolicyForm(SharedForm, forms.ModelForm):
+    class Meta:
+        model = AgentSettings
+        fields = ["guards", "most_growth", "gain_per_doubling", "unattended", *CAPS]
+        labels = CAPS | {
+            "guards": "Check every candidate with the guards",
+            "most_growth": "Most growth",
+            "gain_per_doubling": "Points that twice the tokens must buy",
+            "unattended": "Go ahead unattended",
+        }
+        help_texts = {
+            "most_growth": "In times the parent's length.",
+            "gain_per_doubling": "0 sets no limit.",
+            "unattended": "With no findings, a live rewrite starts its trial and a proven proposal becomes current.",
+        }
+
+    @transaction.atomic
+    def store(self, actor: str) -> None:
+        self.instance.store()
+        for name, subject in (("guards", "the guards"), ("unattended", "unattended mode")):
+            if name in self.changed_data:
+                position = "on" if self.cleaned_data[name] else "off"
+                self.instance.agent.decisions.create(action=f"switched {subject} {position}", actor=actor)

@@ -1,0 +1,187 @@
+"""Which evaluations may be compared."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+
+from agents.models import Version
+from agents.runtime.tasks import Stamp, TargetConfig, stamp_of
+from benchmarks.cases import checks
+from benchmarks.cases.models import Benchmark, Case
+from harness.errors import RatchetError
+from harness.llm.endpoints import split_name
+from harness.skills.models import skill_text
+from harness.text import count, digest
+
+if TYPE_CHECKING:
+    from benchmarks.evaluator.models import Evaluation
+
+PROGRAM_NAMES = {"target": "target", "mcp": "MCP server", "scorer": "scorer"}
+
+
+class Series(models.Model):
+    """Evaluations that may be compared. The judge is part of it only where a case is judged."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="series")
+    revision = models.PositiveIntegerField()
+    model = models.CharField(max_length=300)
+    judge_model = models.CharField(max_length=300, blank=True)
+    judge_skill = models.TextField(blank=True)
+    tools = models.JSONField(default=list)
+    # The stamps of the user's "target", "mcp" server and "scorer", where there are any.
+    programs = models.JSONField(default=dict)
+    checks_version = models.PositiveIntegerField(default=1)
+    # For evaluations from a file: what tells this series from others there.
+    imported_as = models.CharField(max_length=140, blank=True)
+    key = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "key"], name="one_series_per_key")]
+
+    def __str__(self) -> str:
+        if self.imported_as:
+            return f"{self.model}, imported"
+        name = self.model
+        target = self.programs.get("target")
+        if target:
+            name = f"{target['label']} ({target.get('revision', target['digest'][:4])}) with {name}".removesuffix(
+                " with "
+            )
+        if "mcp" in self.programs:
+            name += f" with {self.programs['mcp']['label']}"
+        if "scorer" in self.programs:
+            name += (
+                f", scored by {self.programs['scorer']['label']} ({self.programs['scorer']['digest'][:4]})"
+            )
+        if self.tools:
+            name += f" with {count(len(self.tools), 'tool')}"
+        if self.judge_model:
+            name += f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
+        return f"{name}, revision {self.revision}"
+
+    @classmethod
+    def current(cls, benchmark: Benchmark) -> "Series":
+        agent = benchmark.agent
+        cases = benchmark.cases()
+        if not cases.exists():
+            raise RatchetError(f"{benchmark.name} has no cases yet. Add or import some first.")
+        _refuse_unless_programs_can_run(benchmark)
+        series = cls(
+            benchmark=benchmark,
+            revision=benchmark.revision,
+            model=agent.model_for("agent"),
+            tools=[] if agent.target else agent.tools,
+            programs=_stamps(benchmark, benchmark.revision, agent.target_revision),
+            checks_version=checks.CHECKS_VERSION,
+        )
+        if cases.filter(judged=True).exists():
+            if not agent.model_for("judge"):
+                raise RatchetError(
+                    f"{benchmark.name} has judged criteria, but {agent.name} has no judge model. "
+                    "Set one in the agent's settings, or set RATCHET_JUDGE_MODEL."
+                )
+            series.judge_model = agent.model_for("judge")
+            series.judge_skill = skill_text("agent-evaluation")
+        return series.stored_with({})
+
+    def identity_with(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The fields that its key is made of. One that has its default is left out, so that stored keys hold."""
+        fields: dict[str, Any] = {"revision": self.revision, "model": self.model}
+        if self.tools:
+            fields["tools"] = self.tools
+        if self.programs:
+            fields["programs"] = self.programs
+        if self.checks_version != 1:
+            fields["checks_version"] = self.checks_version
+        if self.judge_model:
+            fields |= {"judge_model": self.judge_model, "judge_skill": self.judge_skill}
+        return fields | changes
+
+    def stored_with(self, changes: dict[str, Any]) -> "Series":
+        fields = self.identity_with(changes)
+        return self.benchmark.series.get_or_create(key=digest(fields), defaults=fields)[0]
+
+    @property
+    def target(self) -> TargetConfig:
+        return TargetConfig(
+            self.model, tuple(self.tools), self.programs.get("target", {}), self.programs.get("mcp", {})
+        )
+
+    @property
+    def provider(self) -> str:
+        return split_name(self.model)[0]
+
+    @property
+    def model_id(self) -> str:
+        return split_name(self.model)[1]
+
+    def why_outdated(self) -> str:
+        agent = self.benchmark.agent
+        if self.benchmark.deleted_at:
+            return "The benchmark that this was measured on has been deleted."
+        if self.revision != self.benchmark.revision:
+            return f"The cases of {self.benchmark.name} have changed since this was measured."
+        if self.checks_version != checks.CHECKS_VERSION:
+            return "Ratchet's checks have changed since this was measured."
+        changed = self._changed_program()
+        if changed:
+            return f"The {changed} has changed since this was measured."
+        if self.tools != agent.tools and not agent.target:
+            return "The agent's tools have changed since this was measured."
+        # A process that names no model at all has not changed it.
+        if (agent.model or os.environ.get("RATCHET_MODEL")) and agent.model_for("agent") != self.model:
+            return f"This was measured on {self.model}, but the agent now runs on {agent.model_for('agent')}."
+        if not self.judge_model:
+            return ""
+        judge_model = agent.model_for("judge") or self.judge_model
+        if judge_model != self.judge_model or skill_text("agent-evaluation") != self.judge_skill:
+            return "The judge has changed since this was measured."
+        return ""
+
+    def _changed_program(self) -> str:
+        try:
+            stamps = _stamps(self.benchmark, self.revision, self.benchmark.agent.target_revision)
+        except RatchetError:
+            return "target or the scorer"  # Its file is gone.
+        return next(
+            (name for role, name in PROGRAM_NAMES.items() if stamps.get(role) != self.programs.get(role)), ""
+        )
+
+    def cases(self) -> "models.QuerySet[Case]":
+        return self.benchmark.cases(self.revision)
+
+    def evaluation_of(self, version: Version, runs: int, *, reuses: bool = True) -> "Evaluation":
+        """The evaluation to build on: the newest that is whole, else the newest, else a new one.
+
+        One whose traces were pruned has no replies to learn from or to show, so it is passed over.
+        """
+        own = self.evaluations.filter(version=version)
+        pruned = own.filter(runs__state="scored", runs__trace=None)
+        known = own.exclude(pk__in=pruned).order_by("-is_full", "-pk")
+        return known.first() or self.evaluations.create(version=version, runs_per_case=runs, reuses=reuses)
+
+
+def _stamps(benchmark: Benchmark, revision: int, target_revision: str) -> dict[str, Stamp]:
+    """Of the programs that a job would use now. Raise RatchetError if a file cannot be read."""
+    config = TargetConfig.of(benchmark.agent, target_revision)
+    stamps = {"target": config.target, "mcp": config.mcp}
+    if benchmark.scorer and benchmark.cases(revision).filter(needs_scorer=True).exists():
+        stamps["scorer"] = stamp_of(benchmark.scorer_program)
+    return {role: stamp for role, stamp in stamps.items() if stamp}
+
+
+def _refuse_unless_programs_can_run(benchmark: Benchmark) -> None:
+    agent = benchmark.agent
+    needs_scorer = benchmark.cases().filter(needs_scorer=True).exists()
+    if needs_scorer and not benchmark.scorer:
+        raise RatchetError(
+            f"{benchmark.name} has cases that a scorer of yours marks, but no scorer. "
+            "The owner can set one in its settings, or with `ratchet set_scorer`."
+        )
+    programs = {"target": agent.target_program, "scorer": benchmark.scorer_program if needs_scorer else None}
+    if TargetConfig.of(agent).mcp:
+        programs["mcp"] = agent.mcp_program
+    for role, program in programs.items():
+        if program:
+            program.opened(agent.open_vault(), PROGRAM_NAMES[role])

@@ -1,0 +1,91 @@
+"""A file's rows with promptfoo's nesting undone, so that each is a set of columns."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmarks.cases.drafts import is_private
+from benchmarks.formats import columns, promptfoo
+from benchmarks.formats.columns import OWN
+from benchmarks.formats.grids import Row
+from harness.errors import RatchetError
+from harness.spreadsheets import undefuse
+from harness.text import as_text, storable
+
+# Inspect's and promptfoo's columns that change how a case is run.
+UNSUPPORTED_COLUMNS = re.compile(r"files|sandbox|setup|__(prefix|suffix|threshold|providerOutput|config:.*)")
+ASSERTING = ("assert", "defaultTest")
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str
+    values: dict[str, Any]
+    assertions: list[Any] = field(default_factory=list)
+    unsupported: list[str] = field(default_factory=list)
+    unreadable: str = ""
+    # Its columns are promptfoo's variables.
+    is_promptfoo: bool = False
+
+
+def records_of(rows: list[Row], asked: Collection[str], *, needs_no_answer: bool) -> list[Record]:
+    """`vars` is one more column beside an input or an answer. Alone, or with assertions, it is promptfoo's."""
+    names = {column for row in rows for column in row.values}
+    has_own_columns = any(columns.is_input_or_answer(name) or columns.plain(name) in asked for name in names)
+    inner = {
+        str(name) for row in rows if isinstance(row.values.get("vars"), dict) for name in row.values["vars"]
+    }
+    holds_answer = any(is_private(name) or columns.plain(name) in asked for name in inner)
+    stands_alone = needs_no_answer and names.isdisjoint(ASSERTING) and not holds_answer
+    vars_are_ours = has_own_columns or stands_alone
+    spellings: dict[str, str] = {}
+    records = []
+    for row in rows:
+        try:
+            if vars_are_ours or row.values.keys().isdisjoint(("vars", *ASSERTING)):
+                records.append(_plain_record(row, spellings))
+            else:
+                records.append(_promptfoo_record(row))
+        except RatchetError as reason:
+            records.append(Record(row.place, {}, unreadable=str(reason), is_promptfoo=not vars_are_ours))
+    return records
+
+
+def _promptfoo_record(row: Row) -> Record:
+    variables, assertions, unsupported = promptfoo.flatten(row.values)
+    named = {storable(name): value for name, value in variables.items()}
+    return Record(row.place, named, assertions, unsupported, is_promptfoo=True)
+
+
+def _plain_record(row: Row, spellings: dict[str, str]) -> Record:
+    values = _values(row, spellings)
+    asserting = [column for column in values if promptfoo.is_assertion_column(column)]
+    cells = [as_text(values[column]) for column in asserting]
+    assertions = [promptfoo.from_cell(cell) for cell in cells if cell.strip()]
+    unsupported = [
+        f"the setting {column}"
+        for column, value in values.items()
+        if value and UNSUPPORTED_COLUMNS.fullmatch(column)
+    ]
+    if not values.keys().isdisjoint(ASSERTING):
+        defaults, listed, settings = promptfoo.flatten(values | {"vars": {}, "metadata": None})
+        assertions += listed
+        unsupported += settings
+        values = defaults | {column: value for column, value in values.items() if column not in ASSERTING}
+    return Record(row.place, values, assertions, unsupported, is_promptfoo=bool(asserting))
+
+
+def _values(row: Row, spellings: dict[str, str]) -> dict[str, Any]:
+    # Rows of a JSON file may spell one column in several ways.
+    values = {spellings.setdefault(column.casefold(), column): value for column, value in row.values.items()}
+    if isinstance(values.get(OWN), str):
+        for column, value in values.items():
+            if isinstance(value, str):
+                values[column] = undefuse(value)
+    metadata = values.get("metadata")
+    if isinstance(metadata, dict):
+        for key, value in metadata.items():
+            if columns.plain(str(key)) in columns.NAMES["tags"]:
+                values[str(key)] = value
+    return values

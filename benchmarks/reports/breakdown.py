@@ -1,0 +1,215 @@
+"""Results by check, field, tag and label, for one evaluation or for two side by side."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models.functions import Substr
+
+from benchmarks.cases import json_checks
+from benchmarks.cases.checks import Check
+from benchmarks.cases.models import Case
+from benchmarks.cases.rubric import Criterion
+from benchmarks.evaluator.models import Evaluation, Run
+from harness import json_values
+from harness.stats.intervals import TINY, Interval, share_interval
+from harness.text import count, fold
+
+GROUPS = {"check": "checks", "field": "fields", "tag": "tags", "label": "labels"}
+MOST_ROWS = 100
+MOST_CONFUSIONS = 20
+LINES_PER_GROUP = 12
+LONGEST_LABEL = 100
+NO_LABEL = "(none of the labels)"
+POSITION = re.compile(r"\[\d+\]")
+
+
+class Part(NamedTuple):
+    """Something that runs are added up by. A confusion is a label, with what was replied instead."""
+
+    group: str
+    name: str
+    replied: str = ""
+
+
+class Share(NamedTuple):
+    """What one run earned of one part."""
+
+    run_id: int
+    case_id: int
+    part: Part
+    earned: float
+    most: float
+
+    @property
+    def is_lost(self) -> bool:
+        return self.earned < self.most - TINY
+
+
+def shares(evaluation: Evaluation, only: Collection[int] | None = None) -> Iterator[Share]:
+    cases = evaluation.series.cases().only("rubric_json", "tags", "points", "expected").in_bulk()
+    labels = _labels(list(cases.values()))
+    runs = evaluation.runs.filter(state=Run.State.SCORED).order_by("case_id", "number")
+    rows = runs.values_list("pk", "case_id", "score", "marks", Substr("trace__reply", 1, 2 * LONGEST_LABEL))
+    for pk, case_id, score, marks, reply in rows.iterator():
+        if case_id in cases and (only is None or case_id in only):
+            case = cases[case_id]
+            for tag in case.tags:
+                yield Share(pk, case_id, Part("tag", tag), score or 0, case.points)
+            for part, earned, most in _marked_parts(case, marks, reply, labels):
+                yield Share(pk, case_id, part, earned, most)
+
+
+def _labels(cases: list[Case]) -> dict[str, str]:
+    """The expected answers by their folded text, if they are a few short ones that the cases share."""
+    texts = [case.rubric.expected_value for case in cases if case.expected]
+    answers = [text.strip() for text in texts if isinstance(text, str) and len(text) <= LONGEST_LABEL]
+    labels = {fold(answer): answer for answer in answers}
+    return labels if 1 < len(labels) <= len(answers) / 2 else {}
+
+
+def _marked_parts(
+    case: Case, marks: list[dict[str, Any]], reply: str | None, labels: dict[str, str]
+) -> Iterator[tuple[Part, float, float]]:
+    label = labels.get(fold(case.expected))
+    for item, mark in zip(case.rubric.items, marks, strict=False):
+        yield Part("check", _name_of(item)), mark["points"], item.points
+        if isinstance(item, Check) and item.kind == "fields" and not (item.negate or item.others):
+            # An empty or crashed run has no marks for fields, and has each of them wrong.
+            names = map(json_values.name_of, json_checks.fields_in(item.value))
+            for name, is_right in (mark.get("fields") or dict.fromkeys(names, False)).items():
+                yield Part("field", POSITION.sub("[]", name)), is_right, 1
+        if label and item is case.rubric.answer_check:
+            yield Part("label", label), mark["points"], item.points
+            replied = labels.get(fold(reply or ""), NO_LABEL)
+            if mark["points"] < item.points - TINY and reply is not None and replied != label:
+                yield Part("label", label, replied), 0, 1
+
+
+def _name_of(item: Check | Criterion) -> str:
+    if item.name:
+        return item.name
+    if isinstance(item, Criterion):
+        return "Judged criteria"
+    label = "Your scorer" if item.is_for_scorer else item.rules.label
+    return f"Not: {label}" if item.negate else label
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One part in one evaluation. A case is one observation, however many runs or list items it has."""
+
+    rate: Interval
+    cases: int
+    runs_lost: int
+    url: str
+
+
+class Row(NamedTuple):
+    part: Part
+    # One for each evaluation. None where it has no run of the part.
+    cells: list[Cell | None]
+
+    @property
+    def change(self) -> float | None:
+        before = self.cells[0]
+        after = self.cells[-1]
+        if before is None or after is None:
+            return None
+        return after.rate.mean - before.rate.mean
+
+
+class Breakdown:
+    def __init__(
+        self, sides: Sequence[Evaluation], only: Collection[int] | None = None, split: str = ""
+    ) -> None:
+        """`only` are the cases that count, and `split` the one that the links keep to."""
+        self.sides = sides
+        tallies = [_cells(side, only, split) for side in sides]
+        parts = dict.fromkeys(part for cells in tallies for part in cells)
+        rows = [Row(part, [cells.get(part) for cells in tallies]) for part in parts]
+        confusions = [row for row in rows if row.part.replied]
+        confusions.sort(key=lambda row: (-max(cell.runs_lost for cell in row.cells if cell), row.part))
+        self.confusions = confusions[:MOST_CONFUSIONS]
+        self.all_confusions = confusions
+        self.groups: dict[str, list[Row]] = {group: [] for group in GROUPS}
+        for row in sorted(rows, key=_worst_first):
+            if not row.part.replied:
+                self.groups[row.part.group].append(row)
+
+    @property
+    def tables(self) -> list[tuple[str, list[Row], int]]:
+        """Each group that says more than the total does, with its rows and how many are left out."""
+        found = []
+        for group, rows in self.groups.items():
+            if len(rows) > 1 or (rows and group != "check"):
+                found.append((group, rows[:MOST_ROWS], max(0, len(rows) - MOST_ROWS)))
+        return found
+
+    def as_json(self) -> dict[str, Any]:
+        """Of the last evaluation."""
+        data: dict[str, Any] = {}
+        for group, rows in self.groups.items():
+            data[GROUPS[group]] = {
+                row.part.name: {
+                    "percent": cell.rate.mean,
+                    "interval": [cell.rate.low, cell.rate.high],
+                    "cases": cell.cases,
+                }
+                for row, cell in _last_cells(rows)
+            }
+        data["confusions"] = [
+            {"expected": row.part.name, "replied": row.part.replied, "runs": cell.runs_lost}
+            for row, cell in _last_cells(self.all_confusions)
+        ]
+        return data
+
+    def lines(self) -> list[str]:
+        lines = []
+        for group, rows, _ in self.tables:
+            lines.append(f"By {group}, worst first:")
+            for row, cell in _last_cells(rows[:LINES_PER_GROUP]):
+                span = f"{cell.rate.low:.0f} to {cell.rate.high:.0f}"
+                lines.append(
+                    f"  {cell.rate.mean:3.0f}% ({span}) on {count(cell.cases, 'case')}: {row.part.name}"
+                )
+            if len(rows) > LINES_PER_GROUP:
+                lines.append(f"  … and {len(self.groups[group]) - LINES_PER_GROUP:,} more, which --json has.")
+        for row, cell in _last_cells(self.confusions[:3]):
+            lines.append(
+                f"{row.part.name} was answered with {row.part.replied} in {count(cell.runs_lost, 'run')}."
+            )
+        return lines
+
+
+def _last_cells(rows: list[Row]) -> list[tuple[Row, Cell]]:
+    return [(row, cell) for row in rows if (cell := row.cells[-1])]
+
+
+def _worst_first(row: Row) -> tuple[float, float, Part]:
+    last = row.cells[-1]
+    return row.change or 0, last.rate.mean if last else 0, row.part
+
+
+def _cells(evaluation: Evaluation, only: Collection[int] | None, split: str) -> dict[Part, Cell]:
+    earned: dict[Part, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    most: dict[Part, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    lost: dict[Part, set[int]] = defaultdict(set)
+    runs = Counter(
+        evaluation.runs.filter(state=Run.State.SCORED).values_list("case_id", flat=True).iterator()
+    )
+    for share in shares(evaluation, only):
+        earned[share.part][share.case_id] += share.earned / max(1, runs[share.case_id])
+        most[share.part][share.case_id] += share.most / max(1, runs[share.case_id])
+        if share.is_lost:
+            lost[share.part].add(share.run_id)
+    cells = {}
+    for part in earned:
+        rate = share_interval(list(earned[part].values()), list(most[part].values())).scaled(100)
+        query = {part.group: part.name, "replied": part.replied, "split": split}
+        url = f"{evaluation.get_absolute_url()}?{urlencode({key: value for key, value in query.items() if value})}"
+        cells[part] = Cell(rate, len(earned[part]), len(lost[part]), url)
+    return cells

@@ -1,0 +1,126 @@
+"""Signs that an evaluation did not measure what its user meant it to."""
+
+from collections import defaultdict
+
+from agents import files as version_files
+from agents import variables
+from agents.models import Proposal
+from agents.runtime import prompt
+from agents.tool_specs import name_of
+from benchmarks.evaluator import case_variables, crashes
+from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.verdicts.models import Challenge
+from harness.jobs.models import Job
+from harness.text import count
+
+# How many other evaluations, and how many cases of each, are read in the search for the same replies.
+MOST_COMPARED = 5
+MOST_CASES = 1000
+FEWEST_ALIKE = 2
+
+
+def about(evaluation: Evaluation, other: Evaluation | None = None) -> list[str]:
+    """`other` is what it is being compared with. Without one, the newest of its series are looked at."""
+    if evaluation.version is None:
+        return []
+    found = [
+        _unfilled(evaluation),
+        _unused(evaluation),
+        _crashed(evaluation),
+        _same_replies(evaluation, other),
+    ]
+    return [warning for warning in found if warning]
+
+
+def about_pair(before: Evaluation, after: Evaluation) -> list[str]:
+    return [warning for warning in [_crashed(before), *about(after, before)] if warning]
+
+
+def about_proposal(proposal: Proposal) -> list[str]:
+    challenge = Challenge.last_with_a_result(proposal)
+    if challenge and challenge.before and challenge.after:
+        return about_pair(challenge.before, challenge.after)
+    return []
+
+
+def about_job(job: Job) -> list[str]:
+    """For an improvement job, by its last candidate."""
+    last = job.rounds.exclude(evaluation=None).last()
+    return about(last.evaluation) if last and last.evaluation else []
+
+
+def _unfilled(evaluation: Evaluation) -> str:
+    names = case_variables.unfilled(evaluation.subject, evaluation.series.cases())
+    if not evaluation.series.target.target:
+        names = [name for name in names if name in prompt.needed_variables(evaluation.subject.files)]
+    if not names:
+        return ""
+    return f"No case has a value for {variables.braced(*names)}, so the agent gets that unfilled."
+
+
+def _unused(evaluation: Evaluation) -> str:
+    """What the cases hold that Ratchet's own loop has no use for. A target is handed all of it."""
+    if evaluation.series.target.target:
+        return ""
+    version = evaluation.subject
+    used = {
+        part for name in prompt.needed_variables(version.files) for part in (name, name.partition(".")[0])
+    }
+    mcp = version.agent.mcp_program
+    offered = {
+        *evaluation.series.tools,
+        *map(name_of, version_files.tools(version.files) + (mcp.tools if mcp else [])),
+    }
+    cases = evaluation.series.cases().exclude(vars={}, tool_results=[])
+    unused: set[str] = set()
+    for text, values, results in cases.values_list("input", "vars", "tool_results")[:MOST_CASES]:
+        # Without an input or a template, the variables are the message.
+        if text.strip() or version_files.MESSAGE_TEMPLATE in version.files:
+            unused.update(
+                variables.braced(name) for name in values if name not in used and values[name] != text
+            )
+        unused.update(f"the results for {entry['name']}" for entry in results if entry["name"] not in offered)
+    if not unused:
+        return ""
+    return f"The cases have {', '.join(sorted(unused)[:10])}, which {version} does not use."
+
+
+def _crashed(evaluation: Evaluation) -> str:
+    crashed = crashes.of(evaluation)
+    first = crashed.first()
+    if first is None:
+        return ""
+    runs = count(crashed.count(), "run")
+    cause = first.error.partition("\n")[0].removeprefix("The target crashed: ")
+    return f"With {evaluation.subject}, the target crashed in {runs}, which score 0. The first: {cause}"
+
+
+def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:
+    if not evaluation.series.target.target:
+        return ""
+    others = evaluation.series.evaluations.exclude(version__digest=evaluation.subject.digest).exclude(
+        version=None
+    )
+    if other:
+        others = others.filter(pk=other.pk)
+    ours = _replies(evaluation)
+    for candidate in others.order_by("-pk")[:MOST_COMPARED]:
+        theirs = _replies(candidate)
+        shared = ours.keys() & theirs.keys()
+        if len(shared) >= FEWEST_ALIKE and all(ours[case] == theirs[case] for case in shared):
+            name = candidate.subject if candidate.subject.number else "another candidate"
+            return (
+                f"The target gave {evaluation.subject} the same replies as {name} on all {len(shared):,} cases compared, "
+                'so it probably ignores the prompt that Ratchet sends. Have it use case["prompt"] and case["prompts"].'
+            )
+    return ""
+
+
+def _replies(evaluation: Evaluation) -> dict[int, set[str]]:
+    answered = evaluation.runs.filter(state=Run.State.SCORED, trace__finish_reason="stop").order_by("case_id")
+    replies = defaultdict(set)
+    for case, reply in answered.values_list("case_id", "trace__reply")[
+        : MOST_CASES * evaluation.runs_per_case
+    ]:
+        replies[case].add(reply)
+    return replies
