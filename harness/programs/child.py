@@ -103,7 +103,7 @@ def main(path: str, name: str, socket_number: str, lifeline: str) -> None:
     # One loop for every call, since an async client stays bound to the loop that it was first used on.
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
-    faulthandler.enable()
+    faulthandler.enable(all_threads=False)
     signal.signal(signal.SIGUSR1, lambda number, frame: show_where_it_waits(loop))
     faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
 

@@ -119,7 +119,8 @@ class Child:
             return Returned(answer.get("value"), answer.get("crash", ""), printed, milliseconds)
         self.close()
         # Where it stood, or its last words, are the end of what it printed.
-        last_lines = "\n".join(printed.splitlines()[-25:])
+        theirs = [line for line in printed.splitlines() if str(SCRIPT) not in line]
+        last_lines = "\n".join(theirs[-25:])
         return Returned(None, f"{last_lines}\n{answer['ended']}".strip(), printed, milliseconds)
 
     async def _ask(self, request: bytes) -> dict[str, Any]:

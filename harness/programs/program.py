@@ -177,9 +177,9 @@ def _absolute(path: Path) -> Path:
 
 def _interpreter(named: str, folder: Path) -> str:
     if not named:
-        return shutil.which(folder / ".venv/bin/python") or shutil.which("python3") or sys.executable
+        return shutil.which(f"{folder}/.venv/bin/python") or shutil.which("python3") or sys.executable
     path = _absolute(Path(named))
-    found = shutil.which(path / "bin/python") or shutil.which(path) or shutil.which(named)
+    found = shutil.which(f"{path}/bin/python") or shutil.which(str(path)) or shutil.which(named)
     if not found:
         raise RatchetError(f"There is no Python at {named}. Give its path, such as .venv/bin/python.")
     return found
