@@ -1,13 +1,19 @@
 """Agents with a history, made through the real evaluator and a scripted model."""
 
 import random
+import sys
 from dataclasses import replace
+from pathlib import Path
 
+from agents import connections
 from agents.audit import job as audit
-from agents.files import new_files
+from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, new_files
 from agents.live import conversations
 from agents.models import Agent, ApiKey, Secret
+from benchmarks.formats.case_files import CaseFile
+from benchmarks.formats.marking import Marking
 from harness.llm.models import Price
+from harness.programs.program import Program
 from tests.helpers import (
     cycle,
     edit,
@@ -23,6 +29,20 @@ from tests.helpers import (
     routing_cases,
     use_models,
 )
+
+INVOICE_APP = r"""
+import re
+
+def run(case):
+    head, number, date, net, total = re.search(r"(.*)\nInvoice (.*) of (.*)\nNet (.*)\n.*\nTo pay (.*)", case["input"]).groups()
+    print("Reading", number)
+    name, city = head.split(", ")
+    vendor = {"name": name, "city": city} if number != "INV-1047" else {}[name]
+    if "year-month-day" in case["prompt"]:
+        date, net = "-".join(reversed(date.split("/"))), total
+    reply = {"number": number, "date": date, "vendor": vendor, "total": float(net.replace(",", ""))}
+    return {"reply": reply, "steps": [{"prompt": "layout", "output": head}], "tokens": 240, "cost": 0.0002}
+"""
 
 
 def by_skill(request):
@@ -79,3 +99,32 @@ def a_busy_agent(model):
     Secret.store(agent, LONG[:90].upper(), "a-value-of-sorts")
     ApiKey.issue(agent, CHINESE)
     return agent
+
+
+def an_agent_in_its_own_code(folder):
+    """Return the pages that show variables, fields, steps and crashes, by name."""
+    guide = Path(__file__).parents[1] / "docs/guides/invoices"
+    (folder / "app.py").write_text(INVOICE_APP)
+    files = new_files((guide / "prompt.md").read_text()) | {
+        MESSAGE_TEMPLATE: (guide / "message.md").read_text(),
+        RESPONSE_SCHEMA: (guide / "schema.json").read_text(),
+        "prompts/layout.md": "Say which lines of the scan are the invoice's head.",
+    }
+    agent = Agent.create("invoices", files, "ada")
+    connections.set_target(
+        agent, Program(address=f"{folder}/app.py:run", python=sys.executable).as_function(), "ada"
+    )
+    marking = Marking("fields", files[RESPONSE_SCHEMA])
+    drafts = CaseFile((guide / "cases.jsonl").read_bytes(), "cases.jsonl", marking=marking).read().drafts
+    benchmark = make_benchmark(agent, drafts)
+    evaluation = evaluate(benchmark)
+    proposal = propose(agent, (guide / "better.md").read_text(), benchmark)
+    return {
+        "overview": agent.get_absolute_url(),
+        "evaluation": evaluation.get_absolute_url(),
+        "field": evaluation.get_absolute_url() + "?field=total&show=lost",
+        "proposal": proposal.get_absolute_url(),
+        "trace": evaluation.runs.filter(error="")[0].trace.get_absolute_url(),
+        "crash": evaluation.runs.exclude(error="")[0].trace.get_absolute_url(),
+        "case": benchmark.cases()[0].get_absolute_url(),
+    } | {name: f"/agents/invoices/{name}/" for name in ("playground", "settings", "target", "propose")}

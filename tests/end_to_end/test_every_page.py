@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import make_benchmark, needs
 from tests.routes import pages_of
-from tests.stories import a_busy_agent
+from tests.stories import a_busy_agent, an_agent_in_its_own_code
 
 # Colours do not depend on the width, nor the layout on the colours, so two looks check all four.
 CHECKED = [("light", 1440), ("dark", 390)]
@@ -18,15 +18,23 @@ AUDIT = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`)"""
 
 
-@pytest.mark.parametrize("state", ["empty", "full"])
-def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, page, state):
-    axe = Path(needs(os.environ.get("RATCHET_TEST_AXE"), "axe-core (RATCHET_TEST_AXE)")).read_text()
-    agent = a_busy_agent(model) if state == "full" else make_benchmark(agent, []).agent
-    urls, problems = pages_of(agent, owner), []
-    urls = {name: url for name, url in urls.items() if "?" not in name}
+def every_page(agent, owner):
+    urls = {name: url for name, url in pages_of(agent, owner).items() if "?" not in name}
     urls["chat"] = f"/agents/{agent.name}/chat/talk1/"
     if blocked := agent.proposals.filter(state="blocked").first():
         urls["blocked"] = blocked.get_absolute_url()
+    assert len(urls) > 30
+    return urls
+
+
+@pytest.mark.parametrize("state", ["empty", "full", "own code"])
+def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, page, state, tmp_path):
+    axe = Path(needs(os.environ.get("RATCHET_TEST_AXE"), "axe-core (RATCHET_TEST_AXE)")).read_text()
+    if state == "own code":
+        urls = an_agent_in_its_own_code(tmp_path)
+    else:
+        urls = every_page(a_busy_agent(model) if state == "full" else make_benchmark(agent, []).agent, owner)
+    problems = []
     shared.serve(has_owner=True)
     page.context.add_cookies(
         [{"name": "ratchet_session", "value": owner.session.session_key, "url": shared.url}]
@@ -35,7 +43,7 @@ def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, p
         for scheme, width in LOOKS:
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
-            page.goto(shared.url + url)
+            assert page.goto(shared.url + url).ok, url
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 problems.append(f"{name} is wider than {width}")
             if (scheme, width) in CHECKED:
@@ -43,4 +51,4 @@ def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, p
                 problems += [f"{name}, {scheme}: {found}" for found in page.evaluate(AUDIT)]
             if SHOTS:
                 page.screenshot(path=f"{SHOTS}/{state}-{scheme}-{width}/{name}.png", full_page=True)
-    assert len(urls) > 30 and not problems, "\n".join(problems)
+    assert not problems, "\n".join(problems)
