@@ -34,7 +34,8 @@ INVOICE_APP = r"""
 import re
 
 def run(case):
-    head, number, date, net, total = re.search(r"(.*)\nInvoice (.*) of (.*)\nNet (.*)\n.*\nTo pay (.*)", case["input"]).groups()
+    found = re.search(r"(.*)\nInvoice (.*) of (.*)\nNet (.*)\n.*\nTo pay (.*)", case["input"])
+    head, number, date, net, total = found.groups()
     print("Reading", number)
     name, city = head.split(", ")
     vendor = {"name": name, "city": city} if number != "INV-1047" else {}[name]

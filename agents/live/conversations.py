@@ -26,6 +26,8 @@ CONTEXT_TURNS = 10
 LONGEST_TURN = 4000
 LONGEST_TEXT = 100_000
 HISTORY_REPLIES = 20
+# A traceback or an inner address is not for whoever is talking to the agent.
+CODE_FAILED = "The agent's own code failed on this message. Its trace in Ratchet says how."
 
 rng = random.Random()
 # SQLite has one writer, and those that it turns away sleep. Threads that queue here lose no time.
@@ -125,11 +127,12 @@ class Exchange:
         except ModelError as error:
             Trace.record(error.calls[:-1], Trace.Role.AGENT, self.version.agent, None)
             self.record(error.calls[-1], failed=True)
+            if isinstance(error, ProgramError):
+                raise ProgramError(CODE_FAILED, "passing", status=error.status, wait=error.wait) from None
             raise
         if call.finish_reason == CRASH:
             self.record(call, failed=True)
-            # The traceback is in the trace. It is not for whoever is talking to the agent.
-            raise ProgramError("The agent's own code failed on this message. Its trace says how.", "setup")
+            raise ProgramError(CODE_FAILED, "passing")
         steps = call.messages[len(target.unanswered(task).messages) :]
         self.messages = self.messages + steps
         return call, self.record(call)

@@ -130,8 +130,10 @@ class Series(models.Model):
         if self.tools != agent.tools and not agent.target:
             return "The agent's tools have changed since this was measured."
         # A process that names no model at all has not changed it.
-        if (agent.model or os.environ.get("RATCHET_MODEL")) and agent.model_for("agent") != self.model:
-            return f"This was measured on {self.model}, but the agent now runs on {agent.model_for('agent')}."
+        is_named = agent.model or (self.model and os.environ.get("RATCHET_MODEL"))
+        if is_named and agent.agent_model != self.model:
+            old = self.model or "the target's own model"
+            return f"This was measured on {old}, but the agent now runs on {agent.agent_model}."
         if not self.judge_model:
             return ""
         judge_model = agent.model_for("judge") or self.judge_model

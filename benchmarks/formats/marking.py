@@ -47,7 +47,9 @@ class Marking:
             with suppress(RatchetError):
                 rubric = rubric.by_field()
         if self.schema and not any(check.kind == "schema" for check in rubric.checks):
-            rubric = Rubric([*rubric.checks, Check("schema", self.schema)], rubric.criteria)
+            rubric = Rubric(
+                [*rubric.checks, Check("schema", as_text(json_checks.parsed(self.schema)))], rubric.criteria
+            )
         return rubric.with_scorer() if self.has_scorer else rubric
 
 

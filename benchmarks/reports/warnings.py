@@ -92,7 +92,7 @@ def _crashed(evaluation: Evaluation) -> str:
         return ""
     runs = count(crashed.count(), "run")
     cause = first.error.partition("\n")[0].removeprefix("The target crashed: ")
-    return f"With {evaluation.subject}, the target crashed in {runs}, which score 0. The first: {cause}"
+    return f"With {evaluation.subject}, the target crashed in {runs}. A crash scores 0. The first: {cause}"
 
 
 def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:

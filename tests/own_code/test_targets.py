@@ -273,8 +273,9 @@ def test_live_completions_and_the_playground_run_the_target(agent, app, api, str
     assert playground.answers(agent, [agent.current], "Hi", {"who": "Lee"})[0].reply == "Hello Lee"
 
 
-def test_a_live_crash_is_a_failed_reply_whose_traceback_the_caller_never_gets(agent, app, api):
-    app.as_target(agent, "def run(case): raise ValueError('inner detail')")
+@pytest.mark.parametrize("start_of_line", ["def run(case): ", ""])
+def test_a_live_crash_is_a_failed_reply_whose_traceback_the_caller_never_gets(agent, app, api, start_of_line):
+    app.as_target(agent, start_of_line + "raise ValueError('inner detail')")
     asked = {"model": "router", "messages": [{"role": "user", "content": "Hi"}]}
     answer = api.post("/v1/chat/completions", asked, "application/json")
     assert answer.status_code == 502 and "inner detail" not in answer.text
