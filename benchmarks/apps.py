@@ -7,7 +7,7 @@ class BenchmarksConfig(AppConfig):
     def ready(self) -> None:
         from agents.models.proposal import approved, checking, evidence
         from agents.proposals.screening import private_sources
-        from benchmarks.start import challenges_in_lists, evaluate_approved, refuse_retry, why_outdated
+        from benchmarks.receivers import challenges_in_lists, evaluate_approved, refuse_retry, why_outdated
         from benchmarks.verdicts.guards import private_texts
         from harness.jobs.models import retrying
         from harness.jobs.runner import register

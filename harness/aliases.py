@@ -33,6 +33,7 @@ ALIASES = {
     "agents.live.signals": "agents.live.feedback_metrics",
     "agents.live.views.trust": "agents.views.trust",
     "agents.live.workspaces": "agents.live.inngest_format",
+    "agents.models.agent:Decision": "agents.models.decision:Decision",
     "agents.news": "agents.announcements",
     "agents.proposals.guards.phrases:ANYONE": "agents.proposals.guards.patterns.words:ANYONE",
     "agents.proposals.guards.phrases:GRADER": "agents.proposals.guards.patterns.words:GRADER",
@@ -95,6 +96,8 @@ ALIASES = {
     "benchmarks.splits": "benchmarks.cases.splits",
     "benchmarks.standings": "benchmarks.reports.standings",
     "benchmarks.start:STRATEGIES": "benchmarks.optimizer.strategies:NAMES",
+    "benchmarks.start:evaluate_approved": "benchmarks.receivers:evaluate_approved",
+    "benchmarks.start:why_outdated": "benchmarks.receivers:why_outdated",
     "benchmarks.suspicions": "benchmarks.verdicts.guards",
 }
 

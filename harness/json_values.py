@@ -1,6 +1,7 @@
 """Compare JSON as a person would: numbers by value, and text without regard to letter case or outer space."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -51,7 +52,7 @@ def is_same(given: Any, wanted: Any, *, match_case: bool = False) -> bool:
         return given is wanted
     if _is_number(given) or _is_number(wanted):
         return _number(given) == _number(wanted)
-    texts = [as_text(value).strip() for value in (given, wanted)]
+    texts = [unicodedata.normalize("NFC", as_text(value)).strip() for value in (given, wanted)]
     if not match_case:
         texts = [text.casefold() for text in texts]
     return texts[0] == texts[1]

@@ -15,7 +15,7 @@ PATTERN_SECONDS = 1.0
 def validate(schema: Any, name: str) -> None:
     from jsonschema import SchemaError  # Slow to import, and most commands never need it.
 
-    if not isinstance(schema, dict) or not schema:
+    if not isinstance(schema, dict) or schema.keys().isdisjoint(_validator(schema).VALIDATORS):
         raise RatchetError(f'{name} must be a JSON Schema, such as {{"type": "object"}}.')
     if storable_json(schema, name) != schema:
         raise RatchetError(f"{name} holds characters that are not text.")

@@ -80,6 +80,15 @@ def map_text(value: Any, change: Callable[[str], str], skipping: Collection[str]
     return value
 
 
+def map_text_and_keys(value: Any, change: Callable[[str], str]) -> Any:
+    """For JSON of a user's own shape, whose keys are data too."""
+    if isinstance(value, dict):
+        return {change(key): map_text_and_keys(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_text_and_keys(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def fold(text: str) -> str:
     """Drop differences of case, spacing and closing punctuation."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(" .!?。")

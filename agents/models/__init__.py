@@ -1,6 +1,7 @@
-from agents.models.agent import Agent, Decision
+from agents.models.agent import Agent
 from agents.models.audit import Audit, Probe
 from agents.models.conversation import Conversation, Feedback, Reply, SlackMessage
+from agents.models.decision import Decision
 from agents.models.key import ApiKey
 from agents.models.live import Period, Trial
 from agents.models.proposal import Proposal

@@ -18,6 +18,7 @@ from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
 from harness.programs.program import Program
+from harness.text import map_text_and_keys
 from harness.trash.models import Deletable
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
@@ -256,7 +257,7 @@ class Agent(Deletable):
 
     def hide_data(self, value: Any) -> Any:
         """JSON of the user's own shape, such as variables or steps, in which any string may hold a secret."""
-        return secrets.scrub_all(value, self.secret_values)
+        return map_text_and_keys(value, lambda text: secrets.scrub(text, self.secret_values))
 
     def jobs(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(agent=self.pk or 0)
@@ -281,32 +282,3 @@ def lock_for_retry(job: Job, **signal: Any) -> None:
     """So that a retry and a new job cannot both find that the other is not running."""
     if job.agent:
         job.agent.lock()
-
-
-class Decision(models.Model):
-    """Who changed what an agent runs, or refused a change."""
-
-    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="decisions")
-    version = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
-    # Filled in when the agent is erased.
-    agent_name = models.CharField(max_length=80, blank=True, default="")
-    version_number = models.PositiveIntegerField(null=True)
-    action = models.CharField(max_length=40)
-    actor = models.CharField(max_length=150)
-    note = models.TextField(blank=True)
-    created_at = models.DateTimeField(default=now)
-
-    class Meta:
-        ordering = ["-pk"]
-
-    @property
-    def shown_agent(self) -> str:
-        if self.agent:
-            return self.agent.deleted_name or self.agent.name
-        return self.agent_name
-
-    @property
-    def shown_number(self) -> int | None:
-        if self.version:
-            return self.version.number
-        return self.version_number

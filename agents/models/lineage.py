@@ -4,7 +4,8 @@ from django.db.models import QuerySet
 
 from agents.files import PROMPT, Files
 from agents.merging import Conflict, Merge, Settlement, lost_lines
-from agents.models.agent import Agent, Decision
+from agents.models.agent import Agent
+from agents.models.decision import Decision
 from agents.models.version import Version
 from harness.errors import NeedsAnswer, NeedsConfirmation, RatchetError
 from harness.text import count, trim

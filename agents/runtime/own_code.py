@@ -2,18 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from agents import variables
 from agents.models import Version
-from agents.runtime import prompt
+from agents.runtime import code_replies, prompt
 from agents.runtime.prompt import Wording
 from agents.runtime.tasks import Locate, TargetConfig, Task, as_stamped
 from agents.sandbox.workspace import readable
 from agents.tool_specs import Definition
-from harness.errors import RatchetError
 from harness.llm import gateway
 from harness.llm.calls import (
     CRASH,
@@ -31,14 +29,10 @@ from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint, is_local
 from harness.programs import calling
 from harness.programs.program import Returned, Runnable
-from harness.secrets import scrub
-from harness.text import as_text, map_text, trim
+from harness.secrets import scrub_error
+from harness.text import as_text, trim
 
-KNOWN_KEYS = {"reply", "steps", "tokens", "cost", "revision", "provider_error"}
-MOST_STEPS = 500
 LONGEST_REVISION = 200
-# A shorter prompt may turn up in a step by chance.
-SHORTEST_HIDDEN_PROMPT = 12
 
 
 class RevisionChanged(ProgramError):
@@ -98,14 +92,13 @@ class OwnCode:
 
     def _case(self, task: Task) -> dict[str, Any]:
         """All that the user's code is given."""
-        opening = prompt.filled(self.opening, task.vars).messages
-        turns = [message["content"] for message in opening if message["role"] != "system"]
+        turns = [message["content"] for message in self.opening.messages if message["role"] != "system"]
         messages = self.wording.asked(task.messages, task.vars)
         case = {
             "input": text_of(messages[last_user_turn(messages)]),
             "messages": messages,
             "vars": task.vars,
-            "prompt": "".join(message["content"] for message in opening if message["role"] == "system"),
+            "prompt": _system_prompt(prompt.filled(self.opening, task.vars)),
             "prompts": {name: variables.fill(text, task.vars) for name, text in self.wording.named.items()},
             "examples": [{"input": a, "output": b} for a, b in zip(turns[::2], turns[1::2], strict=True)],
             "model": self.model,
@@ -146,38 +139,19 @@ class OwnCode:
     def _take_in(self, call: Call, returned: Returned, case: dict[str, Any]) -> None:
         call.printed = returned.printed
         call.duration_ms = returned.duration_ms
-        crash = returned.crash
-        if not crash:
-            try:
-                self._read(call, returned.value, case)
-            except ModelError:
-                raise
-            except RatchetError as problem:
-                crash = str(problem)
-        if crash:
-            call.finish_reason = CRASH
-            summary = f"The target crashed: {trim(crash.splitlines()[-1], 300)}"
-            call.error = summary if summary.endswith(crash) else f"{summary}\n\n{crash}"
-
-    def _read(self, call: Call, value: Any, case: dict[str, Any]) -> None:
-        if isinstance(value, str):
-            value = {"reply": value}
-        if isinstance(value, dict):
-            self._hold_to_revision(as_text(value.get("revision")).strip()[:LONGEST_REVISION])
-            if value.get("provider_error"):
-                cause = trim(as_text(value["provider_error"]), 1000)
-                raise ProgramError(
-                    f"{self.runnable} says that its provider failed: {cause}", "passing", status=502
-                )
-        if not isinstance(value, dict) or "reply" not in value:
-            shown = trim(as_text(value) or "None", 300)
-            raise RatchetError(f"It must return text, or a dict with `reply`. It returned: {shown}")
-        call.steps = _steps(value.get("steps"), {"main": case["prompt"]} | case["prompts"])
-        call.reply = scrub(as_text(value["reply"]))
-        call.finish_reason = "stop"
-        unused = sorted(value.keys() - KNOWN_KEYS) + _take_usage(call, value)
-        if unused:
-            call.printed += f"Ratchet did not use these parts of what was returned: {', '.join(unused)}.\n"
+        if returned.crash:
+            code_replies.note_crash(call, returned.crash)
+            return
+        given = returned.value if isinstance(returned.value, dict) else {}
+        self._hold_to_revision(scrub_error(as_text(given.get("revision"))).strip()[:LONGEST_REVISION])
+        filled = {"main": case["prompt"]} | case["prompts"]
+        written = {"main": _system_prompt(self.opening)} | self.wording.named
+        code_replies.read(call, returned.value, code_replies.prompt_pieces(filled, written))
+        if given.get("provider_error"):
+            cause = trim(scrub_error(as_text(given["provider_error"])), 1000)
+            raise ProgramError(
+                f"{self.runnable} says that its provider failed: {cause}", "passing", status=502
+            )
 
     def _hold_to_revision(self, reported: str) -> None:
         if reported and self.revision not in ("", reported):
@@ -195,53 +169,9 @@ class OwnCode:
         await asyncio.sleep(max(2 * gateway.FIRST_WAIT, failure.wait if failure else 0))
 
 
+def _system_prompt(opening: Request) -> str:
+    return "".join(message["content"] for message in opening.messages if message["role"] == "system")
+
+
 def _without_none(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _steps(reported: Any, prompts: dict[str, str]) -> list[dict[str, Any]]:
-    """A prompt's text is replaced by its name, since the judge reads steps and must never see a prompt."""
-    if reported is None:
-        return []
-    if not isinstance(reported, list) or len(reported) > MOST_STEPS:
-        raise RatchetError(f"The `steps` that it returns must be a list of at most {MOST_STEPS}.")
-    longest_first = sorted(prompts.items(), key=lambda named: -len(named[1]))
-
-    def without_prompts(text: str) -> str:
-        for name, wording in longest_first:
-            if len(wording) >= SHORTEST_HIDDEN_PROMPT:
-                text = text.replace(wording, f"[the {name} prompt]")
-        return text
-
-    steps = [step if isinstance(step, dict) else {"result": step} for step in reported]
-    return list(map_text(steps, without_prompts))
-
-
-def _take_usage(call: Call, value: dict[str, Any]) -> list[str]:
-    """Return the names of the figures that cannot be right, which stay unknown."""
-    unusable = []
-    cost: Any = value.get("cost")
-    if type(cost) in (int, float) and 0 <= cost < 1e9:
-        call.cost = float(cost)
-    elif cost is not None:
-        unusable.append("cost")
-    counts = _token_counts(value.get("tokens") or 0)
-    if all(type(count) in (int, float) and 0 <= count <= gateway.MOST_TOKENS for count in counts):
-        call.input_tokens, call.output_tokens = map(round, counts)
-    else:
-        unusable.append("tokens")
-    return unusable
-
-
-def _token_counts(tokens: Any) -> tuple[Any, Any]:
-    """One number, or the two under the names that common clients use."""
-    if not isinstance(tokens, dict):
-        return 0, tokens
-    for sent, received in (
-        ("input", "output"),
-        ("input_tokens", "output_tokens"),
-        ("prompt_tokens", "completion_tokens"),
-    ):
-        with suppress(KeyError):
-            return tokens[sent], tokens[received]
-    return None, None

@@ -133,11 +133,18 @@ def steps(messages: list[Message], call: Call, longest: int) -> list[dict[str, s
         answered = waiting.pop(message.get("tool_call_id", ""), None)
         if answered:
             answered["result"] = _shown_result(answered["name"], text_of(message), longest)
-    return found + [brief(step, longest) for step in call.steps if not step.get("prompt")]
+    return found + [brief(step, longest) for step in call.steps if not _is_model_call(step, call)]
+
+
+def _is_model_call(step: dict[str, Any], call: Call) -> bool:
+    """It names a prompt, under `prompt` or as its own name. A tool of that name has `arguments`."""
+    prompts = ["main", *(message.get("name") for message in call.messages if message["role"] == "system")]
+    has_prompts_name = bool(step.get("name")) and step["name"] in prompts
+    return bool(step.get("prompt")) or (has_prompts_name and "arguments" not in step)
 
 
 def brief(step: dict[str, Any], longest: int) -> dict[str, str]:
-    """A step that a target reported, in the form of Ratchet's own. One that names a prompt is no tool call."""
+    """A step that a target reported, in the form of Ratchet's own."""
     if isinstance(step.get("function"), dict):
         step = step | step["function"]
     result = _first_of(step, "result", "output")

@@ -86,9 +86,8 @@ class Check:
             if _path(self.file) not in files:
                 return False
             reply = files[_path(self.file)]
-        texts = {"reply": [reply], "file names": files, "tool names": tools, "calls": [calls]}[
-            self.rules.reads
-        ]
+        readable = {"reply": [reply], "file names": files, "tool names": tools, "calls": [calls]}
+        texts = readable[self.rules.reads]
         values = (self.value, *self.others)
         matched = any(self.rules.matches(self, text, value) for text in texts for value in values)
         return matched != self.negate

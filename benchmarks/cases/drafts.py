@@ -19,6 +19,8 @@ from harness.validation import checked
 
 LONGEST_CASE = 200_000
 MOST_VARIABLES = 200
+# Columns of these names add to the input, and are not another name for it.
+BESIDE_INPUT = ("instruction", "context", "passage", "choices", "options")
 # In any letter case, and with or without a space, hyphen or underscore between the words.
 PRIVATE_NAME = re.compile(
     "expected(answer|output|reply|response|calls|toolcalls)?|correctanswer|groundtruth|ideal|rubric|gradingnotes"
@@ -103,8 +105,11 @@ class Draft:
             raise RatchetError("A variable or a tool result holds something that is not text or JSON.")
         if len(self.vars) > MOST_VARIABLES:
             raise RatchetError(f"A case may have at most {MOST_VARIABLES} variables.")
-        for name in filter(is_private, self.vars):
-            raise RatchetError(f"“{name}” cannot be a variable, since the agent must never see the answer.")
+        private = [name for name in self.vars if is_private(name)]
+        if private:
+            raise RatchetError(
+                f"“{private[0]}” cannot be a variable, since the agent must never see the answer."
+            )
         if canned_results(self.tool_results) != self.tool_results:
             raise RatchetError("Each tool result needs `name`, `arguments` and `result`.")
 

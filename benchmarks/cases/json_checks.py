@@ -95,7 +95,7 @@ def named_call(item: Any, what: str, *more_keys: str) -> ToolCall:
 
 def calls_problem(steps: str, expected: str, *, in_order: bool, match_case: bool = False) -> str:
     """Each expected call needs a call of its own that has its arguments. Others may come too, unless none is expected."""
-    made = [(step["name"], parsed(step["arguments"] or "{}")) for step in json.loads(steps)]
+    made = [(step["name"], _arguments(step["arguments"])) for step in json.loads(steps)]
     wanted = expected_calls(parsed(expected))
     if made and not wanted:
         return f"It called {trim(made[0][0], 80)}, and should have called nothing."
@@ -114,6 +114,12 @@ def calls_problem(steps: str, expected: str, *, in_order: bool, match_case: bool
     if in_order and fits[unmet]:
         return f"It did not call {call} in its turn."
     return f"It did not call {call}."
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    """A step whose input is plain text has no named arguments."""
+    given = parsed(text)
+    return given if isinstance(given, dict) else {}
 
 
 def _first_out_of_order(fits: list[list[int]]) -> int | None:

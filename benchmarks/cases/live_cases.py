@@ -1,8 +1,11 @@
 """Turn a poor live reply into a benchmark case."""
 
+from typing import Any
+
 from django.db import transaction
 
 from agents.models import Reply
+from agents.runtime.prompt import all_variables
 from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft, is_private
 from benchmarks.cases.models import Case
@@ -20,10 +23,18 @@ def from_reply(reply: Reply) -> Case:
     if score:
         text += f" It avoids this weakness of an earlier reply: {score.rationale}"
     context = [turn for turn in reply.context if turn["role"] in ("user", "assistant") and turn["content"]]
-    values = {name: value for name, value in reply.vars.items() if not is_private(name)}
-    draft = Draft(reply.message, Rubric(criteria=[Criterion(text, 10)]), context, tags=["live"], vars=values)
+    draft = Draft(
+        reply.message, Rubric(criteria=[Criterion(text, 10)]), context, tags=["live"], vars=_variables(reply)
+    )
     benchmark, _ = reply.agent.benchmarks.get_or_create(name=BENCHMARK)
     existing = benchmark.cases().filter(fingerprint=draft.fingerprint).first()
     if existing:
         return existing
     return revisions.add(benchmark, draft)
+
+
+def _variables(reply: Reply) -> dict[str, Any]:
+    """A client's metadata may also hold such things as a request's id. Only a target could have a use for those."""
+    named = {part for name in all_variables(reply.version.files) for part in (name, name.partition(".")[0])}
+    wanted = [name for name in reply.vars if name in named or reply.agent.target]
+    return {name: reply.vars[name] for name in wanted if not is_private(name)}

@@ -1,6 +1,6 @@
 """Whether a version quotes a case."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 
 import regex
@@ -41,22 +41,37 @@ class Quotes:
     def among(self, cases: QuerySet[Case], splits: Collection[str]) -> set[int]:
         """The ids of the quoted cases in these splits.
 
-        One with variables is quoted by its whole text, or by its input or a value that no other case has.
+        One with variables is quoted by its whole text, or by a part that gives it away.
         """
-        distinct = cases.exclude(vars={}).values_list("fingerprint", "input", "vars")
-        parts = {fingerprint: _parts(text, values) for fingerprint, text, values in distinct.iterator()}
-        uses = Counter(part for own in parts.values() for part in own)
+        telling = _telling_parts(cases.exclude(vars={}))
         quoted = set()
         rows = cases.filter(split__in=splits).values_list("pk", "fingerprint", "input", "vars")
         for pk, fingerprint, text, values in rows.iterator():
-            telling = [part for part in parts.get(fingerprint, ()) if uses[part] == 1]
-            if any(part in self for part in [variables.described(text, values), *telling]):
+            parts = [variables.described(text, values), *telling.get(fingerprint, ())]
+            if any(part in self for part in parts):
                 quoted.add(pk)
         return quoted
 
 
-def _parts(text: str, values: variables.Vars) -> set[str]:
-    return {fold(as_text(part)) for part in [text, *values.values()]} - {""}
+def _telling_parts(cases: QuerySet[Case]) -> dict[str, set[str]]:
+    """By fingerprint: an input or a value that no other case has, and an input whose answer is always the same."""
+    holders: dict[str, set[str]] = defaultdict(set)
+    answers: dict[str, set[str]] = defaultdict(set)
+    for fingerprint, text, values, expected in cases.values_list(
+        "fingerprint", "input", "vars", "expected"
+    ).iterator():
+        parts = [fold(as_text(part)) for part in [text, *values.values()]]
+        for part in filter(None, parts):
+            holders[part].add(fingerprint)
+        # Where variables stand in for the input, the longest is taken for it.
+        answers[fold(text) or max(parts, key=len)].add(fold(expected))
+    telling = defaultdict(set)
+    for part, fingerprints in holders.items():
+        has_one_answer = len(answers[part]) == 1 and "" not in answers[part]
+        if len(fingerprints) == 1 or has_one_answer:
+            for fingerprint in fingerprints:
+                telling[fingerprint].add(part)
+    return telling
 
 
 def _words(text: str) -> list[str]:

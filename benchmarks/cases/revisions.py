@@ -1,7 +1,6 @@
 """Changes to a benchmark's cases. Each makes a new revision and leaves the old rows as they were."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,8 +10,8 @@ from agents.models import Agent
 from agents.models.agent import check_name
 from benchmarks.cases import splits
 from benchmarks.cases.drafts import Draft
+from benchmarks.cases.matching import pair_up
 from benchmarks.cases.models import Benchmark, Case
-from benchmarks.cases.rubric import Rubric
 from harness.errors import RatchetError
 from harness.text import count, fold
 
@@ -170,7 +169,7 @@ def merge(
         if not is_new and runs != benchmark.runs:
             notes.append(f"Runs per case went from {benchmark.runs} to {runs}.")
         benchmark.set_runs(runs)
-    pairs = _pair_up(list(benchmark.cases()), drafts, by_key)
+    pairs = pair_up(list(benchmark.cases()), drafts, by_key)
     changed = [(old, new) for old, new in pairs if not old or new != old.draft()]
     remove = [old for old, _ in changed if old]
     if remove:
@@ -194,7 +193,7 @@ def merge(
 
 def would_replace(benchmark: Benchmark, drafts: Sequence[Draft], *, by_key: bool = False) -> str:
     """The cases that a merge would change, in words."""
-    pairs = _pair_up(list(benchmark.cases()), drafts, by_key)
+    pairs = pair_up(list(benchmark.cases()), drafts, by_key)
     return _listed([old for old, new in pairs if old and new != old.draft()])
 
 
@@ -203,83 +202,3 @@ def _listed(cases: list[Case]) -> str:
     if len(cases) > KEYS_LISTED:
         return f"{keys} and {len(cases) - KEYS_LISTED:,} more"
     return keys
-
-
-def _pair_up(present: list[Case], drafts: Sequence[Draft], by_key: bool) -> list[tuple[Case | None, Draft]]:
-    """Each case as it is and as it should be: first those of the drafts, then duplicates that move with them."""
-    fingerprints = [draft.fingerprint for draft in drafts]
-    olds = _counterparts(present, drafts, fingerprints, by_key)
-    homes = _home_splits(present, drafts, fingerprints)
-    pairs: list[tuple[Case | None, Draft]] = []
-    for old, draft, fingerprint in zip(olds, drafts, fingerprints, strict=True):
-        if old:
-            new = replace(_updated(old, draft), split=homes.get(fingerprint, old.split))
-        else:
-            new = replace(draft, split=homes.get(fingerprint, ""))
-        pairs.append((old, new))
-    matched = {old.pk for old in olds if old}
-    for case in present:
-        home = homes[case.fingerprint]
-        if case.pk not in matched and case.split != home:
-            pairs.append((case, _moved(case, home)))
-    return pairs
-
-
-def _home_splits(present: list[Case], drafts: Sequence[Draft], fingerprints: list[str]) -> dict[str, str]:
-    """Duplicates stay together: in the split that the file first names for them, or else where they are."""
-    current = {case.fingerprint: case.split for case in present}
-    named: dict[str, str] = {}
-    for fingerprint, draft in zip(fingerprints, drafts, strict=True):
-        if draft.split:
-            named.setdefault(fingerprint, draft.split)
-    return current | named
-
-
-def _counterparts(
-    present: list[Case], drafts: Sequence[Draft], fingerprints: list[str], by_key: bool
-) -> list[Case | None]:
-    keyed = {}
-    if by_key:
-        keyed = {case.key: case for case in present}
-    olds = [keyed.pop(draft.key, None) for draft in drafts]
-    taken = {old.pk for old in olds if old}
-    waiting: dict[str, list[Case]] = defaultdict(list)
-    for case in reversed(present):
-        if case.pk not in taken:
-            waiting[case.fingerprint].append(case)
-    for position, fingerprint in enumerate(fingerprints):
-        if not olds[position] and waiting.get(fingerprint):
-            olds[position] = waiting[fingerprint].pop()
-    # The same file may have been imported before its columns were variables.
-    if not any(case.vars for case in present):
-        for position, draft in enumerate(drafts):
-            earlier = draft.vars and not olds[position] and waiting.get(replace(draft, vars={}).fingerprint)
-            if earlier:
-                olds[position] = earlier.pop()
-    return olds
-
-
-def _updated(old: Case, draft: Draft) -> Draft:
-    """What the file does not speak of, such as criteria added in the browser, stays."""
-    answer = draft.rubric.expected
-    if draft.rubric == Rubric.expecting(answer) or _gives_only_the_answer(draft.rubric, old.rubric):
-        rubric = old.rubric.with_expected(answer)
-    else:
-        checks = draft.rubric.checks or old.rubric.checks
-        criteria = draft.rubric.criteria or old.rubric.criteria
-        rubric = Rubric(checks, criteria)
-    return replace(
-        draft,
-        key=old.key,
-        rubric=rubric,
-        tags=draft.tags or old.tags,
-        attachments=draft.attachments or old.attachments,
-    )
-
-
-def _gives_only_the_answer(new: Rubric, old: Rubric) -> bool:
-    """By fields or for the scorer, as the case has it already."""
-    answer = new.answer_check
-    if answer is None or old.answer_check is None or len(new.items) > 1 or answer.others:
-        return False
-    return answer.kind == old.answer_check.kind and (answer.kind == "fields" or answer.is_for_scorer)

@@ -26,6 +26,7 @@ def unconfirmed(evaluation: Evaluation) -> QuerySet[Run]:
 
 def reopen(runs: QuerySet[Run]) -> Reopened:
     """Have the next `measure` make them afresh."""
+    Evaluation.objects.filter(pk__in=runs.values("evaluation")).update(is_full=False)
     return Reopened(
         runs=runs.update(state=Run.State.PENDING, trace=None, score=None, marks=[], was_rerun=True)
     )

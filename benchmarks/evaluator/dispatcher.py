@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 
@@ -12,7 +12,7 @@ from agents.caps import Caps
 from agents.runtime.targets import OwnLoop, target_for
 from benchmarks.evaluator import target_revisions
 from benchmarks.evaluator.attempt import Attempt, Setup, attempt_async
-from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run
+from benchmarks.evaluator.models import OTHER_REVISION, UNANSWERED, Evaluation, Run
 from benchmarks.evaluator.run_queue import RunQueue
 from benchmarks.evaluator.scorers import ModelJudge, scorers_for
 from harness.errors import RatchetError
@@ -103,7 +103,7 @@ class Dispatcher:
                 self.reason_to_stop = RatchetError(
                     f"The target is now at revision “{revision}”. Start a new job."
                 )
-                finished = []
+                finished = [(run, _set_aside(result)) for run, result in finished]
             self.run_queue.save(finished)
             if self.allowance and self.allowance.is_spent:
                 self.run_queue.runs(Run.State.PENDING).update(state=Run.State.SKIPPED)
@@ -174,3 +174,9 @@ def _earlier_reply(run: Run) -> Call | None:
     if run.trace and run.trace.finish_reason not in UNANSWERED and not run.trace.has_hidden_parts:
         return run.trace.as_call()
     return None
+
+
+def _set_aside(result: Attempt) -> Attempt:
+    """Its calls are traced and paid for, but its reply is neither scored nor reused."""
+    calls = [replace(call, finish_reason=OTHER_REVISION) for call in result.agent_calls]
+    return Attempt(calls, result.judge_calls, error="The reply came from another revision of the target.")

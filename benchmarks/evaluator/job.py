@@ -7,7 +7,7 @@ from django.db.models import F
 
 from agents.models import Version
 from benchmarks.cases.splits import SPLITS
-from benchmarks.evaluator import case_variables, helpers, reuse, target_revisions, totals
+from benchmarks.evaluator import case_variables, crashes, helpers, reuse, target_revisions, totals
 from benchmarks.evaluator.dispatcher import Dispatcher, LossBudget
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness.errors import RatchetError
@@ -33,6 +33,7 @@ class EvaluateParams(SeriesParams):
     evaluation: int
     # The proposal whose approval started it.
     proposal: int | None = None
+    reruns_crashes: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,8 +44,11 @@ class Measured(Record):
 
 
 def run(work: Work) -> JobResult:
-    evaluation = Evaluation.objects.get(pk=EvaluateParams.read(work.params).evaluation)
+    params = EvaluateParams.read(work.params)
+    evaluation = Evaluation.objects.get(pk=params.evaluation)
     _move(evaluation, target_revisions.settle(work, evaluation.series))
+    if params.reruns_crashes:
+        work.atomic_step("Find the crashes", lambda: _reopen_crashes(evaluation), key="find-crashes")
     name = f"Evaluate {evaluation.version}"
     work.step(name, lambda: measure(work, evaluation, SPLITS, name), key="evaluate")
     evaluation.refresh_from_db()
@@ -59,6 +63,14 @@ def run(work: Work) -> JobResult:
     if evaluation.why_unreliable:
         summary = f"{evaluation.version} has no result on {evaluation.series.benchmark.name}: {evaluation.why_unreliable}."
     return JobResult(summary=summary, link=evaluation.get_absolute_url())
+
+
+def _reopen_crashes(evaluation: Evaluation) -> crashes.Reopened:
+    """Only if they can be made again, since their scores are gone from here on."""
+    outdated = evaluation.series.why_outdated()
+    if outdated:
+        raise RatchetError(f"{outdated} Evaluate both versions again.")
+    return crashes.reopen(crashes.unconfirmed(evaluation))
 
 
 def _move(evaluation: Evaluation, series: Series) -> None:

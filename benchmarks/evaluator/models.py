@@ -16,8 +16,9 @@ from harness.llm.calls import UNSCORED_CRASH
 from harness.stats import coverage
 from harness.text import count, digest
 
+OTHER_REVISION = "other revision"
 # The finish reasons of a trace that holds no reply to mark.
-UNANSWERED = ("", "content_filter", UNSCORED_CRASH)
+UNANSWERED = ("", "content_filter", UNSCORED_CRASH, OTHER_REVISION)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import Endpoint
 from harness.programs import calling
 from harness.programs.program import Runnable
+from harness.secrets import scrub_error
 from harness.text import as_text, trim
 
 # {"points": ..., "reason": ...}, as `Run.marks` stores it.
@@ -113,13 +114,16 @@ def _read_score(value: Any) -> tuple[float, str]:
     feedback = ""
     if isinstance(value, dict):
         score = value.get("score")
-        feedback = trim(as_text(value.get("feedback")), LONGEST_FEEDBACK)
+        feedback = as_text(value.get("feedback"))
+        unused = sorted(value.keys() - {"score", "feedback"})
+        if unused:
+            feedback += f" (Ratchet did not use the scorer's {', '.join(unused)}.)"
     if not isinstance(score, int | float) or not 0 <= score <= 1:
         raise RatchetError(
-            f"The scorer returned {trim(json.dumps(value), 200)}. "
+            f"The scorer returned {trim(scrub_error(json.dumps(value)), 200)}. "
             'It must return true or false, a number from 0 to 1, or {"score": …, "feedback": …}.'
         )
-    return float(score), feedback
+    return float(score), trim(scrub_error(feedback), LONGEST_FEEDBACK).strip()
 
 
 @dataclass(frozen=True)

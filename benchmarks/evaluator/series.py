@@ -43,22 +43,22 @@ class Series(models.Model):
         if self.imported_as:
             return f"{self.model}, imported"
         name = self.model
-        target = self.programs.get("target")
-        if target:
-            name = f"{target['label']} ({target.get('revision', target['digest'][:4])}) with {name}".removesuffix(
-                " with "
-            )
+        if "target" in self.programs:
+            name = " with ".join(filter(None, [self._program_name("target"), self.model]))
         if "mcp" in self.programs:
-            name += f" with {self.programs['mcp']['label']}"
+            name += f" with {self._program_name('mcp')}"
         if "scorer" in self.programs:
-            name += (
-                f", scored by {self.programs['scorer']['label']} ({self.programs['scorer']['digest'][:4]})"
-            )
+            name += f", scored by {self._program_name('scorer')}"
         if self.tools:
             name += f" with {count(len(self.tools), 'tool')}"
         if self.judge_model:
             name += f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
         return f"{name}, revision {self.revision}"
+
+    def _program_name(self, role: str) -> str:
+        stamp = self.programs[role]
+        state = stamp.get("revision") or stamp["digest"][:4]
+        return f"{stamp['label']} ({state})"
 
     @classmethod
     def current(cls, benchmark: Benchmark) -> "Series":
@@ -66,6 +66,8 @@ class Series(models.Model):
         cases = benchmark.cases()
         if not cases.exists():
             raise RatchetError(f"{benchmark.name} has no cases yet. Add or import some first.")
+        if agent.target:
+            agent.refresh_from_db(fields=["target_revision"])  # A worker may just have learnt it.
         _refuse_unless_programs_can_run(benchmark)
         series = cls(
             benchmark=benchmark,

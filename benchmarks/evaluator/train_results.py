@@ -9,7 +9,6 @@ from django.db.models import F
 from django.db.models.functions import Substr
 
 from agents import variables
-from benchmarks.cases.rubric import Rubric
 from benchmarks.cases.splits import TRAIN
 from benchmarks.evaluator.models import Evaluation, Run
 from harness.llm.calls import Message
@@ -55,41 +54,36 @@ def lessons(evaluation: Evaluation, only: Collection[int] = ()) -> list[Lesson]:
     if only:
         runs = runs.filter(case__in=only)
     # A fingerprint is a hash, so a cut in this order is a fair sample.
-    rows = runs.order_by("case__fingerprint", "case_id", F("score").asc()).values_list(
-        "case_id",
-        "case__input",
-        "case__context",
-        "case__expected",
-        "case__tags",
-        Substr("trace__reply", 1, LONGEST_REPLY),
-        "trace__finish_reason",
-        "score",
-        "case__points",
-        "trace",
-        "case__vars",
-        "case__rubric_json",
-        "case__tool_results",
-        "marks",
+    rows = runs.order_by("case__fingerprint", "case_id", F("score").asc()).select_related("case")
+    rows = rows.defer("case__attachments").annotate(
+        reply=Substr("trace__reply", 1, LONGEST_REPLY), finish_reason=F("trace__finish_reason")
     )
     worst: dict[int, Lesson] = {}
-    for pk, text, context, expected, tags, reply, finish, score, points, trace, *more in rows[:MOST_RUNS]:
-        if pk not in worst:
-            cut_off = finish == "length" or len(reply) == LONGEST_REPLY
-            worst[pk] = Lesson(
-                text, context, expected, tags, reply, cut_off, score or 0, points, trace, **_details(*more)
-            )
+    for run in rows[:MOST_RUNS]:
+        if run.case_id not in worst:
+            worst[run.case_id] = _lesson(run)
     return list(worst.values())
 
 
-def _details(values: Any, rubric: Any, tool_results: Any, marks: Any) -> dict[str, Any]:
-    checks = Rubric.from_json(rubric).checks
-    calls = next((check.value for check in checks if check.rules.reads == "calls" and not check.negate), "")
-    return {
-        "vars": values,
-        "expected_calls": calls,
-        "uses_tools": bool(tool_results) or calls not in ("", "[]"),
-        "feedback": next((mark["reason"] for mark in marks if mark.get("by") == "scorer"), ""),
-    }
+def _lesson(run: Any) -> Lesson:
+    case = run.case
+    wanted = [check for check in case.rubric.checks if check.rules.reads == "calls" and not check.negate]
+    calls = wanted[0].value if wanted else ""
+    return Lesson(
+        input=case.input,
+        context=case.context,
+        expected=case.expected,
+        tags=case.tags,
+        reply=run.reply,
+        cut_off=run.finish_reason == "length" or len(run.reply) == LONGEST_REPLY,
+        score=run.score or 0,
+        points=case.points,
+        trace_id=run.trace_id,
+        vars=case.vars,
+        expected_calls=calls,
+        uses_tools=bool(case.tool_results) or calls not in ("", "[]"),
+        feedback=next((mark["reason"] for mark in run.marks if mark.get("by") == "scorer"), ""),
+    )
 
 
 def diagnose(studied: list[Lesson]) -> str:

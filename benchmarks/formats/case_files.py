@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents.variables import Vars, braced, missing
+from agents.variables import Vars, braced, missing, names_in
 from benchmarks.cases.checks import Check
-from benchmarks.cases.drafts import Draft, canned_results
+from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
-from benchmarks.formats import columns, promptfoo, prose
+from benchmarks.formats import columns, promptfoo, prose, structured_cells
 from benchmarks.formats.columns import OWN, Mapping
-from benchmarks.formats.marking import Marking, calls_checks
+from benchmarks.formats.marking import Marking
 from benchmarks.formats.records import Record, records_of
 from benchmarks.formats.statements import statement
 from benchmarks.formats.tables import is_grid, read_rows
@@ -83,12 +83,14 @@ class CaseFile:
             return columns.is_known(cell) or bool(is_wanted)
 
         rows = read_rows(data, name, is_known, sheet)
-        self.records = records_of(rows, asked, needs_no_answer=self.marking.needs_no_answer)
+        self.records = records_of(rows, asked, in_prompt, needs_no_answer=self.marking.needs_no_answer)
         self.from_promptfoo = any(record.is_promptfoo for record in self.records)
         names = dict.fromkeys(column for record in self.records for column in record.values)
         self.is_ours = OWN in names
         self.columns = [c for c in names if c != OWN and not promptfoo.is_assertion_column(c)]
-        self.guess = columns.guess(self.columns, variables=self.from_promptfoo, in_prompt=in_prompt)
+        guess = columns.guess(self.columns, variables=self.from_promptfoo, in_prompt=in_prompt)
+        self.guess = structured_cells.without_lookalikes(guess, self.records)
+        self.withheld: set[str] = set()
 
     def unused(self, mapping: Mapping) -> list[str]:
         return [column for column in self.columns if column not in mapping.used]
@@ -116,7 +118,10 @@ class CaseFile:
 
     def notes(self, mapping: Mapping, drafts: list[Draft]) -> list[str]:
         """What a person should know about the variables before they rely on these cases."""
-        notes = []
+        notes = [
+            f"“{name}” in vars holds the answer, so the agent does not get it."
+            for name in sorted(self.withheld)
+        ]
         for column in mapping.vars:
             if column not in mapping.variables:
                 notes.append(f"The column {column} holds the answer or the rubric, so it fills no variable.")
@@ -131,27 +136,33 @@ class CaseFile:
                 )
         return notes
 
-    def _vars(self, values: dict[str, Any], mapping: Mapping) -> Vars:
-        given = _structured(values.get(mapping.vars_object), mapping.vars_object) or {}
-        if not isinstance(given, dict):
-            raise RatchetError(f'Its {mapping.vars_object} must be an object, such as {{"customer": "Kim"}}.')
-        found = {
-            columns.variable_for(str(key), self.in_prompt) or str(key): value for key, value in given.items()
-        }
+    def _vars(self, record: Record, mapping: Mapping) -> tuple[Vars, Vars]:
+        """The case's variables, and those of its `vars` that hold the answer, which only its assertions may use."""
+        values = record.values
+        given = structured_cells.variables(values.get(mapping.vars_object))
+        found = {}
+        answers = {}
+        for key, value in given.items():
+            name = columns.variable_for(str(key), self.in_prompt) or str(key)
+            if _holds_the_answer(str(key), value, record, mapping):
+                answers[str(key)] = value
+            elif value is not None:
+                found[name] = value
         for column in mapping.variables:
             value = values.get(column, "" if is_grid(self.name) else None)
             if value is not None:
                 found[columns.variable_for(column, self.in_prompt) or column] = value
-        return {name: value for name, value in found.items() if value is not None}
+        return found, answers
 
     def _draft(self, record: Record, mapping: Mapping, problems: list[str]) -> Draft:
         if record.unreadable:
             raise RatchetError(record.unreadable[0].upper() + record.unreadable[1:])
         values = record.values
-        variables = self._vars(values, mapping)
+        variables, answers = self._vars(record, mapping)
+        self.withheld.update(answers)
         asserted = promptfoo.Assertions()
         for assertion in record.assertions:
-            asserted.add(assertion, variables | values)
+            asserted.add(assertion, answers | variables | values)
         problems += asserted.unsupported
         *context, last = statement({column: values.get(column) for column in mapping.input})
         rubric = _rubric(values, mapping, asserted)
@@ -165,9 +176,7 @@ class CaseFile:
             split=SPLIT_NAMES.get(split, split),
             key=as_text(values.get(mapping.key)).strip(),
             vars=variables,
-            tool_results=canned_results(
-                _structured(values.get(mapping.tool_results), mapping.tool_results) or []
-            ),
+            tool_results=structured_cells.tool_results(values.get(mapping.tool_results)),
         )
         if values.get(OWN):
             draft = _with_own(draft, values[OWN])
@@ -188,22 +197,15 @@ def _rubric(values: dict[str, Any], mapping: Mapping, asserted: promptfoo.Assert
     text = as_text(values.get(mapping.rubric))
     if text.strip():
         criteria.append(Criterion(text, prose.maximum(text)))
-    calls = calls_checks(_calls_cell(values.get(mapping.expected_calls)), values.get(mapping.ordered))
+    calls = structured_cells.calls_checks(values.get(mapping.expected_calls), values.get(mapping.ordered))
     return Rubric(_expected(expected) + calls + asserted.checks, criteria + asserted.criteria)
 
 
-def _structured(value: Any, column: str) -> Any:
-    """A spreadsheet's cell holds a list or an object as JSON. A blank one is None."""
-    if not isinstance(value, str):
-        return value
-    return parse_json(value, f"Its {column}") if value.strip() else None
-
-
-def _calls_cell(value: Any) -> Any:
-    """A cell may also just list the tools' names."""
-    if isinstance(value, str) and not value.lstrip().startswith(("[", "{")):
-        return _tags(value) or None
-    return _structured(value, "expected calls")
+def _holds_the_answer(name: str, value: Any, record: Record, mapping: Mapping) -> bool:
+    if not columns.is_answer(name):
+        return False
+    is_asserted = name in names_in(as_text(record.assertions))
+    return is_asserted or as_text(value) == as_text(record.values.get(mapping.expected))
 
 
 def _expected(value: Any) -> list[Check]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from benchmarks.cases.drafts import is_private
+from benchmarks.cases.drafts import BESIDE_INPUT, is_private
 from harness.errors import RatchetError
 
 # Where a file has several names for one role, the first of each list wins. Among the rest it is ambiguous.
@@ -24,8 +24,6 @@ NAMES = {
     "tool_results": ["tool results"],
     "expected_calls": ["expected calls", "expected tool calls"],
 }  # fmt: skip
-# These add to the input, and are not another name for it.
-BESIDE_INPUT = ("instruction", "context", "passage", "choices", "options")
 # Beside expected calls, these say whether their order counts.
 ORDERED = ("ordered", "in order", "calls in order")
 # Names that outrank `output` and `response`, which may be what some model once said.
@@ -164,3 +162,8 @@ def find(columns: list[str], wanted: str) -> str:
 
 def is_input_or_answer(column: str) -> bool:
     return any(plain(column) in NAMES[role] for role in ("input", "expected", "rubric", "expected_calls"))
+
+
+def is_answer(name: str) -> bool:
+    """Whether a column or a variable is named as an expected answer or a rubric is."""
+    return len(name) > 1 and plain(name) in (*NAMES["expected"], *NAMES["rubric"])

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from benchmarks.cases import json_checks
 from benchmarks.cases.checks import Check
@@ -12,8 +11,7 @@ from harness.errors import RatchetError
 from harness.text import as_text
 
 MATCHES = {"equals": "As a whole", "fields": "Field by field, one point each"}
-YES = ("true", "yes", "y", "1", "x")
-NO = ("", "false", "no", "n", "0")
+CASES_READ = 1000
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,14 @@ class Marking:
 
     @classmethod
     def like(cls, benchmark: Benchmark | None) -> "Marking":
-        """Cases that join a benchmark are marked as its first case is."""
+        """Cases that join a benchmark are marked in whatever way all of its cases are."""
         if benchmark is None:
             return cls()
-        first = benchmark.cases().first()
-        values = {check.kind: check.value for check in first.rubric.checks} if first else {}
-        return cls(
-            has_scorer=bool(benchmark.scorer), has_fields="fields" in values, schema=values.get("schema", "")
-        )
+        rubrics = [case.rubric for case in benchmark.cases().only("rubric_json")[:CASES_READ]]
+        answers = {rubric.answer_check.kind for rubric in rubrics if rubric.answer_check}
+        schemas = {_schema_of(rubric) for rubric in rubrics}
+        shared = schemas.pop() if len(schemas) == 1 else ""
+        return cls(schema=shared, has_scorer=bool(benchmark.scorer), has_fields=answers == {"fields"})
 
     @property
     def needs_no_answer(self) -> bool:
@@ -53,17 +51,5 @@ class Marking:
         return rubric.with_scorer() if self.has_scorer else rubric
 
 
-def calls_checks(given: Any, in_order: Any) -> list[Check]:
-    """`given` is the calls, or an object with `calls` and `ordered`. An empty list expects that nothing is called."""
-    if given is None:
-        return []
-    if isinstance(given, dict) and "calls" in given:
-        if given.keys() - {"calls", "ordered", "in_order"}:
-            raise RatchetError("Beside `calls`, the expected calls may have only `ordered`.")
-        in_order = given.get("ordered", given.get("in_order", in_order))
-        given = given["calls"]
-    answer = as_text(in_order).strip().casefold()
-    if answer not in YES + NO:
-        raise RatchetError("Say whether the calls must come in order with true or false.")
-    kind = "calls_in_order" if answer in YES else "calls"
-    return [Check(kind, as_text(json_checks.expected_calls(given)))]
+def _schema_of(rubric: Rubric) -> str:
+    return next((check.value for check in rubric.checks if check.kind == "schema" and not check.negate), "")

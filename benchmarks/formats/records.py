@@ -1,7 +1,7 @@
 """A file's rows with promptfoo's nesting undone, so that each is a set of columns."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,16 +29,18 @@ class Record:
     is_promptfoo: bool = False
 
 
-def records_of(rows: list[Row], asked: Collection[str], *, needs_no_answer: bool) -> list[Record]:
+def records_of(
+    rows: list[Row], asked: Collection[str], in_prompt: Sequence[str], *, needs_no_answer: bool
+) -> list[Record]:
     """`vars` is one more column beside an input or an answer. Alone, or with assertions, it is promptfoo's."""
     names = {column for row in rows for column in row.values}
+    asserts = not names.isdisjoint(ASSERTING)
+    if asserts:
+        names.discard("prompt")  # There it names one of promptfoo's prompts.
     has_own_columns = any(columns.is_input_or_answer(name) or columns.plain(name) in asked for name in names)
-    inner = {
-        str(name) for row in rows if isinstance(row.values.get("vars"), dict) for name in row.values["vars"]
-    }
-    holds_answer = any(is_private(name) or columns.plain(name) in asked for name in inner)
-    stands_alone = needs_no_answer and names.isdisjoint(ASSERTING) and not holds_answer
-    vars_are_ours = has_own_columns or stands_alone
+    vars_are_ours = has_own_columns or (needs_no_answer and not asserts)
+    if vars_are_ours and not asserts and not any(map(columns.is_answer, names)):
+        rows = [_with_answer_lifted(row, asked, in_prompt) for row in rows]
     spellings: dict[str, str] = {}
     records = []
     for row in rows:
@@ -50,6 +52,23 @@ def records_of(rows: list[Row], asked: Collection[str], *, needs_no_answer: bool
         except RatchetError as reason:
             records.append(Record(row.place, {}, unreadable=str(reason), is_promptfoo=not vars_are_ours))
     return records
+
+
+def _with_answer_lifted(row: Row, asked: Collection[str], in_prompt: Sequence[str]) -> Row:
+    """For a file whose only answers are among its `vars`. They become columns, so the agent never gets them."""
+    given = row.values.get("vars")
+    if not isinstance(given, dict):
+        return row
+    lifted = {}
+    kept = {}
+    for key, value in given.items():
+        name = storable(str(key))
+        is_answer = columns.is_answer(name) and not columns.variable_for(name, in_prompt)
+        if is_answer or is_private(name) or columns.plain(name) in asked:
+            lifted[name] = value
+        else:
+            kept[name] = value
+    return Row(row.place, lifted | row.values | {"vars": kept})
 
 
 def _promptfoo_record(row: Row) -> Record:

@@ -6,7 +6,7 @@ from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator import crashes, target_revisions
 from benchmarks.evaluator.job import Measured, baseline, measure
 from benchmarks.evaluator.models import Evaluation, Series
-from benchmarks.verdicts import comparison, guards, pairing
+from benchmarks.verdicts import comparison, guards, pairing, reruns
 from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import ChallengeParams, ChallengeResult, Opened, Outcome, Resumed, Stopped
 from harness.jobs.budget import OverBudget
@@ -55,27 +55,11 @@ def challenge(
 
     stopped = Stopped.read(work.step(name, meet, key="compare")).stopped or ""
     if not stopped and before.series.target.target:
-        stopped = _rerun_crashes(work, before)
+        stopped = reruns.run_crashes_again(work, record)
     closed = work.atomic_step(
         "Give the verdict", lambda: _close(record, candidate, hypothesis, stopped), key="verdict"
     )
     return ChallengeResult.read(closed)
-
-
-def _rerun_crashes(work: Work, before: Evaluation) -> str:
-    """Right after the candidate's runs, so that the two meet the target in the same state. Return why it stopped."""
-    name = f"Run {before.subject}'s crashes again"
-    work.atomic_step(
-        f"Find {before.subject}'s crashes", lambda: crashes.reopen(crashes.of(before)), key="find-crashes"
-    )
-
-    def rerun() -> Measured | Stopped:
-        try:
-            return measure(work, before, [], name)
-        except OverBudget as stop:
-            return Stopped(stopped=str(stop))
-
-    return Stopped.read(work.step(name, rerun, key="rerun-crashes")).stopped or ""
 
 
 def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Opened:

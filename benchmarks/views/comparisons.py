@@ -57,7 +57,7 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
     return case_table(request, evidence) | {
         "challenge": record,
         "held_out": held_out,
-        "may_be_outage": crashes.unconfirmed(before).exists(),
+        "may_be_outage": crashes.unconfirmed(before).exists() and not before.series.why_outdated(),
         "ruling": holdout.ruling_on(record, held_out, after.label),
     }
 

@@ -2,7 +2,6 @@ from collections import defaultdict
 from typing import Any
 
 from django.core.paginator import Page
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -101,6 +100,4 @@ def retry_failed(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def rerun_crashes(request: HttpRequest, pk: int) -> HttpResponse:
     evaluation = get_object_or_404(Evaluation.visible(), pk=pk, version__number__isnull=False)
-    with transaction.atomic():
-        crashes.reopen(crashes.unconfirmed(evaluation))
-        return redirect(start.complete_once(evaluation))
+    return redirect(start.complete_once(evaluation, reruns_crashes=True))

@@ -6,9 +6,12 @@ from typing import Any
 from harness.errors import RatchetError
 from harness.programs import posting, processes
 from harness.programs.program import Returned, Runnable
-from harness.text import storable, storable_json
+from harness.secrets import scrub_error
+from harness.text import storable, storable_json, trim
 
-LONGEST_CRASH = 20_000
+# Of a traceback.
+MOST_LINES = 100
+LONGEST_LINE = 1000
 
 
 async def call(runnable: Runnable, value: Any) -> Returned:
@@ -17,10 +20,10 @@ async def call(runnable: Runnable, value: Any) -> Returned:
         returned = await posting.call(runnable, value)
     else:
         returned = await processes.call(runnable, value)
-    crash = returned.crash.strip()
-    if len(crash) > LONGEST_CRASH:
-        crash = "…\n" + crash[-LONGEST_CRASH:].partition("\n")[2]
-    returned = replace(returned, crash=storable(crash), printed=storable(returned.printed))
+    # Secrets go before anything is cut, since half of one would not be recognised.
+    crash = scrub_error(storable(returned.crash)).strip()
+    lines = [trim(line, LONGEST_LINE) for line in crash.splitlines()[-MOST_LINES:]]
+    returned = replace(returned, crash="\n".join(lines), printed=storable(returned.printed))
     try:
         return replace(returned, value=storable_json(returned.value, "What it returned"))
     except RatchetError as error:

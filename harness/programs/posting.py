@@ -12,6 +12,7 @@ from harness.llm.calls import ProgramError
 from harness.programs import kept
 from harness.programs.processes import LARGEST_ANSWER
 from harness.programs.program import Returned, Runnable
+from harness.secrets import scrub_error
 from harness.text import decode, parse_json, trim
 
 # The service, or something in front of it, is busy or down. Any other failure of the server is a crash.
@@ -59,7 +60,7 @@ class Client:
                 if len(body) > LARGEST_ANSWER:
                     raise RatchetError(f"Its answer is over {LARGEST_ANSWER // 2**20} MB.")
         if not response.is_success:
-            raise self._failure(response, trim(body.decode(errors="replace").strip(), 4000))
+            raise self._failure(response, trim(scrub_error(body.decode(errors="replace")).strip(), 4000))
         text = decode(bytes(body), "Its answer")
         if "json" in response.headers.get("Content-Type", ""):
             return parse_json(text, "Its answer")

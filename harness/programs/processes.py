@@ -24,6 +24,7 @@ START_SECONDS = 180
 LARGEST_ANSWER = 10 * 2**20
 # Of what one call prints, this many bytes of the start and of the end are kept.
 KEPT_AT_EACH_END = 10_000
+IN_WORDS = bytes(range(ord("!"), ord("~") + 1))
 
 
 class Output:
@@ -51,9 +52,9 @@ class Output:
         self._read()
         data = self.data
         if self.dropped:
-            # Whole lines only, since half of a secret would not be recognised and hidden.
-            start = data[:KEPT_AT_EACH_END].rpartition(b"\n")[0]
-            end = data[KEPT_AT_EACH_END:].partition(b"\n")[2]
+            # Whole words only, since half of a secret would not be recognised and hidden.
+            start = data[:KEPT_AT_EACH_END].rstrip(IN_WORDS)
+            end = data[KEPT_AT_EACH_END:].lstrip(IN_WORDS)
             left_out = self.dropped + len(data) - len(start) - len(end)
             data = start + f"\n… [{left_out:,} more bytes]\n".encode() + end
         self.data = bytearray()

@@ -25,6 +25,7 @@ LARGEST_SOURCE = 20 * 2**20
 HEADER = re.compile(r"(?P<name>[A-Za-z0-9_-]+) *: *(?P<value>[ -~]+)")
 VAULT_NAME = re.compile(r"\{\{ *(\w+) *\}\}")
 CARRIES_A_SECRET = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
+SCRIPT = re.compile(r"[\w./-]+\.(py|js|mjs|ts|jar|sh)")
 # With these, a program could read the expected answers and the vault.
 OWN_VARIABLES = re.compile(r"RATCHET_.*|DATABASE_URL|DJANGO_SETTINGS_MODULE|Q_CLUSTER_NAME")
 
@@ -70,8 +71,8 @@ class Program(Record):
         if self.is_url:
             return self.address.partition("?")[0]
         if self.folder:
-            words = [word for word in self.address.split()[:3] if not word.startswith("-")]
-            return " ".join(Path(word).name for word in words[:2])
+            command, *rest = self.address.split()[:2] or [""]
+            return " ".join(Path(word).name for word in [command, *filter(SCRIPT.fullmatch, rest)])
         return f"{self.path.name}:{self.function}"
 
     def fingerprint(self) -> str:

@@ -85,7 +85,9 @@ def test_a_schema_check_says_what_does_not_fit():
     }
 
 
-@pytest.mark.parametrize("schema", ['{"type": "text"}', "[]", '{"$ref": "other.json"}', '{"pattern": "("}'])
+@pytest.mark.parametrize(
+    "schema", ['{"type": "text"}', "[]", '{"total": 12}', '{"$ref": "other.json"}', '{"pattern": "("}']
+)
 def test_a_schema_that_cannot_work_or_would_be_fetched_is_refused(schema):
     with pytest.raises(RatchetError, match="The schema"):
         Check("schema", schema).validate()
@@ -156,3 +158,17 @@ def test_a_comparison_and_a_proposal_show_both_sides_on_the_cases_that_count(age
     evaluate(benchmark, edit(agent, "Be careful. Ticket 001 is about lost."))
     rows = owner.get("/agents/router/compare/?old=1&new=2").context["breakdown"].groups["label"]
     assert sum(row.cells[0].cases for row in rows) == 29
+
+
+def test_one_cases_schema_does_not_spread_when_its_file_is_imported_again(agent, command, tmp_path):
+    path = tmp_path / "c.yaml"
+    path.write_text(
+        "- {vars: {q: a}, assert: [{type: is-json, value: {type: object}}]}\n"
+        "- {vars: {q: b}, assert: [{type: equals, value: x}]}"
+    )
+    for _ in range(2):
+        command("import_benchmark", "router", path)
+    assert [[check.kind for check in case.rubric.checks] for case in Case.objects.all()] == [
+        ["schema"],
+        ["equals"],
+    ]

@@ -17,6 +17,7 @@ from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.cases.splits import SPLITS
 from benchmarks.formats import agent_archive, exports, folder_export, folder_import
 from benchmarks.formats.case_files import CaseFile, read_cases
+from benchmarks.formats.marking import Marking
 from benchmarks.models import Benchmark, Case
 from harness import archives
 from harness.errors import RatchetError
@@ -98,7 +99,7 @@ def test_an_answer_or_a_rubric_never_fills_a_variable(column):
 
 def test_an_answer_inside_vars_is_refused():
     with pytest.raises(RatchetError, match="“Expected_Output” cannot be a variable"):
-        read_cases(b'{"input": "Hi", "vars": {"Expected_Output": "x"}, "expected": "x"}', "c.json")
+        read_cases(b'{"input": "Hi", "vars": {"Expected_Output": "It is x"}, "expected": "x"}', "c.json")
 
 
 def test_variables_may_stand_in_for_the_input(agent, model, command, tmp_path):
@@ -121,12 +122,50 @@ def test_they_are_part_of_a_cases_identity_and_other_cases_keep_theirs():
     assert case(a="Kim ", b="x").fingerprint == case(b="x", a="kim").fingerprint
 
 
-def test_importing_a_file_again_gives_its_cases_their_variables(agent, command, tmp_path):
-    (tmp_path / "c.csv").write_text("input,customer,expected\nHello,Kim,refund")
-    command("import_benchmark", "router", tmp_path / "c.csv")
-    edit(agent, SERVE)
-    command("import_benchmark", "router", tmp_path / "c.csv")
-    assert Benchmark.objects.get().cases().get().vars == {"customer": "Kim"}
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("c.csv", "input,customer,context,expected\nHello,Kim,Note: late,refund"),
+        (
+            "c.yaml",
+            "- {vars: {customer: Kim, ticket: Hello, context: 'Note: late'}, assert: [{type: equals, value: x}]}",
+        ),
+    ],
+)
+def test_importing_a_file_again_gives_its_cases_their_variables(agent, command, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    command("import_benchmark", "router", tmp_path / name)
+    edit(agent, SERVE + " {{context}}")
+    command("import_benchmark", "router", tmp_path / name)
+    assert Benchmark.objects.get().cases().get().vars == {"customer": "Kim", "context": "Note: late"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"vars": {"topic": "sums", "answer": "4"}},
+        {"input": "Hi", "vars": {"topic": "sums", "gold": "4"}, "expected": "4"},
+        {
+            "input": "Hi",
+            "vars": {"topic": "sums", "answer": "4"},
+            "assert": [{"type": "equals", "value": "{{answer}}"}],
+        },
+    ],
+)
+def test_an_answer_among_the_vars_marks_the_case_and_is_kept_from_the_agent(row):
+    [draft] = CaseFile(json.dumps(row).encode(), "c.json", marking=Marking(has_scorer=True)).read().drafts
+    assert (draft.vars, draft.rubric.expected) == ({"topic": "sums"}, "4")
+
+
+def test_an_example_quotes_the_cases_that_share_its_question_and_its_answer(agent):
+    same = [case("Where is my parcel?", "lost", customer=name) for name in ("Kim", "Lee")]
+    differing = [case("What is my limit?", plan, plan=plan) for plan in ("free", "team")]
+    cases = make_benchmark(agent, same + differing).cases()
+    examples = [version_files.Example(draft.input, "x", draft.vars) for draft in (same[0], differing[0])]
+    quotes = Quotes(
+        agent.save_edit(agent.current, version_files.with_examples(agent.current.files, examples), "ada")
+    )
+    assert quotes.among(cases, SPLITS) == {saved.pk for saved in cases[:3]}
 
 
 def test_a_case_that_lacks_one_stops_every_job_before_any_call(agent, model):
@@ -207,7 +246,9 @@ def test_live_calls_give_them_and_a_missing_one_is_pointed_out(agent, api, model
     use_models(agent, judge_model="openai/judge")
     model.script("judge", live_marks(5))
     asked = {"model": "router", "messages": [{"role": "user", "content": "Hi"}]}
-    api.post("/v1/chat/completions", asked | {"metadata": {"customer": "Kim"}}, "application/json")
+    api.post(
+        "/v1/chat/completions", asked | {"metadata": {"customer": "Kim", "request": "r1"}}, "application/json"
+    )
     report = {
         "conversation": "c",
         "version": 2,

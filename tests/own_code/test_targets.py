@@ -147,7 +147,7 @@ def test_a_gain_through_a_function_is_proven_and_an_edit_of_its_file_outdates_it
     proposal = propose(agent, "Be careful.", benchmark)
     assert proposal.verdict == "proven" and not warnings.about_proposal(proposal)
     app.write(ROUTER + "\n    # Edited.")
-    assert "The target has changed" in start.why_outdated(proposal)
+    assert "The target has changed" in proposal.why_stale
     assert evaluate(benchmark).series != proposal.challenges.get().before.series
 
 
@@ -287,3 +287,91 @@ def test_a_missing_vault_entry_stops_a_job_before_it_starts(agent, benchmark, se
     at_url(agent, service.url, headers=["X-Key: {{APP}}"])
     with pytest.raises(RatchetError, match="needs APP"):
         start.evaluate(benchmark, agent.current)
+
+
+def test_a_prompt_that_the_app_fills_in_itself_does_not_reach_the_judge_either(agent, app, model):
+    files = {"prompts/answer.md": "Answer like a pirate would, from {{passages}} alone."}
+    agent.save_edit(agent.current, agent.current.files | files, "ada")
+    source = """
+        def run(case):
+            filled = case["prompts"]["answer"].replace("{{passages}}", "the atlas")
+            return {"reply": "Hi", "steps": [{"name": "answer", "input": "INNER"}, {"name": "llm", "input": filled}]}
+    """
+    app.as_target(agent, source)
+    use_models(agent, judge_model="openai/judge")
+    model.script("judge", marks(1))
+    evaluate(make_benchmark(agent, [Draft("Hello", Rubric(criteria=[Criterion("Polite")]))]))
+    [asked] = model.received("judge")
+    assert "the atlas" in asked.text and "pirate" not in asked.text and "INNER" not in asked.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "raise ValueError('x' * 280 + KEY)",
+        "return {'provider_error': 'x' * 985 + KEY}",
+        "return {'reply': 'a', 'steps': [{KEY: 1}]}",
+    ],
+)
+def test_no_part_of_a_secret_is_stored(agent, app, line):
+    Secret.store(agent, "CRM", "crm-8f3k2j9d-77aa01bc-0042")
+    app.as_target(agent, f"KEY = os.environ['CRM']\ndef run(case): {line}", env=["CRM"])
+    evaluation = evaluate(make_benchmark(agent, routing_cases(1)))
+    assert "crm-8f" not in str([*agent.traces.values(), *evaluation.runs.values()])
+
+
+def test_a_commands_label_holds_none_of_its_options():
+    assert Program(address="/bin/crm-server --token abc123", folder="/").label == "crm-server"
+    assert Program(address="python tools/server.py abc123", folder="/").label == "python server.py"
+
+
+def test_an_outage_that_outlasts_one_verdict_proves_nothing_in_the_next(agent, benchmark, app):
+    app.as_target(agent, "def run(case):\n  assert os.path.exists('up')\n  return case['input'].split()[-1]")
+    propose(agent, "Route the ticket, please.", benchmark)
+    (app.folder / "up").touch()
+    assert propose(agent, "Route the ticket now.", benchmark).verdict == "unproven"
+
+
+def test_a_crash_that_came_back_while_the_app_was_up_is_not_run_a_third_time(agent, benchmark, app):
+    app.as_target(
+        agent,
+        "def run(case):\n  log(case['prompt'])\n  assert 'careful' in case['prompt']\n  return 'refund'",
+    )
+    propose(agent, "Be careful.", benchmark)
+    propose(agent, "Be very careful.", benchmark)
+    assert app.calls.count("Route the ticket.") == 60
+
+
+def test_in_an_app_that_fails_by_itself_both_sides_get_the_second_try(agent, benchmark, app):
+    source = """
+        def run(case):
+            seen = os.path.exists("calls.jsonl") and json.dumps(case) in open("calls.jsonl").read()
+            log(case)
+            assert seen
+            return case["input"].split()[-1]
+    """
+    app.as_target(agent, source)
+    result = propose(agent, "Route the ticket, please.", benchmark).challenges.get().result
+    assert (result["before"], result["after"]) == (100, 100)
+
+
+def test_crashes_keep_their_scores_if_the_app_was_edited_before_they_could_run_again(
+    agent, benchmark, app, owner
+):
+    app.as_target(agent, "def run(case): 1 / 0")
+    evaluation = evaluate(benchmark)
+    app.write(ROUTER)
+    owner.post(f"/evaluations/{evaluation.pk}/crashes/")
+    assert "The target has changed" in finish(agent.jobs().first()).error
+    assert evaluation.runs.filter(state="scored").count() == 30
+
+
+def test_a_url_that_starts_to_report_a_revision_gets_a_new_series(agent, benchmark, service):
+    service.answer = lambda case: (200, "refund")
+    at_url(agent, service.url)
+    first = evaluate(benchmark)
+    service.answer = lambda case: (200, {"reply": "lost", "revision": "a"})
+    job = finish(start.evaluate(benchmark, agent.current, 1))
+    assert "now at revision “a”" in job.error and job.calls == 1
+    agent.refresh_from_db()
+    assert evaluate(benchmark).series != first.series

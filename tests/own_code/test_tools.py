@@ -13,7 +13,7 @@ from benchmarks.cases import json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
-from benchmarks.formats.case_files import read_cases
+from benchmarks.formats.case_files import CaseFile, read_cases
 from harness.errors import RatchetError
 from tests.forms import press, words
 from tests.helpers import calling, evaluate, finish, make_benchmark, results_in
@@ -198,3 +198,16 @@ def test_a_server_that_dies_or_is_gone_is_never_a_score(agent, app, server, comm
     assert [run.state for run in runs] == ["failed", "scored"]
     app.write("raise SystemExit('No licence')")
     assert "No licence" in finish(start.evaluate(benchmark, agent.current)).error
+
+
+def test_a_step_whose_input_is_plain_text_meets_a_call_that_is_expected_by_name():
+    assert Check("calls", '["search"]').passes("", calls='[{"name": "search", "arguments": "refund policy"}]')
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("variables", "x and y"), ("tool_results", "fine"), ("expected_tool_calls", "2")]
+)
+def test_a_column_that_only_has_one_of_these_names_is_left_unused(column, cell):
+    file = CaseFile(f"question,{column},answer\nHi,{cell},4".encode(), "c.csv")
+    assert file.read().accepted("c.csv") == [Draft("Hi", Rubric.expecting("4"))]
+    assert file.unused(file.guess) == [column]
