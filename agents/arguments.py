@@ -78,7 +78,7 @@ def with_version_options(files: Files, prompt: str | None, options: dict[str, An
 def add_program_options(parser: CommandParser, *, python: bool = True) -> None:
     if python:
         parser.add_argument(
-            "--python", default="", metavar="PATH", help="default: .venv beside the file, else python3"
+            "--python", default="", metavar="PATH", help="default: a .venv near the file, else python3"
         )
     parser.add_argument(
         "--header",

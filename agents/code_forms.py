@@ -16,7 +16,7 @@ def python_field() -> forms.CharField:
     return forms.CharField(
         required=False,
         max_length=1000,
-        help_text="For a function. Blank takes a .venv beside its file, or else python3.",
+        help_text="For a function. Blank takes a .venv near its file, or else python3.",
     )
 
 

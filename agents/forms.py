@@ -24,6 +24,7 @@ from harness.errors import RatchetError
 from harness.forms import TextArea
 from harness.jobs.models import Job
 from harness.secrets import unscrub
+from harness.text import parse_json, storable_json
 
 MODEL_HELP = "A litellm name such as openai/gpt-4o-mini, <provider>/<model> for a provider in Settings, or local/<hub id>."
 # A snapshot that held a file of this name would be taken for a whole agent.
@@ -235,6 +236,7 @@ class EditForm(VersionForm):
 
 
 class PlaygroundForm(MessageForm):
+    tool_results = optional_code(2, 'What the tools answer, as JSON: {"get_order": {"status": "shipped"}}')
     old = forms.ChoiceField(label="Left")
     new = forms.ChoiceField(label="Right")
 
@@ -244,3 +246,12 @@ class PlaygroundForm(MessageForm):
         fields: Any = self.fields
         fields["old"].choices = numbers
         fields["new"].choices = [("edit", "An unsaved edit"), *numbers]
+
+    def canned_results(self) -> list[dict[str, Any]]:
+        given = parse_json(self.cleaned_data["tool_results"] or "{}", "The tool results")
+        if not isinstance(given, dict):
+            raise RatchetError("Give the tool results as an object, by the name of each tool.")
+        return [
+            {"name": name, "result": result}
+            for name, result in storable_json(given, "The tool results").items()
+        ]

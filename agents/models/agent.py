@@ -168,9 +168,9 @@ class Agent(Deletable):
             reason = shell.why_unavailable()
             if reason:
                 warnings.append(reason)
-        return warnings + self._code_warnings()
+        return warnings + self.code_warnings()
 
-    def _code_warnings(self) -> list[str]:
+    def code_warnings(self) -> list[str]:
         warnings = []
         mcp = self.mcp_program
         for role, program in (("target", self.target_program), ("MCP server", mcp)):

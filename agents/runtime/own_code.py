@@ -65,7 +65,7 @@ class OwnCode:
         program = as_stamped(agent.target_program, config.target, "target")
         runnable = program.opened(agent.open_vault(), "target")
         return cls(
-            replace(runnable, fingerprint=program.fingerprint()),
+            replace(runnable, fingerprint=program.fingerprint(), revision=agent.target_revision),
             config.model,
             locate(config.model) if is_local(config.model) else None,
             prompt.opening(version, config.model),

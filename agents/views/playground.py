@@ -26,7 +26,11 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         with errors_on(form):
             right = _right_version(agent, form.cleaned_data["new"], edit)
             traces = playground.answers(
-                agent, [left, right], form.cleaned_data["message"], form.typed_variables()
+                agent,
+                [left, right],
+                form.cleaned_data["message"],
+                form.typed_variables(),
+                form.canned_results(),
             )
     context = {"agent": agent, "form": form, "edit": edit, "traces": traces}
     return render(request, "agents/playground.html", context)

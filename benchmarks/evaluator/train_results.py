@@ -39,6 +39,7 @@ class Lesson:
     uses_tools: bool = False
     # From the user's own scorer.
     feedback: str = ""
+    wrong_fields: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -83,6 +84,9 @@ def _lesson(run: Any) -> Lesson:
         expected_calls=calls,
         uses_tools=bool(case.tool_results) or calls not in ("", "[]"),
         feedback=next((mark["reason"] for mark in run.marks if mark.get("by") == "scorer"), ""),
+        wrong_fields=[
+            name for mark in run.marks for name, right in mark.get("fields", {}).items() if not right
+        ],
     )
 
 
@@ -97,6 +101,10 @@ def diagnose(studied: list[Lesson]) -> str:
         return f"{opening}, {_diagnose_classes(lost, answers)}"
     if sum(lesson.cut_off for lesson in lost) > len(lost) / 2:
         return f"{opening}, mostly with replies that were cut off: they need to be shorter, or given more tokens."
+    fields = Counter(name for lesson in lost for name in lesson.wrong_fields)
+    if fields:
+        commonest, times = fields.most_common(1)[0]
+        return f"{opening}, {times:,} of them on the field “{trim(commonest, 40)}”: that is the weak spot."
     tags = Counter(tag for lesson in lost for tag in lesson.tags)
     if tags:
         commonest, _ = tags.most_common(1)[0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agents.variables import Vars, braced, missing, names_in
+from benchmarks.cases import json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
@@ -80,9 +81,12 @@ class CaseFile:
 
         def is_known(cell: str) -> bool:
             is_wanted = columns.plain(cell[:200]) in asked or columns.variable_for(cell[:200], in_prompt)
-            return columns.is_known(cell) or bool(is_wanted)
+            return columns.is_known(cell) or bool(is_wanted or structured_cells.FIELD_COLUMN.fullmatch(cell))
 
         rows = read_rows(data, name, is_known, sheet)
+        if structured_cells.has_field_columns(rows, asked):
+            rows = [structured_cells.with_fields_gathered(row) for row in rows]
+            self.marking = replace(self.marking, match="fields")
         self.records = records_of(rows, asked, in_prompt, needs_no_answer=self.marking.needs_no_answer)
         self.from_promptfoo = any(record.is_promptfoo for record in self.records)
         names = dict.fromkeys(column for record in self.records for column in record.values)
@@ -117,7 +121,7 @@ class CaseFile:
         return reading
 
     def notes(self, mapping: Mapping, drafts: list[Draft]) -> list[str]:
-        """What a person should know about the variables before they rely on these cases."""
+        """What a person should know before they rely on these cases."""
         notes = [
             f"“{name}” in vars holds the answer, so the agent does not get it."
             for name in sorted(self.withheld)
@@ -134,6 +138,19 @@ class CaseFile:
                 notes.append(
                     f"{braced(name)} is blank in {count(blank, 'case')}, and is filled with nothing."
                 )
+        plain = [
+            draft.rubric.expected
+            for draft in drafts
+            if draft.rubric == Rubric.expecting(draft.rubric.expected)
+        ]
+        if any(
+            isinstance(json_checks.parsed(answer), dict)
+            for answer in plain
+            if answer.lstrip().startswith("{")
+        ):
+            notes.append(
+                "The answers look like JSON, and are compared as text. To score each field, use --match fields."
+            )
         return notes
 
     def _vars(self, record: Record, mapping: Mapping) -> tuple[Vars, Vars]:

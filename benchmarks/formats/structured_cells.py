@@ -1,7 +1,7 @@
-"""The columns that hold more than text: variables, tool results and expected calls."""
+"""The columns that hold more than text: variables, tool results, expected calls and expected fields."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,9 @@ from typing import Any
 from benchmarks.cases import json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import canned_results
+from benchmarks.formats import columns
 from benchmarks.formats.columns import Mapping
+from benchmarks.formats.grids import Row
 from benchmarks.formats.records import Record
 from harness.errors import RatchetError
 from harness.text import as_text, parse_json
@@ -18,6 +20,8 @@ YES = ("true", "yes", "y", "1", "x")
 NO = ("", "false", "no", "n", "0")
 NO_CALLS = ("none", "no calls", "-")
 TOOL_NAME = re.compile(r"[A-Za-z_][\w.-]*")
+# Such as "expected.vendor.name".
+FIELD_COLUMN = re.compile(r"\s*expected\.(?P<path>[^.]+(\.[^.]+){0,20})", re.IGNORECASE)
 
 
 def variables(cell: Any) -> dict[Any, Any]:
@@ -91,3 +95,35 @@ def _fits(read: Callable[[Any], Any], cell: Any) -> bool:
     with suppress(RatchetError):
         return bool(read(cell))
     return False
+
+
+def has_field_columns(rows: list[Row], asked: Collection[str]) -> bool:
+    """Whether the expected answer is spread over a column for each field."""
+    names = {column for row in rows for column in row.values}
+    fields = [name for name in names if FIELD_COLUMN.fullmatch(name)]
+    is_asked_for = any(columns.plain(name) in asked for name in fields)
+    return bool(fields) and not is_asked_for and not any(map(columns.is_answer, names))
+
+
+def with_fields_gathered(row: Row) -> Row:
+    """A blank cell expects nothing."""
+    values = {}
+    expected: dict[str, Any] = {}
+    for column, cell in row.values.items():
+        field = FIELD_COLUMN.fullmatch(column)
+        if not field:
+            values[column] = cell
+        elif as_text(cell).strip():
+            _place(expected, field["path"].strip().split("."), cell, row.place)
+    return Row(row.place, values | {"expected": expected or None})
+
+
+def _place(expected: dict[str, Any], path: list[str], cell: Any, where: str) -> None:
+    inner: Any = expected
+    for key in path[:-1]:
+        inner = inner.setdefault(key, {}) if isinstance(inner, dict) else None
+    if not isinstance(inner, dict) or path[-1] in inner:
+        raise RatchetError(
+            f"At {where}, expected.{'.'.join(path)} clashes with another column. Keep one of them."
+        )
+    inner[path[-1]] = cell

@@ -32,6 +32,9 @@ def run(work: Work) -> Proposed | NothingProposed:
         blocked = work.job.rounds.filter(outcome=Round.Outcome.BLOCKED).count()
         if blocked:
             reason += f" The guards blocked {blocked}."
+        last = work.job.rounds.last()
+        if last and not work.job.rounds.exclude(outcome=Round.Outcome.NO_CANDIDATE).exists():
+            reason += f" No round made one: {last.detail}"
         return NothingProposed.because(reason)
     kept = work.job.rounds.filter(outcome=Round.Outcome.KEPT).values_list("hypothesis", flat=True)
     result = holdout.challenge(work, first, loop.best.subject, hypothesis="\n".join(kept))

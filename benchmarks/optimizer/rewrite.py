@@ -19,6 +19,7 @@ LOST_SHOWN = 10
 WON_SHOWN = 3
 LONGEST_TEXT = 1500
 STEPS_SHOWN = 12
+FIELDS_SHOWN = 30
 
 
 def suggest(situation: RoundInput, work: Work, parent: Version) -> Idea:
@@ -75,6 +76,7 @@ def _evidence(lesson: Lesson, trace: Trace | None, focus: str) -> dict[str, Any]
     optional["earlier_messages"] = _earlier_messages(lesson)
     optional["expected"] = trim(lesson.expected, LONGEST_TEXT)
     optional["expected_calls"] = trim(lesson.expected_calls, LONGEST_TEXT)
+    optional["wrong_fields"] = lesson.wrong_fields[:FIELDS_SHOWN]
     optional["feedback"] = trim(lesson.feedback, LONGEST_TEXT)
     optional["cut_off"] = lesson.cut_off
     return evidence | {key: value for key, value in optional.items() if value}

@@ -189,9 +189,11 @@ def _last_cells(rows: list[Row]) -> list[tuple[Row, Cell]]:
     return [(row, cell) for row in rows if (cell := row.cells[-1])]
 
 
-def _worst_first(row: Row) -> tuple[float, float, Part]:
+def _worst_first(row: Row) -> tuple[bool, float, float, Part]:
+    """In a comparison: losses, then gains, then what stayed the same."""
     last = row.cells[-1]
-    return row.change or 0, last.rate.mean if last else 0, row.part
+    change = row.change or 0
+    return abs(change) < TINY, change, last.rate.mean if last else 0, row.part
 
 
 def _cells(evaluation: Evaluation, only: Collection[int] | None, split: str) -> dict[Part, Cell]:

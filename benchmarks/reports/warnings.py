@@ -5,6 +5,7 @@ from collections import defaultdict
 from agents import files as version_files
 from agents import variables
 from agents.models import Proposal
+from agents.proposals.guards.patterns.drafts import VARIABLE as IN_BRACES
 from agents.runtime import prompt
 from agents.tool_specs import name_of
 from benchmarks.evaluator import case_variables, crashes
@@ -25,6 +26,7 @@ def about(evaluation: Evaluation, other: Evaluation | None = None) -> list[str]:
         return []
     found = [
         _unfilled(evaluation),
+        _not_variables(evaluation),
         _unused(evaluation),
         _crashed(evaluation),
         _same_replies(evaluation, other),
@@ -33,7 +35,8 @@ def about(evaluation: Evaluation, other: Evaluation | None = None) -> list[str]:
 
 
 def about_pair(before: Evaluation, after: Evaluation) -> list[str]:
-    return [warning for warning in [_crashed(before), *about(after, before)] if warning]
+    found = [_crashed(before), _measured_apart(before, after), *about(after, before)]
+    return [warning for warning in found if warning]
 
 
 def about_proposal(proposal: Proposal) -> list[str]:
@@ -44,9 +47,42 @@ def about_proposal(proposal: Proposal) -> list[str]:
 
 
 def about_job(job: Job) -> list[str]:
-    """For an improvement job, by its last candidate."""
+    """For an improvement job, by its proposal, or else its last candidate."""
+    challenge = Challenge.objects.filter(job=job).last()
+    if challenge and challenge.before and challenge.after:
+        return about_pair(challenge.before, challenge.after)
     last = job.rounds.exclude(evaluation=None).last()
     return about(last.evaluation) if last and last.evaluation else []
+
+
+def _measured_apart(before: Evaluation, after: Evaluation) -> str:
+    """Without a revision, a change to the app's data or behind its URL would pass for the version's doing."""
+    target = before.series.target.target
+    if not target or target.get("revision"):
+        return ""
+    jobs = [set(side.runs.values_list("trace__job", flat=True).distinct()) for side in (before, after)]
+    if jobs[0] <= jobs[1]:
+        return ""
+    return (
+        f"{before.subject} was measured in another job, and the target reports no revision. "
+        "If its data, its model or the code behind its URL changed in between, the difference may come from that."
+    )
+
+
+def _not_variables(evaluation: Evaluation) -> str:
+    """Such as {{name|upper}}, which looks as if it would be filled."""
+    files = evaluation.subject.files
+    texts = [
+        text
+        for path, text in files.items()
+        if version_files.is_prompt(path) or path == version_files.MESSAGE_TEMPLATE
+    ]
+    odd = [
+        match[0] for text in texts for match in IN_BRACES.finditer(text) if not variables.names_in(match[0])
+    ]
+    if not odd or not evaluation.series.cases().exclude(vars={}).exists():
+        return ""
+    return f"{evaluation.subject.agent.hide(odd[0])} is not a plain variable, so the agent gets it as it is written."
 
 
 def _unfilled(evaluation: Evaluation) -> str:
@@ -96,24 +132,29 @@ def _crashed(evaluation: Evaluation) -> str:
 
 
 def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:
+    """Nothing if some version did change the replies, since two versions of a classifier often tie."""
     if not evaluation.series.target.target:
         return ""
     others = evaluation.series.evaluations.exclude(version__digest=evaluation.subject.digest).exclude(
         version=None
     )
-    if other:
-        others = others.filter(pk=other.pk)
     ours = _replies(evaluation)
+    alike = {}
     for candidate in others.order_by("-pk")[:MOST_COMPARED]:
         theirs = _replies(candidate)
         shared = ours.keys() & theirs.keys()
-        if len(shared) >= FEWEST_ALIKE and all(ours[case] == theirs[case] for case in shared):
-            name = candidate.subject if candidate.subject.number else "another candidate"
-            return (
-                f"The target gave {evaluation.subject} the same replies as {name} on all {len(shared):,} cases compared, "
-                'so it probably ignores the prompt that Ratchet sends. Have it use case["prompt"] and case["prompts"].'
-            )
-    return ""
+        if any(ours[case] != theirs[case] for case in shared):
+            return ""
+        if len(shared) >= FEWEST_ALIKE:
+            alike[candidate] = len(shared)
+    twin = other or next(iter(alike), None)
+    if twin is None or twin not in alike:
+        return ""
+    name = twin.subject if twin.subject.number else "a candidate"
+    return (
+        f"The target gave {evaluation.subject} the same replies as {name} on all {alike[twin]:,} cases compared, "
+        'so it probably ignores the prompt that Ratchet sends. Have it use case["prompt"] and case["prompts"].'
+    )
 
 
 def _replies(evaluation: Evaluation) -> dict[int, set[str]]:

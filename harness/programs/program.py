@@ -1,6 +1,5 @@
 """A user's own code, and how to reach it: a function in a file, a command or a URL."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -15,12 +14,12 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from harness.errors import RatchetError
+from harness.programs import sources
 from harness.records import Record
-from harness.text import UNSTORABLE, read_file
+from harness.text import UNSTORABLE
 
 USUAL_SECONDS = 120
 MOST_SECONDS = 600
-LARGEST_SOURCE = 20 * 2**20
 # Such as "Authorization: Bearer {{APP_TOKEN}}".
 HEADER = re.compile(r"(?P<name>[A-Za-z0-9_-]+) *: *(?P<value>[ -~]+)")
 VAULT_NAME = re.compile(r"\{\{ *(\w+) *\}\}")
@@ -76,10 +75,10 @@ class Program(Record):
         return f"{self.path.name}:{self.function}"
 
     def fingerprint(self) -> str:
-        """Of a function's file. A URL or a command has none."""
+        """Of a function's source. A URL or a command has none."""
         if self.is_url or self.folder:
             return ""
-        return hashlib.sha256(read_file(self.path, LARGEST_SOURCE)).hexdigest()[:32]
+        return sources.fingerprint(self.path)
 
     def as_function(self) -> "Program":
         """What a person typed for a target or a scorer, checked, and with paths that work from any folder."""
@@ -89,7 +88,7 @@ class Program(Record):
         if not (self.path.suffix == ".py" and self.function.isidentifier()):
             raise RatchetError(f"“{self.address}” is neither a function, such as app.py:run, nor a URL.")
         path = _absolute(self.path)
-        read_file(path, LARGEST_SOURCE)
+        sources.fingerprint(path)
         return replace(self, address=f"{path}:{self.function}", python=_interpreter(self.python, path.parent))
 
     def as_command(self) -> "Program":
@@ -122,7 +121,7 @@ class Program(Record):
         if not self.is_on:
             raise RatchetError(
                 f"The {role} {self.label} came with an import, so it is switched off. "
-                "The owner can check it and save it in the settings."
+                "The owner can check it and save it in the settings, or set it again by command."
             )
 
         def value_of(name: str) -> str:
@@ -152,6 +151,8 @@ class Runnable:
     secrets: dict[str, str] = field(repr=False)
     # The fingerprint that its file must still have.
     fingerprint: str = ""
+    # The last that it reported anywhere. A new one gets new processes.
+    revision: str = ""
 
     def __str__(self) -> str:
         return f"The {self.role} {self.program.label}"
@@ -178,7 +179,8 @@ def _absolute(path: Path) -> Path:
 
 def _interpreter(named: str, folder: Path) -> str:
     if not named:
-        return shutil.which(f"{folder}/.venv/bin/python") or shutil.which("python3") or sys.executable
+        nearby = [shutil.which(f"{near}/.venv/bin/python") for near in [folder, *folder.parents[:2]]]
+        return next(filter(None, nearby), shutil.which("python3") or sys.executable)
     path = _absolute(Path(named))
     found = shutil.which(f"{path}/bin/python") or shutil.which(str(path)) or shutil.which(named)
     if not found:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric, fields_check
+from benchmarks.formats.case_files import CaseFile, read_cases
 from benchmarks.models import Benchmark, Case
 from benchmarks.reports.breakdown import Breakdown
 from harness.errors import RatchetError
@@ -153,7 +154,7 @@ def test_a_comparison_and_a_proposal_show_both_sides_on_the_cases_that_count(age
     proposal = propose(agent, "Be careful.", benchmark)
     page = owner.get(proposal.get_absolute_url())
     rows = page.context["breakdown"].groups["label"]
-    assert [(row.part.name, row.change) for row in rows] == [("refund", 0), ("close", 100), ("lost", 100)]
+    assert [(row.part.name, row.change) for row in rows] == [("close", 100), ("lost", 100), ("refund", 0)]
     assert sum(row.cells[1].cases for row in rows) == 10 and "Confused with" in words(page)
     evaluate(benchmark, edit(agent, "Be careful. Ticket 001 is about lost."))
     rows = owner.get("/agents/router/compare/?old=1&new=2").context["breakdown"].groups["label"]
@@ -172,3 +173,15 @@ def test_one_cases_schema_does_not_spread_when_its_file_is_imported_again(agent,
         ["schema"],
         ["equals"],
     ]
+
+
+def test_a_column_for_each_field_is_scored_by_field_and_the_summary_names_the_worst(agent, model):
+    text = b"Bookings\ninput;Expected.nights;expected.guest.name;tags\nOne;3;Kim;web\nTwo;2;;web"
+    model.script("agent", {"nights": 3, "guest": {"name": "Kim"}})
+    evaluation = evaluate(make_benchmark(agent, read_cases(text, "c.csv")))
+    assert (evaluation.score, evaluation.max_score) == (2, 3) and "the field “nights”" in evaluation.summary
+
+
+def test_json_that_would_be_compared_as_text_is_pointed_out():
+    file = CaseFile(b'input,expected\nOne,"{""a"": 1}"', "c.csv")
+    assert "--match fields" in file.notes(file.guess, file.read().drafts)[0]

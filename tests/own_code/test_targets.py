@@ -375,3 +375,38 @@ def test_a_url_that_starts_to_report_a_revision_gets_a_new_series(agent, benchma
     assert "now at revision “a”" in job.error and job.calls == 1
     agent.refresh_from_db()
     assert evaluate(benchmark).series != first.series
+
+
+@pytest.mark.parametrize(
+    "line", ["from bot.util import WORD", "from bot import (\n  util,\n)\nWORD = util.WORD"]
+)
+def test_an_edit_of_a_module_that_it_imports_proves_nothing_and_reaches_live_traffic(
+    agent, benchmark, app, line
+):
+    (app.folder / "bot").mkdir()
+    (app.folder / "bot/util.py").write_text("from .words import WORD")
+    (app.folder / "bot/words.py").write_text("WORD = 'nothing'")
+    app.as_target(agent, f"{line}\ndef run(case): return WORD or case['input'].split()[-1]")
+    assert evaluate(benchmark).percent == 0
+    assert playground.answers(agent, [agent.current], "Hello")[0].reply == "nothing"
+    (app.folder / "bot/words.py").write_text("WORD = ''")
+    assert playground.answers(agent, [agent.current], "Hello")[0].reply == "Hello"
+    assert propose(agent, "Route the ticket!", benchmark).verdict == "unproven"
+
+
+def test_a_verdict_on_an_old_baseline_says_so_if_the_target_reports_no_revision(agent, benchmark, service):
+    service.answer = lambda case: (200, "nothing")
+    at_url(agent, service.url)
+    evaluate(benchmark)
+    service.answer = lambda case: (200, case["input"].split()[-1])
+    [warning] = warnings.about_proposal(propose(agent, "Route the ticket!", benchmark))
+    assert "reports no revision" in warning
+
+
+def test_a_tie_is_no_sign_of_an_ignored_prompt_once_a_version_has_changed_the_replies(agent, benchmark, app):
+    app.as_target(agent, ROUTER)
+    first = evaluate(benchmark)
+    evaluate(benchmark, edit(agent, "Route it."))
+    assert "probably ignores" in warnings.about(first)[0]
+    evaluate(benchmark, edit(agent, "Be careful."))
+    assert not warnings.about(first)

@@ -211,3 +211,17 @@ def test_a_column_that_only_has_one_of_these_names_is_left_unused(column, cell):
     file = CaseFile(f"question,{column},answer\nHi,{cell},4".encode(), "c.csv")
     assert file.read().accepted("c.csv") == [Draft("Hi", Rubric.expecting("4"))]
     assert file.unused(file.guess) == [column]
+
+
+def test_the_playground_answers_a_tool_with_what_was_typed(agent, model, owner):
+    with_spec(agent)
+    model.script(
+        "agent",
+        lambda request: (
+            f"It is {results_in(request)[0]}" if results_in(request) else calling(("get_order", {}))
+        ),
+    )
+    page = press(
+        owner.get("/agents/router/playground/"), "Try it", message="Hi", tool_results='{"get_order": "late"}'
+    )
+    assert "get_order({})" in words(page) and "It is late" in words(page)

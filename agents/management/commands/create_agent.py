@@ -46,6 +46,8 @@ class Command(RatchetCommand):
             agent = Agent.create(name, files, ACTOR, tools=tools, **models)
             connections.set_target(agent, target, ACTOR)
             connections.set_mcp(agent, mcp, ACTOR)
+        if target and target.python:
+            self.say(f"Its target runs in {target.python}.")
         for warning in agent.model_warnings():
             self.say(warning)
         model = agent.model_for("agent")

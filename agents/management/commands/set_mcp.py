@@ -24,6 +24,8 @@ class Command(RatchetCommand):
             return Outcome(f"{name} has no MCP server.", {"agent": name, "tools": []})
         program, left_out = arguments.mcp_from(address, options, agent.open_vault())
         connections.set_mcp(agent, program, ACTOR)
+        for warning in agent.code_warnings():
+            self.say(warning)
         ticked = [name_of(tool) for tool in program.tools]
         offered = f"{name} is offered {', '.join(ticked) or 'no tool'} from {program.label}."
         return Outcome(f"{offered} {left_out}".strip(), {"agent": name, "tools": ticked})

@@ -22,6 +22,8 @@ class Command(RatchetCommand):
         if address != "none":
             program = arguments.program_from(address, options).as_function()
         connections.set_target(agent, program, ACTOR)
+        if program and program.python:
+            self.say(f"It runs in {program.python}.")
         for warning in agent.model_warnings():
             self.say(warning)
         return Outcome(

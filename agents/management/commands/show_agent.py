@@ -28,14 +28,21 @@ class Command(RatchetCommand):
         for number, counts in sorted(missing.items()):
             kinds = ", ".join(f"{replies:,} {kind}" for kind, replies in counts.items())
             lines.append(f"Replies of v{number} that have no score: {kinds}.")
-        lines += [f"Proposal {proposal.pk} is waiting: {proposal.headline}" for proposal in waiting]
+        for proposal in waiting:
+            lines.append(
+                f"Proposal {proposal.pk} is waiting: {proposal.headline} {proposal.why_stale}".rstrip()
+            )
+        lines += agent.code_warnings()
         data = {
             "agent": name,
             "model": agent.model_for("agent"),
             "current": agent.current.number,
             "versions": [describe(version, weights, scores) for version in versions],
             "shortfalls": {f"v{number}": counts for number, counts in missing.items()},
-            "proposals": [{"id": proposal.pk, "verdict": proposal.verdict} for proposal in waiting],
+            "proposals": [
+                {"id": proposal.pk, "verdict": proposal.verdict, "outdated": bool(proposal.why_stale)}
+                for proposal in waiting
+            ],
         }
         return Outcome("\n".join(lines), data)
 

@@ -102,6 +102,8 @@ class Command(RatchetCommand):
         unused = file.unused(mapping)
         if unused:
             self.say(f"Columns that were not used: {', '.join(unused)}.")
+        if unused and in_prompt:
+            self.say("To make one a variable, name it in a prompt or with --var.")
         for note in file.notes(mapping, drafts):
             self.say(note)
         return drafts

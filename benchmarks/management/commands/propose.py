@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from agents.arguments import add_version_options, with_version_options
+from agents.files import named_prompts
 from agents.models import Agent, Proposal
 from benchmarks import start
 from benchmarks.reports import warnings
@@ -28,6 +29,8 @@ class Command(RatchetCommand):
             raise CommandError("Say what to propose, such as --prompt FILE.", returncode=2)
         agent = Agent.named(name)
         files = with_version_options(agent.current.files, prompt, options)
+        for name in named_prompts(files).keys() - named_prompts(agent.current.files).keys():
+            self.say(f"{agent.current} has no prompt called {name}, so this adds one.")
         proposal, job = start.propose(agent, files, hypothesis, benchmark)
         result = {}
         if job:
