@@ -25,6 +25,7 @@ HEADER = re.compile(r"(?P<name>[A-Za-z0-9_-]+) *: *(?P<value>[ -~]+)")
 VAULT_NAME = re.compile(r"\{\{ *(\w+) *\}\}")
 CARRIES_A_SECRET = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
 SCRIPT = re.compile(r"[\w./-]+\.(py|js|mjs|ts|jar|sh)")
+OWN_FOLDER = Path(__file__).resolve().parents[2]
 # With these, a program could read the expected answers and the vault.
 OWN_VARIABLES = re.compile(r"RATCHET_.*|DATABASE_URL|DJANGO_SETTINGS_MODULE|Q_CLUSTER_NAME")
 
@@ -159,6 +160,11 @@ class Runnable:
 
     def environment(self) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not OWN_VARIABLES.fullmatch(name)}
+        # There, our `agents` would hide that of openai-agents.
+        folders = inherited.pop("PYTHONPATH", "").split(os.pathsep)
+        theirs = [folder for folder in folders if folder and Path(folder).resolve() != OWN_FOLDER]
+        if theirs:
+            inherited["PYTHONPATH"] = os.pathsep.join(theirs)
         return inherited | self.secrets
 
 

@@ -2,6 +2,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -176,3 +177,8 @@ def test_a_virtual_environment_beside_the_file_is_the_default(app):
     python.parent.mkdir(parents=True)
     python.symlink_to(sys.executable)
     assert app.write("", python="").python == str(python)
+
+
+def test_ratchets_own_folder_is_taken_off_its_python_path(app, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{Path(__file__).parents[2]}:{app.folder}")
+    assert call(app.write("def run(case): return os.environ['PYTHONPATH']")).value == str(app.folder)
