@@ -28,7 +28,7 @@ class Marking:
         """Cases that join a benchmark are marked in whatever way all of its cases are."""
         if benchmark is None:
             return cls()
-        rubrics = [case.rubric for case in benchmark.cases().only("rubric_json")[:CASES_READ]]
+        rubrics = [case.rubric for case in benchmark.cases().only("benchmark", "rubric_json")[:CASES_READ]]
         answers = {rubric.answer_check.kind for rubric in rubrics if rubric.answer_check}
         schemas = {_schema_of(rubric) for rubric in rubrics}
         shared = schemas.pop() if len(schemas) == 1 else ""

@@ -50,7 +50,7 @@ class Share(NamedTuple):
 
 
 def shares(evaluation: Evaluation, only: Collection[int] | None = None) -> Iterator[Share]:
-    cases = evaluation.series.cases().only("rubric_json", "tags", "points", "expected").in_bulk()
+    cases = evaluation.series.cases().only("benchmark", "rubric_json", "tags", "points", "expected").in_bulk()
     labels = _labels(list(cases.values()))
     runs = evaluation.runs.filter(state=Run.State.SCORED).order_by("case_id", "number")
     rows = runs.values_list("pk", "case_id", "score", "marks", Substr("trace__reply", 1, 2 * LONGEST_LABEL))

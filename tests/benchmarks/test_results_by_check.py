@@ -185,3 +185,11 @@ def test_a_column_for_each_field_is_scored_by_field_and_the_summary_names_the_wo
 def test_json_that_would_be_compared_as_text_is_pointed_out():
     file = CaseFile(b'input,expected\nOne,"{""a"": 1}"', "c.csv")
     assert "--match fields" in file.notes(file.guess, file.read().drafts)[0]
+
+
+def test_the_tables_take_the_same_few_queries_however_many_cases_there_are(
+    benchmark, django_assert_max_num_queries
+):
+    evaluation = evaluate(benchmark)
+    with django_assert_max_num_queries(6):
+        assert len(Breakdown([evaluation]).groups["label"]) == 3

@@ -54,7 +54,8 @@ def new_chat(request: HttpRequest, name: str) -> HttpResponse:
 def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     conversation_key = f"chat:{key[:100]}"
-    last = agent.replies.filter(conversation__key=conversation_key).select_related("version").last()
+    conversation = agent.conversations.filter(key=conversation_key).first()
+    last = conversation.replies.last() if conversation else None
     form = ChatForm(posted(request))
     version = last.version if last else agent.current
     form.add_variables(all_variables(version.files), last.vars if last else {})
