@@ -54,9 +54,15 @@ class Mapping:
         return [column for column in self.vars if column not in private and not is_private(column)]
 
     @property
+    def structured(self) -> list[str]:
+        """The columns that are known by their names alone."""
+        named = [self.vars_object, self.tool_results, self.expected_calls, self.ordered]
+        return [column for column in named if column]
+
+    @property
     def used(self) -> list[str]:
         named = [*self.input, self.expected, self.rubric, *self.tags, self.split, self.key]
-        named += [*self.variables, self.vars_object, self.tool_results, self.expected_calls, self.ordered]
+        named += self.variables + self.structured
         return [column for column in named if column]
 
     def with_choices(self, chosen: dict[str, Any]) -> "Mapping":

@@ -133,6 +133,7 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         context |= {
             "reading": reading,
             "shown": reading.drafts[:CASES_PREVIEWED],
+            "also_read": form.mapping().structured,
             "unused": file.unused(form.mapping()),
             "warnings": file.notes(form.mapping(), reading.drafts),
         }
