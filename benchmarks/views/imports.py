@@ -123,6 +123,7 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         "agent": agent,
         "form": form,
         "marking": marking,
+        "takes_variables": bool(in_prompt or agent.target),
         "upload": upload,
         "slug": slug,
         "existing": existing,

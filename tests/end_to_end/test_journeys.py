@@ -85,7 +85,7 @@ def test_which_of_thirty_versions_is_best_on_two_models(shared, benchmark, model
     page.get_by_label("To", exact=True).select_option("30")
     press(page, "Compare")
     expect(headline).to_contain_text("worse v30 loses to v17")
-    expect(page.locator("tbody tr").first.locator("td").last).to_contain_text(
+    expect(page.locator(".stacks tbody tr").first.locator("td").last).to_contain_text(
         "0/1 other", use_inner_text=True
     )
     follow(page, "Try a message on both")
