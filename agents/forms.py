@@ -156,7 +156,7 @@ class VersionForm(forms.Form):
         required=False, min_value=1, max_value=version_files.MOST_TURNS, help_text="For an agent with tools."
     )
     message_template = optional_code(
-        3, "The user's message, with {{variables}}. {{input}} is the input itself."
+        3, "The user's message, with {{variables}}. {{input}} is the input itself.", label="Template"
     )
     response_schema = optional_code(8, "A JSON Schema, sent as response_format.")
     tool_specs = optional_code(

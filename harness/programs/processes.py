@@ -34,6 +34,7 @@ class Output:
         self.pipe = pipe
         self.data = bytearray()
         self.dropped = 0
+        self.has_more = asyncio.Event()
         os.set_blocking(pipe, False)
         asyncio.get_running_loop().add_reader(pipe, self._read)
 
@@ -43,6 +44,7 @@ class Output:
             if not more:
                 asyncio.get_running_loop().remove_reader(self.pipe)
             self.data += more
+            self.has_more.set()
         excess = len(self.data) - 2 * KEPT_AT_EACH_END
         if excess > 0:
             del self.data[KEPT_AT_EACH_END:-KEPT_AT_EACH_END]
@@ -147,8 +149,11 @@ class Child:
 
     async def _give_up(self, seconds: float) -> dict[str, Any]:
         assert self.process
+        self.output.has_more.clear()
         self.process.send_signal(signal.SIGUSR1)  # It prints where it stands.
         try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.output.has_more.wait(), 5)
             await asyncio.sleep(0.3)
         finally:
             self._kill()
