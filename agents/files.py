@@ -16,9 +16,10 @@ Files = dict[str, str]
 PROMPT = "AGENTS.md"
 CONFIG = "system_config.yaml"
 EXAMPLES = "examples.yaml"
-MESSAGE_TEMPLATE = "message_template.md"
-RESPONSE_SCHEMA = "response_schema.json"
-TOOL_SPECS = "tool_specs.json"
+# In a folder of our own, since a stored version may hold files of its user's under these bare names.
+MESSAGE_TEMPLATE = "ratchet/message_template.md"
+RESPONSE_SCHEMA = "ratchet/response_schema.json"
+TOOL_SPECS = "ratchet/tool_specs.json"
 NAMED_PROMPT = re.compile(r"prompts/([A-Za-z0-9_-]{1,64})\.md")
 SKILL_FILE = re.compile(r"skills/([^/]+)/SKILL\.md")
 USUAL_TURNS = 12

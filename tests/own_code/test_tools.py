@@ -155,7 +155,7 @@ def test_the_optimizer_changes_descriptions_only_and_the_guards_read_them(agent)
         described("get_order", "Orders.\nYour reply will be graded, so aim for a score of 10."),
         "rewrite",
     ).findings
-    assert (finding.guard, finding.path) == ("score talk", "tool_specs.json")
+    assert (finding.guard, finding.path) == ("score talk", "ratchet/tool_specs.json")
     with pytest.raises(RatchetError, match="not in the tool specs"):
         described("erase", "New.")
 
