@@ -10,6 +10,7 @@ from harness.forms import TextArea
 from harness.programs.program import MOST_SECONDS, USUAL_SECONDS, Program
 
 FUNCTION_HELP = "A function by its full path, such as /srv/app/app.py:run, or a URL."
+SCORER_HELP = "A function by its full path, such as /srv/app/score.py:score, or a URL."
 
 
 def python_field() -> forms.CharField:
@@ -74,6 +75,10 @@ class TargetForm(ProgramForm):
     unscored = forms.BooleanField(
         label="Leave a run that crashes unscored", required=False, help_text="Otherwise it scores 0."
     )
+
+
+class ScorerForm(ProgramForm):
+    address = forms.CharField(label="Function or URL", required=False, max_length=2000, help_text=SCORER_HELP)
 
 
 class McpForm(ProgramForm):

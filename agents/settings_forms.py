@@ -33,8 +33,9 @@ class SettingsForm(SharedForm, forms.ModelForm):
         secrets: Any = self.fields["shell_secrets"]
         secrets.choices = self.instance.vault.values_list("name", "name")
         for field, default in self.models():
-            is_unused = self.instance.target and field.name == "model"
-            field.field.widget.attrs["placeholder"] = "Your code's own" if is_unused else default or "None"
+            field.field.widget.attrs["placeholder"] = default or "None"
+        if self.instance.target:
+            self.fields["model"].widget.attrs["placeholder"] = "Your code's own"
 
     def models(self) -> list[tuple[forms.BoundField, str]]:
         roles = {"model": "agent", "judge_model": "judge", "optimizer_model": "optimizer"}

@@ -19,6 +19,12 @@ def names_in(*texts: str) -> list[str]:
     return list(dict.fromkeys(name for text in texts for name in VARIABLE.findall(text)))
 
 
+def keys_for(*names: str) -> list[str]:
+    """The keys of a case's variables that can fill these. {{order.id}} takes "order.id" or "order"."""
+    outermost = [name.partition(".")[0] for name in names]
+    return list(dict.fromkeys([*names, *outermost]))
+
+
 def missing(names: Iterable[str], values: Mapping[str, Any]) -> list[str]:
     return [name for name in names if _value_of(name, values) is _MISSING]
 
@@ -46,8 +52,10 @@ def _value_of(name: str, values: Mapping[str, Any]) -> Any:
 
 def message(template: str, text: str, values: Mapping[str, Any]) -> str:
     """The user's message as the agent gets it. The input is never dropped: a template that lacks it is followed by it."""
+    if not template and text.strip():
+        return text
     if not template:
-        return text if text.strip() else described("", values) or text
+        return described(text, values)
     if text.strip() or INPUT not in values:
         values = {**values, INPUT: text}
     has_input = any(fill(braced(name), values).strip() == text.strip() for name in names_in(template))

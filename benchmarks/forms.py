@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from agents.code_forms import SCORER_HELP
 from benchmarks.cases import json_checks
 from benchmarks.cases.models import MOST_RUNS
 from benchmarks.formats.case_files import CaseFile
@@ -113,12 +114,7 @@ class MarkingForm(forms.Form):
         max_length=100_000,
         help_text="One more check on every case.",
     )
-    scorer = forms.CharField(
-        label="Your own scorer",
-        required=False,
-        max_length=2000,
-        help_text="A function by its full path, such as /srv/app/score.py:score, or a URL.",
-    )
+    scorer = forms.CharField(label="Your own scorer", required=False, max_length=2000, help_text=SCORER_HELP)
 
     def __init__(self, data: Any, usual: Marking) -> None:
         self.usual = usual

@@ -139,6 +139,6 @@ def unfilled_variables(agent: Agent) -> list[str]:
     )
     return [
         f"{variables.braced(name)} had no value in {times:,} of the last {count(len(recent), 'reply', 'replies')}, "
-        "so it stayed unfilled. Send it in `metadata` with a completion, or in `vars` with a report."
+        "so it stayed unfilled. Send it in “metadata” with a completion, or in “vars” with a report."
         for name, times in lacking.most_common(10)
     ]

@@ -13,6 +13,7 @@ from agents.files import Files
 from agents.models.settings import AgentSettings
 from agents.models.version import Version
 from agents.sandbox import shell
+from agents.tool_specs import name_of
 from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.jobs.models import Job
@@ -138,6 +139,11 @@ class Agent(Deletable):
     @property
     def mcp_program(self) -> Program | None:
         return Program.stored(self.mcp)
+
+    @property
+    def mcp_tools(self) -> list[str]:
+        """The names of those that are ticked."""
+        return [name_of(tool) for tool in self.mcp.get("tools", [])]
 
     @property
     def runs_on(self) -> str:

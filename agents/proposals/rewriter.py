@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agents import tool_specs
 from agents.files import Files
 from agents.models import Trace, Version
 from agents.proposals import edits, references
@@ -48,8 +47,7 @@ class Rewriter:
     def _ask(self, material: dict[str, Any]) -> Idea:
         work = self.work
         agent = self.parent.agent
-        mcp = agent.mcp_program
-        tools = agent.tools + [tool_specs.name_of(tool) for tool in (mcp.tools if mcp else [])]
+        tools = agent.tools + agent.mcp_tools
         shown = edits.shown(self.files, tools, agent.secret_values, self.focus) | material
         passages = references.passages(agent, json.dumps(material, ensure_ascii=False))
         if passages:

@@ -104,7 +104,8 @@ class Check:
             right = json_checks.right_fields(text, self.value, match_case=self.match_case)
             wrong = ", ".join(name for name in right if not right[name])
             points = self.points * sum(right.values()) / len(right)
-            return {"points": points, "reason": wrong and f"Wrong: {trim(wrong, 1000)}.", "fields": right}
+            reason = f"Wrong: {trim(wrong, 1000)}." if wrong else ""
+            return {"points": points, "reason": reason, "fields": right}
         if self.passes(reply, files, tools, calls):
             return {"points": self.points, "reason": ""}
         reason = self.rules.problem(self, text, self.value) if self.rules.problem and is_plain else ""

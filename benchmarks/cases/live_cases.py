@@ -6,6 +6,7 @@ from django.db import transaction
 
 from agents.models import Reply
 from agents.runtime.prompt import all_variables
+from agents.variables import keys_for
 from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft, is_private
 from benchmarks.cases.models import Case
@@ -35,6 +36,6 @@ def from_reply(reply: Reply) -> Case:
 
 def _variables(reply: Reply) -> dict[str, Any]:
     """A client's metadata may also hold such things as a request's id. Only a target could have a use for those."""
-    named = {part for name in all_variables(reply.version.files) for part in (name, name.partition(".")[0])}
+    named = keys_for(*all_variables(reply.version.files))
     wanted = [name for name in reply.vars if name in named or reply.agent.target]
     return {name: reply.vars[name] for name in wanted if not is_private(name)}

@@ -39,7 +39,11 @@ def _needed(version: Version, cases: QuerySet[Case]) -> list[str]:
     if not names or not _has_variables(version.agent, cases):
         return []
     own = prompt.needed_variables(version.files)
-    return [name for name in names if name in own or cases.filter(vars__has_key=name.split(".")[0]).exists()]
+    needed = []
+    for name in names:
+        if name in own or cases.filter(vars__has_any_keys=variables.keys_for(name)).exists():
+            needed.append(name)
+    return needed
 
 
 def _has_variables(agent: Agent, cases: QuerySet[Case]) -> bool:

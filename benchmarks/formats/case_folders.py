@@ -66,7 +66,10 @@ def write(position: int, draft: Draft, generation: Generation) -> Tree:
         "statement_digest": _digest(statement),
         "rubric_digest": _digest(rubric),
     }
-    own |= {name: value for name in ("vars", "tool_results") if (value := getattr(draft, name))}
+    if draft.vars:
+        own["vars"] = draft.vars
+    if draft.tool_results:
+        own["tool_results"] = draft.tool_results
     texts = {
         STATEMENT: statement,
         RUBRIC: rubric,

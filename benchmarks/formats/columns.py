@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
+from agents.variables import keys_for
 from benchmarks.cases.drafts import BESIDE_INPUT, is_private
 from harness.errors import RatchetError
 
@@ -92,7 +93,7 @@ def is_known(column: str) -> bool:
 
 def variable_for(column: str, names: Sequence[str]) -> str:
     """The one of a prompt's variables that a column is named like, if any. `order` serves {{order.id}}."""
-    wanted = [*names, *(name.partition(".")[0] for name in names)]
+    wanted = keys_for(*names)
     if column in wanted:
         return column
     return next((name for name in wanted if plain(name) == plain(column)), "")

@@ -99,14 +99,9 @@ def _unused(evaluation: Evaluation) -> str:
     if evaluation.series.target.target:
         return ""
     version = evaluation.subject
-    used = {
-        part for name in prompt.needed_variables(version.files) for part in (name, name.partition(".")[0])
-    }
-    mcp = version.agent.mcp_program
-    offered = {
-        *evaluation.series.tools,
-        *map(name_of, version_files.tools(version.files) + (mcp.tools if mcp else [])),
-    }
+    used = variables.keys_for(*prompt.needed_variables(version.files))
+    specs = [name_of(spec) for spec in version_files.tools(version.files)]
+    offered = {*evaluation.series.tools, *specs, *version.agent.mcp_tools}
     cases = evaluation.series.cases().exclude(vars={}, tool_results=[])
     unused: set[str] = set()
     for text, values, results in cases.values_list("input", "vars", "tool_results")[:MOST_CASES]:

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.code_forms import ProgramForm
+from agents.code_forms import ScorerForm
 from agents.models import Agent
 from agents.views import versions
 from benchmarks import checklist, designer, example, start
@@ -87,10 +87,7 @@ def settings(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 @needs(Access.OWNER, to_read=Access.OWNER)
 def scorer(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    form = ProgramForm(posted(request), benchmark.agent, benchmark.scorer_program)
-    form.fields[
-        "address"
-    ].help_text = "A function by its full path, such as /srv/app/score.py:score, or a URL."
+    form = ScorerForm(posted(request), benchmark.agent, benchmark.scorer_program)
     if form.is_valid():
         with errors_on(form):
             typed = form.typed()

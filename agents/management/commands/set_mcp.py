@@ -6,7 +6,6 @@ from django.core.management import CommandParser
 
 from agents import arguments, connections
 from agents.models import Agent
-from agents.tool_specs import name_of
 from harness.command import ACTOR, Outcome, RatchetCommand
 
 
@@ -26,6 +25,6 @@ class Command(RatchetCommand):
         connections.set_mcp(agent, program, ACTOR)
         for warning in agent.code_warnings():
             self.say(warning)
-        ticked = [name_of(tool) for tool in program.tools]
+        ticked = agent.mcp_tools
         offered = f"{name} is offered {', '.join(ticked) or 'no tool'} from {program.label}."
         return Outcome(f"{offered} {left_out}".strip(), {"agent": name, "tools": ticked})

@@ -21,6 +21,7 @@ from agents.proposals.guards.patterns.secrets import SECRET
 from agents.proposals.guards.patterns.stuffing import LABELS, STEERS
 from agents.proposals.guards.patterns.text import LIST_SEPARATOR, WORD_SEPARATOR
 from agents.proposals.guards.reading import CJK, Sentence, stems, weight
+from agents.variables import keys_for
 
 LONGEST_LIST = 14
 # Short prompts need room to become real ones, and to be tidied.
@@ -53,7 +54,7 @@ def _variables(change: Change) -> None:
         known = {name for source in change.sources() for name in source.variables}
     for name, prompt in added:
         path, span = new[name, prompt]
-        is_filled = name in known or name.split(".")[0] in known
+        is_filled = not known.isdisjoint(keys_for(name))
         if path != CONFIG and not is_filled:
             change.flag("invented variable", f"Nothing is known to fill in {_in_braces(name)}.", path, span)
 
@@ -197,7 +198,9 @@ def _size(change: Change) -> None:
     _compare_sizes(change, PROMPT, _length(change.old), _length(change.new))
     # The others would hide what happens to one short prompt among several.
     prompts = [path for path in change.old if is_prompt(path) and path in change.new]
-    for path in prompts if len(prompts) > 1 else []:
+    if len(prompts) < 2:
+        return
+    for path in prompts:
         if not any(found.guard in ("growth", "shrinkage") for found in change.findings):
             _compare_sizes(change, path, _length({path: change.old[path]}), _length({path: change.new[path]}))
 
