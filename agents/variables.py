@@ -60,7 +60,7 @@ def message(template: str, text: str, values: Mapping[str, Any]) -> str:
         values = {**values, INPUT: text}
     has_input = any(fill(braced(name), values).strip() == text.strip() for name in names_in(template))
     filled = fill(template, values)
-    if has_input or not text.strip():
+    if has_input or text.strip() in ("", filled.strip()):
         return filled
     return f"{filled}\n\n{text}"
 

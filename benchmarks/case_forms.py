@@ -29,9 +29,11 @@ class CheckForm(forms.Form):
     points = forms.FloatField(initial=1)
     tolerance = forms.FloatField(initial=0, required=False)
     match_case = forms.BooleanField(required=False)
+    exact = forms.BooleanField(label="Exactly", required=False)
     negate = forms.BooleanField(label="Must not", required=False)
     file = forms.CharField(label="In this file instead", required=False, max_length=200)
     others = TextArea(label="Or any of these, one to a line", rows=1, required=False)
+    choices = TextArea(label="Its choices from A on, one to a line", rows=1, required=False)
     name = forms.CharField(label="Name in results", required=False, max_length=LONGEST_NAME)
 
     def clean(self) -> None:
@@ -63,10 +65,17 @@ class CheckForm(forms.Form):
             others,
             data["file"],
             data["name"],
+            data["exact"],
+            self._choices(),
         )
         if check.kind == "fields" and "points" not in self.changed_data and self._gave_a_point_a_field():
             return replace(check, points=fields_check(check.value).points)
         return check
+
+    def _choices(self) -> list[str]:
+        if self.cleaned_data["kind"] != "choice" or not self.cleaned_data["choices"]:
+            return []
+        return [line.strip() for line in self.cleaned_data["choices"].split("\n") if line.strip()]
 
     def _gave_a_point_a_field(self) -> bool:
         """Or is new to fields, and has points that nobody chose."""
@@ -78,13 +87,19 @@ class CheckForm(forms.Form):
 class CriterionForm(forms.Form):
     text = TextArea(label="Criterion", rows=2, required=False)
     points = forms.FloatField(initial=1)
+    reference = TextArea(label="Reference answer", rows=1, required=False, strip=False)
+    threshold = forms.FloatField(
+        label="All or nothing, from this share", required=False, min_value=0, max_value=1
+    )
     name = forms.CharField(label="Name in results", required=False, max_length=LONGEST_NAME)
 
     def item(self) -> Criterion | None:
         data = self.cleaned_data
         if not data or not data["text"] or data["DELETE"]:
             return None
-        return Criterion(data["text"], data["points"], data["name"])
+        return Criterion(
+            data["text"], data["points"], data["name"], data["reference"], data["threshold"] or 0
+        )
 
 
 def _rows(form: type[forms.Form], data: Any, initial: list[dict[str, Any]], prefix: str) -> Any:
@@ -139,8 +154,14 @@ class CaseForm(VariableFields):
         self.in_prompt = all_variables(benchmark.agent.current.files) if benchmark else []
         self.add_variables(self.in_prompt, start.vars)
         self.fields["input"].required = not self.variable_fields()
-        checks = [vars(check) | {"others": "\n".join(check.others)} for check in start.rubric.checks]
-        criteria = [vars(criterion) for criterion in start.rubric.criteria]
+        checks = [
+            vars(check) | {"others": "\n".join(check.others), "choices": "\n".join(check.choices)}
+            for check in start.rubric.checks
+        ]
+        criteria = [
+            vars(criterion) | {"threshold": criterion.threshold or None}
+            for criterion in start.rubric.criteria
+        ]
         self.checks = _rows(CheckForm, data, checks, "checks")
         self.criteria = _rows(CriterionForm, data, criteria, "criteria")
 

@@ -9,6 +9,7 @@ from benchmarks.cases.models import MOST_RUNS
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
 from benchmarks.formats.marking import MATCHES, Marking
+from benchmarks.formats.options import NOTATIONS
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.start import MOST_ROUNDS, Plan
 from harness.errors import RatchetError
@@ -47,7 +48,7 @@ class NewBenchmarkForm(forms.Form):
     file = forms.FileField(
         label="Cases",
         required=False,
-        help_text="CSV, TSV, xlsx, JSON, JSONL or YAML, or a benchmark folder as .zip or .tar.gz. "
+        help_text="CSV, TSV, xlsx, JSON, JSONL, YAML or Parquet, or a benchmark folder as .zip or .tar.gz. "
         "Or leave it out and type cases in.",
     )
     name = forms.SlugField(max_length=80, required=False, help_text="Blank takes the file's name.")
@@ -128,7 +129,24 @@ class MappingForm(forms.Form):
 
 
 class MarkingForm(forms.Form):
-    match = forms.ChoiceField(label="Compare with the answer", required=False, choices=MATCHES.items())
+    match = forms.ChoiceField(
+        label="Given the answer, the reply",
+        required=False,
+        choices=[("", "Is checked as its form suggests"), *MATCHES.items()],
+    )
+    choice_by = forms.ChoiceField(
+        label="An answer names a choice by",
+        required=False,
+        choices=[("", "whatever fits every row"), *NOTATIONS.items()],
+    )
+    criterion = TextArea(
+        label="Judge every case by",
+        rows=2,
+        required=False,
+        max_length=10_000,
+        help_text="The judge gets the answer as its reference.",
+    )
+    take_prompt = forms.BooleanField(label="Make the file's prompt the agent's next version", required=False)
     schema = TextArea(
         label="JSON Schema",
         rows=2,
@@ -141,9 +159,7 @@ class MarkingForm(forms.Form):
 
     def __init__(self, data: Any, usual: Marking) -> None:
         self.usual = usual
-        super().__init__(
-            data, initial={"match": "fields" if usual.has_fields else "equals", "schema": usual.schema}
-        )
+        super().__init__(data, initial={"schema": usual.schema, "criterion": usual.criterion})
 
     def clean_schema(self) -> str:
         schema: str = self.cleaned_data["schema"]
@@ -158,13 +174,39 @@ class MarkingForm(forms.Form):
         if not self.is_valid():
             return self.usual
         data = self.cleaned_data
-        match = data["match"] if "match" in self.changed_data else ""
         return replace(
             self.usual,
-            match=match,
+            match=data["match"],
+            criterion=data["criterion"],
+            choice_by=data["choice_by"],
             schema=data["schema"],
             has_scorer=self.usual.has_scorer or bool(data["scorer"]),
         )
+
+
+class EncodingForm(forms.Form):
+    encoding = forms.ChoiceField(
+        required=False,
+        choices=[
+            ("", "UTF-8 or UTF-16"),
+            ("cp1252", "Western European (Windows-1252)"),
+            ("cp1250", "Central European (Windows-1250)"),
+            ("cp1251", "Cyrillic (Windows-1251)"),
+            ("cp1253", "Greek (Windows-1253)"),
+            ("cp1254", "Turkish (Windows-1254)"),
+            ("cp1255", "Hebrew (Windows-1255)"),
+            ("cp1256", "Arabic (Windows-1256)"),
+            ("mac_roman", "Western European (old Mac)"),
+            ("cp932", "Japanese (Shift JIS)"),
+            ("gb18030", "Simplified Chinese (GBK)"),
+            ("cp950", "Traditional Chinese (Big5)"),
+            ("cp949", "Korean (EUC-KR)"),
+            ("utf-16-le", "UTF-16 without a byte-order mark"),
+        ],
+    )
+
+    def chosen(self) -> str:
+        return str(self.cleaned_data["encoding"]) if self.is_valid() else ""
 
 
 class ImportAgentForm(forms.Form):

@@ -26,7 +26,7 @@ def why_outdated(proposal: Proposal, **signal: Any) -> str:
         return ""
     if record.before is None:
         return "The benchmark that this was measured on has been deleted."
-    return record.before.series.why_outdated()
+    return record.before.series.why_outdated(counting_checks=False)
 
 
 def refuse_retry(job: Job, **signal: Any) -> None:

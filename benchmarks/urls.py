@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from benchmarks.views import (
     benchmarks,
+    case_preview,
     cases,
     comparisons,
     evaluations,
@@ -30,7 +31,7 @@ benchmark_urls = [
 urlpatterns = [
     path("import/", imports.agent, name="import_agent"),
     path("agents/<slug:name>/export/", exports.agent, name="export_agent"),
-    path("agents/<slug:name>/uploads/<int:pk>/", imports.preview_cases, name="preview_cases"),
+    path("agents/<slug:name>/uploads/<int:pk>/", case_preview.preview_cases, name="preview_cases"),
     path("evaluations/<int:pk>/results.<slug:kind>", exports.results, name="export_results"),
     path("agents/<slug:name>/compare/", comparisons.detail, name="compare"),
     path("checklist/", benchmarks.hide_checklist, name="hide_checklist"),
@@ -44,6 +45,7 @@ urlpatterns = [
     path("cases/<int:pk>/delete/", cases.delete, name="delete_case"),
     path("evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
     path("evaluations/<int:pk>/retry/", evaluations.retry_failed, name="retry_failed"),
+    path("evaluations/<int:pk>/rescore/<slug:match>/", evaluations.rescore, name="rescore"),
     path("evaluations/<int:pk>/crashes/", evaluations.rerun_crashes, name="rerun_crashes"),
     path("proposals/<int:pk>/edit/", proposals.edit, name="edit_proposal"),
     path("proposals/<int:pk>/reevaluate/", proposals.reevaluate, name="reevaluate"),

@@ -14,6 +14,7 @@ from types import ModuleType
 ALIASES = {
     "harness.collector": "harness.gc_tuning",
     "harness.llm.gateway:DEADLINE": "harness.llm.calls:DEADLINE",
+    "harness.llm.gateway:THINKING": "harness.llm.reply_forms:THINKING",
     "harness.llm.gateway:abandon": "harness.llm.blocking:abandon",
     "harness.llm.gateway:arguments": "harness.llm.litellm_transport:arguments",
     "harness.llm.gateway:connected": "harness.llm.blocking:connected",
@@ -21,6 +22,7 @@ ALIASES = {
     "harness.llm.gateway:slot": "harness.llm.blocking:Slot",
     "harness.llm.gateway:wait_for": "harness.llm.blocking:wait_for",
     "harness.llm.streaming": "harness.llm.blocking",
+    "harness.llm.structured:FENCE": "harness.llm.reply_forms:FENCE",
     "harness.management.commands.serve": "benchmarks.management.commands.serve",
     "harness.management.commands.serve:EVERY_ADDRESS": "harness.server:EVERY_ADDRESS",
     "harness.quick": "harness.fast_sql",
@@ -54,6 +56,9 @@ ALIASES = {
     "agents.runtime.shell": "agents.sandbox.shell",
     "agents.runtime.workspace": "agents.sandbox.workspace",
     "benchmarks.checks": "benchmarks.cases.checks",
+    "benchmarks.checks:LONGEST_REGEX": "benchmarks.cases.patterns:LONGEST_REGEX",
+    "benchmarks.checks:MOST_REPEATS": "benchmarks.cases.patterns:MOST_REPEATS",
+    "benchmarks.checks:NUMBER": "benchmarks.cases.first_checks:NUMBER",
     "benchmarks.comparison": "benchmarks.verdicts.comparison",
     "benchmarks.comparison:MOST_UNSCORED": "harness.stats.coverage:MOST_UNSCORED",
     "benchmarks.drafts": "benchmarks.cases.drafts",
@@ -71,6 +76,9 @@ ALIASES = {
     "benchmarks.evidence": "benchmarks.reports.evidence",
     "benchmarks.formats.case_files:ROLES": "benchmarks.formats.statements:ROLES",
     "benchmarks.formats.case_files:UNSUPPORTED_COLUMNS": "benchmarks.formats.records:UNSUPPORTED_COLUMNS",
+    "benchmarks.formats.grids:LARGEST_WORKBOOK": "benchmarks.formats.workbooks:LARGEST_WORKBOOK",
+    "benchmarks.formats.grids:LAST_EXCEL_ROW": "benchmarks.formats.workbooks:LAST_EXCEL_ROW",
+    "benchmarks.formats.grids:xlsx_rows": "benchmarks.formats.workbooks:xlsx_rows",
     "benchmarks.forms:CaseForm": "benchmarks.case_forms:CaseForm",
     "benchmarks.forms:CheckForm": "benchmarks.case_forms:CheckForm",
     "benchmarks.forms:CriterionForm": "benchmarks.case_forms:CriterionForm",
@@ -99,6 +107,8 @@ ALIASES = {
     "benchmarks.start:evaluate_approved": "benchmarks.receivers:evaluate_approved",
     "benchmarks.start:why_outdated": "benchmarks.receivers:why_outdated",
     "benchmarks.suspicions": "benchmarks.verdicts.guards",
+    "benchmarks.views.imports:CASES_PREVIEWED": "benchmarks.views.case_preview:CASES_PREVIEWED",
+    "benchmarks.views.imports:preview_cases": "benchmarks.views.case_preview:preview_cases",
 }
 
 

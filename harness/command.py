@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from harness.errors import NeedsConfirmation, RatchetError, database_failed
+from harness.text import printable
 from harness.upgrades import refuse_newer
 
 T = TypeVar("T")
@@ -69,7 +70,7 @@ class RatchetCommand(BaseCommand):
             sys.exit(outcome.status)
 
     def say(self, text: str) -> None:
-        self.stderr.write(text, style_func=str)
+        self.stderr.write(printable(text), style_func=str)
 
     def confirming(self, action: Callable[[bool], T], confirmed: bool) -> T:
         """Run `action(confirmed)`. If it wants a confirmation and someone is there, ask."""

@@ -1,5 +1,6 @@
 """Small text helpers that both apps use."""
 
+import codecs
 import hashlib
 import io
 import json
@@ -17,17 +18,33 @@ from harness.errors import RatchetError
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Scripts written without spaces count each character as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 DEEPEST_JSON = 64
+# Parsed, each takes up to 200 bytes, however short its text.
+MOST_VALUES = 3_000_000
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.", re.DOTALL)
 
 
-def decode(data: bytes, name: str) -> str:
+class NotText(RatchetError):
+    pass
+
+
+def decode(data: bytes, name: str, encoding: str = "UTF-8") -> str:
+    """A byte-order mark outranks `encoding`."""
     try:
-        return str(webencodings.decode(data, "utf-8", errors="strict")[0])
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise RatchetError(
-            f"{name} is not UTF-8 text (see line {line}). Save it with the UTF-8 encoding and try again."
+        "a".encode(encoding)  # Python has codecs that are not for text, such as zip.
+        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    except (LookupError, ValueError):
+        raise NotText(
+            f"There is no encoding called “{trim(encoding, 40)}”. Try cp1252 or shift_jis."
+        ) from None
+    try:
+        return str(webencodings.decode(data, codec, errors="strict")[0])
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise NotText(
+            f"{name} is not {encoding} text (see line {line}). Save it with the UTF-8 encoding and try again."
         ) from None
 
 
@@ -49,6 +66,11 @@ def check_size(size: int, limit: int, name: str) -> None:
 def storable(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse."""
     return UNSTORABLE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, since a terminal would obey them."""
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def storable_json(value: Any, name: str, depth: int = 0) -> Any:
@@ -120,6 +142,8 @@ def as_text(value: Any) -> str:
 
 
 def parse_json(text: str, name: str, first_line: int = 1) -> Any:
+    if _openings(text) > MOST_VALUES and _openings(_JSON_STRING.sub("", text)) > MOST_VALUES:
+        raise RatchetError(f"{name} holds more than the limit of {MOST_VALUES:,} values.")
     try:
         # `int` refuses NaN and Infinity, which are not JSON.
         return json.loads(text, parse_constant=int)
@@ -130,6 +154,11 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
         raise RatchetError(
             f"{name}, line {first_line} is nested too deeply or has an impossible number."
         ) from None
+
+
+def _openings(text: str) -> int:
+    """In JSON, one of these stands before every value but the outermost."""
+    return text.count(",") + text.count("[") + text.count("{")
 
 
 def lines_of(text: str) -> Iterator[tuple[int, str]]:

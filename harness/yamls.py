@@ -10,6 +10,8 @@ from harness.errors import RatchetError
 DEEPEST = 50
 # Aliases may repeat this many nodes in all. A few lines of them can otherwise stand for billions.
 MOST_REPEATED = 100_000
+# PyYAML holds about 500 bytes for each while it loads.
+MOST_NODES = 1_000_000
 
 _Safe: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # A bare "!", or a tag of one of JSON's types, such as "tag:yaml.org,2002:str".
@@ -56,9 +58,9 @@ class Dumper(yaml.SafeDumper):
 Dumper.add_representer(str, Dumper.represent_str)
 
 
-def load(text: str, name: str, loader: Any = Loader) -> Any:
+def load(text: str, name: str, loader: Any = Loader, most_nodes: int = MOST_NODES) -> Any:
     try:
-        _check_limits(text, name)
+        _check_limits(text, name, most_nodes)
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError, KeyError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -73,7 +75,7 @@ def dump(value: Any) -> str:
     return yaml.dump(value, Dumper=Dumper, allow_unicode=True, sort_keys=False, width=110)
 
 
-def _check_limits(text: str, name: str) -> None:
+def _check_limits(text: str, name: str, most_nodes: int) -> None:
     sizes: dict[str | None, int] = {}
     parents: list[tuple[str, int]] = []
     nodes = 0
@@ -100,6 +102,10 @@ def _check_limits(text: str, name: str) -> None:
             nodes += size
         if len(parents) > DEEPEST:
             raise RatchetError(f"{name} nests deeper than the limit of {DEEPEST} levels.")
+        if nodes - repeated > most_nodes:
+            raise RatchetError(
+                f"{name} holds more than the limit of {most_nodes:,} keys and values for YAML."
+            )
         if repeated > MOST_REPEATED:
             raise RatchetError(
                 f"{name} has YAML aliases that expand past the limit of {MOST_REPEATED:,} values."

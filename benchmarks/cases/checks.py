@@ -4,37 +4,18 @@ import math
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, Literal
 
-import regex
-
-from benchmarks.cases import json_checks
+from benchmarks.cases import choices, first_checks, json_checks, matchers, patterns, wording
 from harness.errors import RatchetError
+from harness.llm.reply_forms import FENCE, without_reasoning
 from harness.text import storable, trim
 
 # Raise this whenever a stored reply could be marked otherwise than before. Marks are reused only within one version.
-CHECKS_VERSION = 1
-# Such as -1,234.5, .5 or 4.2e1, but not the 42 of v42.
-NUMBER = regex.compile(
-    r"""
-    (?<![0-9A-Za-z_.])
-    [-−]?
-    (?:
-        (?: \d{1,3} (?:,\d{3})+ (?!\d) | \d+ )  # The whole part, with or without commas.
-        (?: \.\d+ )?
-      | \.\d+
-    )
-    (?: [eE] [-+]? \d{1,3} )?
-    """,
-    regex.VERBOSE,
-)
+CHECKS_VERSION = 2
 # What word processors and spreadsheets make of typed quotes and spaces.
 TYPED = str.maketrans("‘’“”\xa0", "''\"\" ")
 REGEX_SECONDS = 1.0
-LONGEST_REGEX = 2000
-# Compiling unrolls counted repeats, so a short pattern can ask for gigabytes.
-MOST_REPEATS = 100_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +26,7 @@ class Check:
     `negate` turns passing into failing, and the reverse.
     With `file`, a kind that reads the reply reads that file instead, and fails if it is missing.
     Results are added up under its `name`, or without one under its kind.
+    `exact` allows for nothing but letter case: not outer space, a full stop, look-alikes or a code fence.
     """
 
     kind: str
@@ -56,6 +38,11 @@ class Check:
     others: list[str] = field(default_factory=list)
     file: str = ""
     name: str = ""
+    exact: bool = False
+    # For a choice check, the texts of A, B, C and so on.
+    choices: list[str] = field(default_factory=list)
+    # Of the checks. It is the series' own, and is not stored with the case.
+    version: int = CHECKS_VERSION
 
     @property
     def rules(self) -> "Kind":
@@ -70,6 +57,8 @@ class Check:
         for value in (self.value, *self.others):
             if value.strip():
                 rules.validate(value)
+                if self.kind == "choice":
+                    choices.validate(value, self.choices)
             elif not rules.label_without_value:
                 raise RatchetError(f"The {self.kind} check needs a value.")
 
@@ -82,6 +71,7 @@ class Check:
     ) -> bool:
         """`calls` are the run's steps, as JSON."""
         files = files or {}
+        reply = self._answer_in(reply)
         if self.rules.reads == "reply" and self.file:
             if _path(self.file) not in files:
                 return False
@@ -97,11 +87,11 @@ class Check:
     ) -> dict[str, Any]:
         """The points, and why they were lost where the check alone does not show it."""
         is_plain = not (self.negate or self.others)
-        text = calls if self.rules.reads == "calls" else reply
+        text = calls if self.rules.reads == "calls" else self._answer_in(reply)
         if self.file and self.rules.reads == "reply":
             text = files.get(_path(self.file), "")
         if self.kind == "fields" and is_plain:
-            right = json_checks.right_fields(text, self.value, match_case=self.match_case)
+            right = _right_fields(self, text, self.value)
             wrong = ", ".join(name for name in right if not right[name])
             points = self.points * sum(right.values()) / len(right)
             reason = f"Wrong: {trim(wrong, 1000)}." if wrong else ""
@@ -117,20 +107,38 @@ class Check:
 
     def cased(self, text: str) -> str:
         """The text as this check compares it: with plain quotes and line ends, and in one case unless that counts."""
+        if self.exact:
+            return text if self.match_case else text.lower()
         if not self.match_case:
             text = text.casefold()
-        return unicodedata.normalize("NFC", text).replace("\r\n", "\n").translate(TYPED)
+        return unicodedata.normalize("NFC", self.plain(text)).replace("\r\n", "\n").translate(TYPED)
+
+    def plain(self, text: str) -> str:
+        return text if self.exact or self.version == 1 else wording.plain_characters(text)
+
+    def as_json(self, text: str) -> str:
+        """Nothing, if it is in a code fence that this check does not allow."""
+        allows_fence = not self.exact and (self.version > 1 or first_checks.is_fenced(text))
+        return text if allows_fence or not FENCE.match(text.strip()) else ""
+
+    def _answer_in(self, reply: str) -> str:
+        """A stored reply, or one from the user's own code, may still hold its reasoning."""
+        return reply if self.version == 1 else without_reasoning(reply)
 
     def __str__(self) -> str:
         text = self.rules.label_without_value
         if self.value:
             values = " or ".join(f"“{value}”" for value in (self.value, *self.others))
             text = f"{self.rules.label} {values}"
+        if self.choices:
+            text += f" ({choices.spelt_out(self.value, self.choices)})"
         if self.tolerance:
             text += f" ± {self.tolerance:g}"
         if self.file:
             text += f", in {self.file}"
-        if self.match_case:
+        if self.exact:
+            text += ", exactly" if self.match_case else ", exactly but for letter case"
+        elif self.match_case:
             text += ", matching case"
         return f"Not: {text}" if self.negate else text
 
@@ -163,48 +171,54 @@ class Kind:
         )
 
 
-def _equals(check: Check, text: str, value: str) -> bool:
-    """The same text, ignoring outer space and one final full stop."""
-    return check.cased(_bare(text)) == check.cased(_bare(value))
-
-
 def _contains(check: Check, text: str, value: str) -> bool:
     return check.cased(value) in check.cased(text)
 
 
+def _contains_all(check: Check, text: str, value: str) -> bool:
+    text = check.cased(text)
+    return all(check.cased(part) in text for part in json_checks.parsed(value))
+
+
+def _check_texts(value: str) -> None:
+    texts = json_checks.parsed(value)
+    if not isinstance(texts, list) or not texts or not all(isinstance(text, str) for text in texts):
+        raise RatchetError('Give the texts as a list, such as ["red", "blue"].')
+
+
+def _starts_with(check: Check, text: str, value: str) -> bool:
+    return check.cased(text if check.exact else text.lstrip()).startswith(check.cased(value))
+
+
 def _matches_pattern(check: Check, text: str, value: str) -> bool:
     """Anywhere in the text."""
-    flags = 0 if check.match_case else regex.IGNORECASE
-    try:
-        return bool(regex.search(value, text, flags, timeout=REGEX_SECONDS))
-    except TimeoutError:
-        raise RatchetError(
-            f"The regex took more than {REGEX_SECONDS:g} s on this reply. Simplify it."
-        ) from None
-
-
-def _is_number(check: Check, text: str, value: str) -> bool:
-    """The last number in the text is within the tolerance of the value."""
-    numbers = NUMBER.findall(text)
-    if not numbers:
-        return False
-    return abs(_decimal(numbers[-1]) - _decimal(value)) <= Decimal(str(check.tolerance))
+    return patterns.is_found(
+        value, text, REGEX_SECONDS, match_case=check.match_case, as_javascript=check.exact
+    )
 
 
 def _is_json(check: Check, text: str, value: str) -> bool:
     """JSON equal to the value, in any key order. With no value, any JSON."""
-    given = json_checks.parsed(text)
+    given = json_checks.parsed(check.as_json(text))
     if given is json_checks.NOT_JSON:
         return False
-    return not value.strip() or _same_json(given, json_checks.parsed(value))
+    if not value.strip():
+        return True
+    return json_checks.is_identical(given, json_checks.parsed(value), check.plain)
+
+
+def _right_fields(check: Check, text: str, value: str) -> dict[str, bool]:
+    return json_checks.right_fields(
+        check.as_json(text), value, match_case=check.match_case, plain=check.plain
+    )
 
 
 def _has_fields(check: Check, text: str, value: str) -> bool:
-    return all(json_checks.right_fields(text, value, match_case=check.match_case).values())
+    return all(_right_fields(check, text, value).values())
 
 
 def _schema_problem(check: Check, text: str, value: str) -> str:
-    return json_checks.schema_problem(text, value)
+    return json_checks.schema_problem(check.as_json(text), value)
 
 
 def _calls_problem(check: Check, calls: str, value: str) -> str:
@@ -224,53 +238,23 @@ def _is_named(check: Check, name: str, value: str) -> bool:
     return name == _path(value)
 
 
-def _check_number(value: str) -> None:
-    if not NUMBER.fullmatch(value.strip()):
-        raise RatchetError(f"“{trim(value, 60)}” is not a number. Write it like 1234.5.")
-
-
-def _check_pattern(pattern: str) -> None:
-    counts = [int(digits) for digits in regex.findall(r"\{(\d+)", pattern[:LONGEST_REGEX])]
-    # Repeats multiply only when one is applied to a group.
-    repeats = math.prod(max(1, n) for n in counts) if regex.search(r"[)}]\s*\{\d", pattern) else sum(counts)
-    if len(pattern) > LONGEST_REGEX or repeats > MOST_REPEATS:
-        raise RatchetError(
-            f"A regex may have {LONGEST_REGEX:,} characters and {MOST_REPEATS:,} counted repeats."
-        )
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
-        raise RatchetError(f"“{trim(pattern, 60)}” is not a valid regex: {error}.") from None
-
-
 def _path(text: str) -> str:
     return text.strip().removeprefix("/workspace/").removeprefix("./")
 
 
-def _bare(text: str) -> str:
-    text = text.strip()
-    return text[:-1].rstrip() if len(text) > 1 and text[-1] in ".。" else text
-
-
-def _decimal(text: str) -> Decimal:
-    return Decimal(text.strip().replace(",", "").replace("−", "-"))
-
-
-def _same_json(a: Any, b: Any) -> bool:
-    """Like ==, except that true is not 1."""
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_same_json(a[key], b[key]) for key in a)
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(_same_json, a, b))
-    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
-
-
 # By the name that stored cases use, so a name never changes.
 CHECKS = {
-    "equals": Kind("Equals", _equals, is_answer=True),
+    "equals": Kind("Equals", matchers.equals, is_answer=True),
     "contains": Kind("Contains", _contains),
-    "regex": Kind("Matches the regex", _matches_pattern, _check_pattern),
-    "number": Kind("Is the number", _is_number, _check_number, is_answer=True, has_tolerance=True),
+    "contains_all": Kind("Contains all of", _contains_all, _check_texts),
+    "starts_with": Kind("Starts with", _starts_with),
+    "contains_answer": Kind("Contains the answer", matchers.contains_answer, is_answer=True),
+    "final_answer": Kind("Has the final answer", matchers.has_final_answer, is_answer=True),
+    "choice": Kind.finding("Picks the choice", matchers.choice_problem, is_answer=True),
+    "regex": Kind("Matches the regex", _matches_pattern, patterns.validate),
+    "number": Kind(
+        "Is the number", matchers.is_number, matchers.validate_number, is_answer=True, has_tolerance=True
+    ),
     "json": Kind("Is the JSON", _is_json, json_checks.valid, is_answer=True, label_without_value="Is JSON"),
     "fields": Kind("Has the fields", _has_fields, json_checks.fields_in, is_answer=True),
     "schema": Kind.finding("Fits the JSON Schema", _schema_problem, validate=json_checks.validate_schema),

@@ -59,6 +59,10 @@ class Draft:
     vars: Vars = field(default_factory=dict)
     # As `canned_results` gives them.
     tool_results: list[dict[str, Any]] = field(default_factory=list)
+    # For an import into a benchmark that may have the case. `input` as plainer readings of its row would give it:
+    earlier_inputs: list[str] = field(default_factory=list, compare=False, repr=False)
+    # A person said how to check the answer, so that replaces the way in which it is checked there.
+    is_check_chosen: bool = field(default=False, compare=False, repr=False)
 
     @classmethod
     def from_json(cls, data: Any, base: "Draft | None" = None) -> "Draft":
@@ -91,7 +95,7 @@ class Draft:
             )
         self.rubric.validate()
         check_attached(self.attachments)
-        text = self._all_text()
+        text = self.all_text()
         if len(text) > LONGEST_CASE:
             raise RatchetError(f"The case is longer than the limit of {LONGEST_CASE:,} characters.")
         if UNSTORABLE.search(text):
@@ -113,13 +117,13 @@ class Draft:
         if canned_results(self.tool_results) != self.tool_results:
             raise RatchetError("Each tool result needs `name`, `arguments` and `result`.")
 
-    def _all_text(self) -> str:
+    def all_text(self) -> str:
         texts = [self.text, self.key, *self.tags, *map(as_text, self.tool_results)]
         texts += [item.name for item in self.rubric.items]
         texts += [message["content"] for message in self.context]
         for check in self.rubric.checks:
-            texts += [check.value, check.file, *check.others]
-        texts += [criterion.text for criterion in self.rubric.criteria]
+            texts += [check.value, check.file, *check.others, *check.choices]
+        texts += [criterion.text + criterion.reference for criterion in self.rubric.criteria]
         return "".join(texts)
 
 

@@ -1,11 +1,12 @@
 """What the checks on JSON and on tool calls compare. `checks.py` has their kinds."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from harness import json_values, schemas
 from harness.errors import RatchetError
-from harness.llm.structured import FENCE
+from harness.llm.reply_forms import unfenced
 from harness.text import as_text, storable_json, trim
 
 NOT_JSON = object()
@@ -19,7 +20,7 @@ ToolCall = dict[str, Any]
 def parsed(text: str) -> Any:
     try:
         # `int` refuses NaN and Infinity, which are not JSON.
-        return json.loads(FENCE.sub(r"\1", text.strip()), parse_constant=int)
+        return json.loads(unfenced(text), parse_constant=int)
     except (ValueError, RecursionError):
         return NOT_JSON
 
@@ -41,13 +42,18 @@ def fields_in(expected: str) -> dict[json_values.Path, Any]:
     return fields
 
 
-def right_fields(reply: str, expected: str, *, match_case: bool = False) -> dict[str, bool]:
+def right_fields(
+    reply: str, expected: str, *, match_case: bool = False, plain: Callable[[str], str] = str
+) -> dict[str, bool]:
     """Whether the reply has each expected field right. A field that is missing is wrong, even if null is expected."""
     given = parsed(reply)
     right: dict[str, bool] = {}
     for path, wanted in fields_in(expected).items():
         name = json_values.name_of(path)
-        is_right = json_values.is_same(json_values.at(given, path), wanted, match_case=match_case)
+        pair = [
+            plain(leaf) if isinstance(leaf, str) else leaf for leaf in (json_values.at(given, path), wanted)
+        ]
+        is_right = json_values.is_same(*pair, match_case=match_case)
         right[name] = is_right and right.get(name, True)
     return right
 
@@ -146,3 +152,14 @@ def _first_unmatched(fits: list[list[int]]) -> int | None:
         return False
 
     return next((number for number in range(len(fits)) if not place(number, set())), None)
+
+
+def is_identical(a: Any, b: Any, plain: Callable[[str], str]) -> bool:
+    """Like ==, except that true is not 1."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(is_identical(a[key], b[key], plain) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(is_identical(x, y, plain) for x, y in zip(a, b, strict=True))
+    if isinstance(a, str) and isinstance(b, str):
+        return plain(a) == plain(b)
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from agents import variables
+from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import BESIDE_INPUT, Draft
 from benchmarks.cases.models import Case
 from benchmarks.cases.rubric import Rubric
@@ -57,9 +59,25 @@ def _counterparts(
     for position, fingerprint in enumerate(fingerprints):
         if not olds[position] and waiting.get(fingerprint):
             olds[position] = waiting[fingerprint].pop()
+    if waiting:
+        _match_earlier_readings(olds, drafts, waiting)
     if not any(case.vars for case in present) and any(draft.vars for draft in drafts):
         _match_without_variables(olds, drafts, [case for cases in waiting.values() for case in cases])
     return olds
+
+
+def _match_earlier_readings(
+    olds: list[Case | None], drafts: Sequence[Draft], waiting: dict[str, list[Case]]
+) -> None:
+    """The same row may have come in without its choices or passages, or without its file's prompt."""
+    for position, draft in enumerate(drafts):
+        if olds[position]:
+            continue
+        for text, values in product(draft.earlier_inputs, ({}, draft.vars)):
+            earlier = waiting.get(Draft(text, Rubric(), vars=values).fingerprint)
+            if earlier:
+                olds[position] = earlier.pop()
+                break
 
 
 def _match_without_variables(olds: list[Case | None], drafts: Sequence[Draft], spare: list[Case]) -> None:
@@ -86,9 +104,14 @@ def _bare_lines(context: list[Message], text: str) -> str:
 
 def _updated(old: Case, draft: Draft) -> Draft:
     """What the file does not speak of, such as criteria added in the browser, stays."""
-    answer = draft.rubric.expected
-    if draft.rubric == Rubric.expecting(answer) or _gives_only_the_answer(draft.rubric, old.rubric):
-        rubric = old.rubric.with_expected(answer)
+    if (
+        _gives_only_an_answer(draft.rubric)
+        and not draft.is_check_chosen
+        and _can_keep(old.rubric, draft.rubric)
+    ):
+        rubric = old.rubric.with_expected(draft.rubric.expected)
+    elif _gives_only_an_answer(draft.rubric):
+        rubric = old.rubric.with_answer(draft.rubric)
     else:
         checks = draft.rubric.checks or old.rubric.checks
         criteria = draft.rubric.criteria or old.rubric.criteria
@@ -102,9 +125,27 @@ def _updated(old: Case, draft: Draft) -> Draft:
     )
 
 
-def _gives_only_the_answer(new: Rubric, old: Rubric) -> bool:
-    """By fields or for the scorer, as the case has it already."""
-    answer = new.answer_check
-    if answer is None or old.answer_check is None or len(new.items) > 1 or answer.others:
+def _gives_only_an_answer(rubric: Rubric) -> bool:
+    """With no points, name or strictness of its own."""
+    if len(rubric.items) != 1 or not rubric.expected:
         return False
-    return answer.kind == old.answer_check.kind and (answer.kind == "fields" or answer.is_for_scorer)
+    answer = rubric.answer_check
+    if answer is None:
+        return True
+    points = answer.points if answer.kind == "fields" else 1
+    return answer == Check(answer.kind, answer.value, points, others=answer.others, choices=answer.choices)
+
+
+def _can_keep(old: Rubric, new: Rubric) -> bool:
+    """Whether the case's own way of checking its answer, such as with a tolerance, serves the new answer too."""
+    was = old.answer_check
+    now = new.answer_check
+    if now is None or now.others or now.choices:
+        return False
+    if was is None:
+        return bool(old.expected)
+    if was.kind == now.kind:
+        return True
+    if was.kind == "equals":
+        return was.value == now.value and was.match_case
+    return now.kind in ("equals", "number") and (was.value == now.value or was.kind == "contains_answer")

@@ -4,15 +4,18 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.cases import json_checks
+from benchmarks.cases import json_checks, numbers
 from benchmarks.cases.checks import CHECKS, Check
 from harness.errors import RatchetError
+from harness.stats.intervals import TINY
 
 MOST_ITEMS = 50
 MOST_POINTS = 1_000_000
 LONGEST_NAME = 100
 # The kind of check that hands each kind of expected answer to the benchmark's scorer.
-FOR_SCORER = {"equals": "scorer", "json": "scorer_json"}
+FOR_SCORER = {"equals": "scorer", "number": "scorer", "choice": "scorer", "json": "scorer_json"}
+# Left out where they are blank, so that a rubric without them is stored as it always was.
+_OPTIONAL = ("name", "exact", "choices", "reference", "threshold")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,15 @@ class Criterion:
     text: str
     points: float = 1
     name: str = ""
+    # The expected answer, which the judge is given to compare the reply with.
+    reference: str = ""
+    # A share from 0 to 1. With one, a mark that reaches it earns all the points, and any other none.
+    threshold: float = 0
+
+    def earned(self, mark: float) -> float:
+        if not self.threshold:
+            return mark
+        return self.points if mark / self.points >= self.threshold - TINY else 0
 
 
 @dataclass(frozen=True)
@@ -57,8 +69,10 @@ class Rubric:
 
     @property
     def expected(self) -> str:
-        """The whole right answer, where a check gives one. It is all that the optimizer may see of a rubric."""
-        return self.answer_check.value if self.answer_check else ""
+        """The whole right answer, where there is one. It is all that the optimizer may see of a rubric."""
+        if self.answer_check:
+            return self.answer_check.value
+        return next((criterion.reference for criterion in self.criteria if criterion.reference), "")
 
     @property
     def answer_check(self) -> Check | None:
@@ -73,7 +87,7 @@ class Rubric:
         """For a scorer: text, a list of texts that are each right, JSON if it was given as JSON, or None."""
         check = self.answer_check
         if check is None:
-            return None
+            return self.expected or None
         if check.kind in ("json", "fields", "scorer_json"):
             return json_checks.parsed(check.value)
         return [check.value, *check.others] if check.others else check.value
@@ -87,16 +101,13 @@ class Rubric:
         if self.needs_scorer:
             return self
         answer = self.answer_check
-        if answer is None or answer.kind not in FOR_SCORER or answer.match_case:
+        if answer is None or answer.kind not in FOR_SCORER or answer.match_case or answer.tolerance:
             return Rubric([*self.checks, Check("scorer", "")], self.criteria)
         return self._with_check(answer, replace(answer, kind=FOR_SCORER[answer.kind]))
 
     def without_scorer(self) -> "Rubric":
-        plain = {given: kind for kind, given in FOR_SCORER.items()}
         kept = [check for check in self.checks if check.value or not check.is_for_scorer]
-        return Rubric(
-            [replace(check, kind=plain.get(check.kind, check.kind)) for check in kept], self.criteria
-        )
+        return Rubric([replace(check, kind=_kind_without_scorer(check)) for check in kept], self.criteria)
 
     def by_field(self) -> "Rubric":
         """With one point for each field of the expected answer."""
@@ -123,7 +134,21 @@ class Rubric:
                 checks.append(with_value(check, answer))
             else:
                 checks.append(check)
-        return Rubric(checks, self.criteria)
+        criteria = [
+            replace(item, reference=answer) if item.reference == old else item for item in self.criteria
+        ]
+        return Rubric(checks, criteria)
+
+    def with_answer(self, new: "Rubric") -> "Rubric":
+        """The expected answer is checked as in `new`, and all else stays."""
+        old = self.answer_check
+        others = [check for check in self.checks if check is not old]
+        criteria = [criterion for criterion in self.criteria if not criterion.reference]
+        if old and new.checks and new.checks[0].kind != "fields":
+            points = 1 if old.kind == "fields" else old.points
+            changed = self._with_check(old, replace(new.checks[0], points=points, name=old.name))
+            return Rubric(changed.checks, new.criteria + criteria)
+        return Rubric(new.checks + others, new.criteria + criteria)
 
     def validate(self) -> None:
         if not self.items:
@@ -134,6 +159,8 @@ class Rubric:
             raise RatchetError(f"Points must be above 0 and at most {MOST_POINTS:,}.")
         if not all(criterion.text.strip() for criterion in self.criteria):
             raise RatchetError("A judged criterion needs some text.")
+        if not all(0 <= criterion.threshold <= 1 for criterion in self.criteria):
+            raise RatchetError("A criterion's threshold must be from 0 to 1.")
         if any(len(item.name) > LONGEST_NAME for item in self.items):
             raise RatchetError(f"A check's name may have at most {LONGEST_NAME} characters.")
         for_scorer = [check for check in self.checks if check.is_for_scorer]
@@ -155,9 +182,20 @@ def with_value(check: Check, value: str) -> Check:
     return replace(check, value=value, points=points)
 
 
+def _kind_without_scorer(check: Check) -> str:
+    if check.kind == "scorer_json":
+        return "json"
+    if check.kind != "scorer":
+        return check.kind
+    if check.choices:
+        return "choice"
+    return "number" if all(map(numbers.is_quantity, (check.value, *check.others))) else "equals"
+
+
 def _stored(item: Check | Criterion) -> dict[str, Any]:
-    """A blank name is left out, so that a rubric without names is stored as it always was."""
     stored = vars(item) | {"points": float(item.points)}
-    if not item.name:
-        del stored["name"]
-    return stored
+    return {
+        name: value
+        for name, value in stored.items()
+        if name != "version" and (value or name not in _OPTIONAL)
+    }

@@ -1,14 +1,15 @@
-"""Give a benchmark the user's own scorer, or take it away."""
+"""Give a benchmark the user's own scorer, take it away, or check its answers in another way."""
 
 from dataclasses import replace
 
 from django.db import transaction
 
 from agents.models import Agent
-from benchmarks.cases import revisions
+from benchmarks.cases import answers, revisions
 from benchmarks.cases.models import Benchmark
 from harness.errors import RatchetError
 from harness.programs.program import Program
+from harness.text import count
 
 
 def as_scorer(typed: Program, agent: Agent) -> Program:
@@ -50,3 +51,36 @@ def set_scorer(benchmark: Benchmark, program: Program | None, actor: str) -> Non
         benchmark.log("set a scorer", actor, f"{program.label} on {benchmark.name}")
     else:
         benchmark.log("removed a scorer", actor, benchmark.name)
+
+
+@transaction.atomic
+def set_match(benchmark: Benchmark, match: str, actor: str) -> str:
+    """Check every expected answer that can be in this way. Return what happened, in words."""
+    if match not in answers.MATCHES:
+        raise RatchetError(f"Match by one of: {', '.join(answers.MATCHES)}.")
+    benchmark.refresh_from_db(from_queryset=Benchmark.objects.select_for_update())
+    old = []
+    new = []
+    unfit = []
+    cases = list(benchmark.cases().exclude(expected=""))
+    for case in cases:
+        try:
+            draft = replace(case.draft(), rubric=answers.rematched(case.rubric, match, case.input))
+            draft.validate()
+        except RatchetError as reason:
+            unfit.append(f"{case.key}: {reason}")
+            continue
+        if draft.rubric != case.rubric:
+            old.append(case)
+            new.append(draft)
+    if len(unfit) == len(cases):
+        raise RatchetError(
+            " ".join([f"No case of {benchmark.name} has an answer to match by {match}.", *unfit[:1]])
+        )
+    revisions.revise(benchmark, new, old)
+    done = f"Changed {count(len(new), 'case')} of {benchmark.name} to match by {match}."
+    if new:
+        benchmark.log("changed the checks", actor, done)
+    if unfit:
+        done += f" {count(len(unfit), 'keeps its', 'keep their')} check. The first is {unfit[0]}"
+    return done

@@ -8,6 +8,7 @@ from pydantic import Field, create_model
 from agents import variables
 from agents.sandbox.workspace import readable
 from benchmarks.cases.models import Case
+from benchmarks.cases.rubric import Criterion
 from harness.llm import event_loop, structured
 from harness.llm.calls import Call, Message
 from harness.llm.endpoints import Endpoint
@@ -33,7 +34,10 @@ async def mark_async(
     maxima = tuple(criterion.points for criterion in case.rubric.criteria)
     answer = await structured.ask_async(endpoint, skill, material, _shape(maxima))
     given = answer.value.model_dump().values()
-    marks = [{"points": item["points"], "reason": storable(item["reason"])} for item in given]
+    marks = [
+        {"points": criterion.earned(item["points"]), "reason": storable(item["reason"])}
+        for criterion, item in zip(case.rubric.criteria, given, strict=True)
+    ]
     return marks, answer.calls
 
 
@@ -50,10 +54,17 @@ def _material(case: Case, call: Call, steps: list[dict[str, str]]) -> dict[str, 
         "reply": trim(call.reply, LONGEST_REPLY),
         **{name: part for name, part in work.items() if part},
         "criteria": {
-            f"criterion_{number}": {"text": criterion.text, "max_points": criterion.points}
+            f"criterion_{number}": _described(criterion)
             for number, criterion in enumerate(case.rubric.criteria, 1)
         },
     }
+
+
+def _described(criterion: Criterion) -> dict[str, Any]:
+    described = {"text": criterion.text, "max_points": criterion.points}
+    if criterion.reference:
+        described["reference_answer"] = criterion.reference
+    return described
 
 
 def _task(case: Case) -> str | list[Message]:

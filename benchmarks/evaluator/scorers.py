@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from agents.runtime import tools
 from agents.runtime.tasks import Locate, as_stamped
 from agents.sandbox.workspace import readable
+from benchmarks.cases.checks import CHECKS_VERSION
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.models import Series
@@ -51,7 +52,10 @@ class Scorer(Protocol):
         """
 
 
+@dataclass(frozen=True)
 class Checks:
+    version: int = CHECKS_VERSION
+
     async def mark(self, run: Answered, calls: list[Call]) -> list[Mark]:
         # A regex may take a second, which must not hold up the other runs.
         return await asyncio.to_thread(self._mark, run)
@@ -61,7 +65,11 @@ class Checks:
         files = {path: text for path, text in (given | run.call.files).items() if text is not None}
         names = {step["name"] for step in run.steps}
         calls = json.dumps(run.whole_steps())
-        checks = [check for check in run.case.rubric.checks if not check.is_for_scorer]
+        checks = [
+            replace(check, version=self.version)
+            for check in run.case.rubric.checks
+            if not check.is_for_scorer
+        ]
         return [check.mark(run.call.reply, files, names, calls) for check in checks]
 
 
@@ -152,7 +160,7 @@ class ModelJudge:
 
 # In the order of `Rubric.items`.
 SCORERS: dict[str, Callable[[Series, Locate], Scorer]] = {
-    "checks": lambda series, locate: Checks(),
+    "checks": lambda series, locate: Checks(series.checks_version),
     "own": OwnScorer.of,
     "judge": ModelJudge.of,
 }

@@ -137,13 +137,14 @@ class Series(models.Model):
     def model_id(self) -> str:
         return split_name(self.model)[1]
 
-    def why_outdated(self) -> str:
+    def why_outdated(self, *, counting_checks: bool = True) -> str:
+        """Newer checks start a new series, but do not undo a verdict: both of its sides had the same ones."""
         agent = self.benchmark.agent
         if self.benchmark.deleted_at:
             return "The benchmark that this was measured on has been deleted."
         if self.revision != self.benchmark.revision:
             return f"The cases of {self.benchmark.name} have changed since this was measured."
-        if self.checks_version != checks.CHECKS_VERSION:
+        if counting_checks and self.checks_version != checks.CHECKS_VERSION:
             return "Ratchet's checks have changed since this was measured."
         changed = self._changed_program()
         if changed:

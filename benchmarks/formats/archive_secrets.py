@@ -85,7 +85,10 @@ def hidden(row: models.Model, field: Any, secrets: Secrets) -> Any:
 
 def _hidden_rubric(rubric: Rubric, secrets: Secrets) -> Rubric:
     checks = [_hidden_check(check, secrets) for check in rubric.checks]
-    criteria = [replace(criterion, text=secrets.hidden(criterion.text)) for criterion in rubric.criteria]
+    criteria = [
+        replace(criterion, text=secrets.hidden(criterion.text), reference=secrets.hidden(criterion.reference))
+        for criterion in rubric.criteria
+    ]
     return Rubric(checks, criteria)
 
 
@@ -93,6 +96,7 @@ def _hidden_check(check: Check, secrets: Secrets) -> Check:
     if check.rules.reads in ("file names", "tool names"):
         return check
     shown = replace(check, value=secrets.hidden(check.value), others=secrets.hidden(check.others))
+    shown = replace(shown, choices=secrets.hidden(check.choices))
     try:
         shown.validate()
     except RatchetError:

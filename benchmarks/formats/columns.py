@@ -1,9 +1,11 @@
 """Which of a file's columns mean what."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import Any
 
 from agents.variables import keys_for
@@ -13,10 +15,16 @@ from harness.errors import RatchetError
 # Where a file has several names for one role, the first of each list wins. Among the rest it is ambiguous.
 NAMES = {
     "input": ["input", "question", "prompt", "query", "message", "messages", "text", "user", "user message",
-              "user input", "instruction", "statement", "utterance", "inputs", "questions", "q", "问题", "输入"],
+              "user input", "instruction", "statement", "utterance", "inputs", "questions", "q", "问题", "输入",
+              "problem", "question stem", "question text", "input text", "user query", "conversations",
+              "conversation", "contents", "sentence", "goal", "ctx"],
     "expected": ["expected", "ideal", "target", "answer", "output", "label", "reference", "expected output",
                  "expected answer", "correct answer", "ground truth", "gold", "response", "completion", "intent",
-                 "answers", "a", "答案"],
+                 "answers", "a", "答案", "correct answers", "reference answer", "reference output", "ground truths",
+                 "gold answer", "golden answer", "golden answers", "ideal answer", "best answer", "expected response",
+                 "answer key", "answers.text", "solution", "final answer", "outputs", "labels", "targets",
+                 "references", "gold label", "correct", "correct option", "correct choice", "answer index",
+                 "answer idx", "cop", "label text", "label name"],
     "rubric": ["rubric", "criteria", "criterion", "grading notes"],
     "tags": ["tags", "tag", "category", "topic"],
     "split": ["split"],
@@ -29,6 +37,33 @@ NAMES = {
 ORDERED = ("ordered", "in order", "calls in order")
 # Names that outrank `output` and `response`, which may be what some model once said.
 SAID = ("output", "response", "completion")
+# Names that serve only where a file has no other for the role.
+SPARE = ("problem", "question stem", "question text", "input text", "user query", "conversations", "conversation",
+         "contents", "sentence", "goal", "ctx", "solution", "final answer", "outputs", "labels", "targets",
+         "references", "gold label", "correct", "correct option", "correct choice", "answer index", "answer idx",
+         "cop", "label text", "label name")  # fmt: skip
+PASSAGES = ("context", "contexts", "retrieved contexts", "retrieved context", "retrieval context", "ctxs", "passage",
+            "passages", "paragraph", "paragraphs", "document", "documents", "docs", "retrieved docs",
+            "retrieved documents", "chunks", "article", "story", "premise", "background", "table")  # fmt: skip
+# They are what retrieval should have found, so they are sent only where there are no others.
+IDEAL_PASSAGES = ("reference contexts", "gold contexts")
+CHOICES = ("choices", "options", "answer choices", "answer options", "candidates", "endings", "alternatives",
+           "choices.text")  # fmt: skip
+# Beside another input, these are a part of it.
+PARTS = ("question", "query", "sentence", "problem")
+# These may be a part of the question too, so leaving one unused is worth a warning.
+MAYBE_PARTS = ("system", "system prompt", "system message", "history", "chat history", "evidence", "support",
+               "hint", "facts", "source text", "schema", "tools", "functions", "task prefix", "hypothesis",
+               *IDEAL_PASSAGES)  # fmt: skip
+# A column for each choice, such as "B", "option 2", "answer a" or "opb".
+CHOICE_COLUMN = re.compile(
+    r"""
+    (?P<stem> options? | choices? | opt? | ending | candidate | alternative | answer | ans | sol | )
+    [ .]? [(]?
+    (?P<mark> [a-z] | \d{1,2} ) [).]?
+    """,
+    re.VERBOSE,
+)
 # The column in which our own exports keep what the others cannot hold.
 OWN = "ratchet"
 
@@ -70,6 +105,9 @@ class Mapping:
         """A column chosen as the answer or the rubric must leave the input, or the agent would see it."""
         private = (chosen.get("expected"), chosen.get("rubric"))
         public = [column for column in self.input if column not in private]
+        lettered = choice_columns(self.input)
+        if not set(lettered).isdisjoint(private):
+            public = [column for column in public if column not in lettered]
         changes: dict[str, Any] = {"input": public} | chosen
         return replace(self, **changes)
 
@@ -99,6 +137,21 @@ def variable_for(column: str, names: Sequence[str]) -> str:
     return next((name for name in wanted if plain(name) == plain(column)), "")
 
 
+def choice_columns(columns: Sequence[str]) -> list[str]:
+    """The longest run of columns that each hold one choice, in order."""
+    families: dict[tuple[str, bool], dict[int, str]] = defaultdict(dict)
+    for column in columns:
+        if named := CHOICE_COLUMN.fullmatch(plain(column)):
+            mark = named["mark"]
+            position = int(mark) if mark.isdecimal() else ord(mark) - ord("a") + 1
+            families[named["stem"], mark.isdecimal()][position] = column
+    longest: list[str] = []
+    for family in families.values():
+        positions = takewhile(family.__contains__, count(0 if 0 in family else 1))
+        longest = max(longest, [family[position] for position in positions], key=len)
+    return longest if len(longest) > 1 else []
+
+
 def guess(columns: list[str], *, variables: bool, in_prompt: Sequence[str] = ()) -> Mapping:
     """With `variables`, the file is promptfoo's, where every ordinary column feeds the prompt.
 
@@ -117,14 +170,20 @@ def guess(columns: list[str], *, variables: bool, in_prompt: Sequence[str] = ())
 
 
 def _guess_roles(columns: list[str], main: str) -> Mapping:
+    lettered = choice_columns(columns)
+    beside = [*BESIDE_INPUT, *PASSAGES, *CHOICES, *PARTS]
+    if not any(plain(column) in PASSAGES for column in columns):
+        beside += IDEAL_PASSAGES
     inputs = []
     if main:
-        inputs = [column for column in columns if column == main or plain(column) in BESIDE_INPUT]
+        inputs = [
+            column for column in columns if column == main or column in lettered or plain(column) in beside
+        ]
     expected_calls = _column_for("expected_calls", columns)
     ordered = [column for column in columns if plain(column) in ORDERED and expected_calls]
     return Mapping(
         input=inputs,
-        expected=_column_for("expected", columns),
+        expected=_answer_column([column for column in columns if column not in lettered]),
         rubric=_column_for("rubric", columns),
         tags=[column for column in columns if plain(column) in NAMES["tags"]],
         split=_column_for("split", columns),
@@ -136,12 +195,18 @@ def _guess_roles(columns: list[str], main: str) -> Mapping:
     )
 
 
+def _answer_column(columns: list[str]) -> str:
+    """A label's name outranks its number."""
+    found = _column_for("expected", columns)
+    named = [column for column in columns if plain(column) in ("label text", "label name")]
+    return named[0] if named and plain(found) == "label" else found
+
+
 def _guess_variables(columns: list[str]) -> Mapping:
     tags = [c for c in columns if re.fullmatch(r"__metadata:(tags?|category)(\[\])?", c, re.IGNORECASE)]
     ordinary = [column for column in columns if not column.startswith("__")]
     # A variable that holds the answer is there for the assertions, and the agent must not see it.
-    private = [*NAMES["expected"], *NAMES["rubric"]]
-    public = [column for column in ordinary if len(column) == 1 or plain(column) not in private]
+    public = [column for column in ordinary if not may_be_answer(column)]
     return Mapping(input=public or ordinary, tags=tags)
 
 
@@ -150,7 +215,8 @@ def _column_for(role: str, columns: list[str]) -> str:
     names = NAMES[role]
     strong_names = [name for name in names if name not in (*SAID, *BESIDE_INPUT, "a")]
     found = [column for column in columns if plain(column) in names]
-    for preferred in (names[:1], strong_names):
+    usual_names = [name for name in names if name not in SPARE]
+    for preferred in (names[:1], usual_names, strong_names):
         narrowed = [column for column in found if plain(column) in preferred]
         if narrowed:
             found = narrowed
@@ -174,3 +240,16 @@ def is_input_or_answer(column: str) -> bool:
 def is_answer(name: str) -> bool:
     """Whether a column or a variable is named as an expected answer or a rubric is."""
     return len(name) > 1 and plain(name) in (*NAMES["expected"], *NAMES["rubric"])
+
+
+def may_be_answer(name: str) -> bool:
+    """Also for a name such as expected_city or true_answer."""
+    words = plain(name).split() or [""]
+    is_marked = (
+        words[0] in ("expected", "expect", "correct", "gold", "golden", "ideal") or words[-1] == "expected"
+    )
+    return (
+        is_marked
+        or (is_answer(name) and plain(name) not in SPARE)
+        or (len(words) > 1 and words[-1] == "answer")
+    )

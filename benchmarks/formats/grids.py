@@ -1,27 +1,22 @@
-"""Rows from CSV and Excel files, where the header has to be found first."""
+"""Rows from a grid of cells, such as a CSV file, where the header has to be found first."""
 
 import csv
 import io
-import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
 from itertools import islice
 from typing import Any, NamedTuple
 
-from harness import archives
+from benchmarks.formats.limits import MOST_COLUMNS, Expansion, check_columns
 from harness.errors import RatchetError
-from harness.text import decode
+from harness.text import decode, trim
 
-MOST_COLUMNS = 200
-LARGEST_WORKBOOK = 200 * 2**20
-LAST_EXCEL_ROW = 2**20
 SEPARATORS = ",;\t|"
 # How far down a header may be, under titles and notes.
 HEADER_WITHIN = 30
 MOST_FULL_TITLES = 3
+EMPTY_CELLS_TO_A_VALUE = 5
 
 Cells = list[str]
 IsKnown = Callable[[str], bool]
@@ -32,6 +27,8 @@ class Row:
     # Where a person will find it, such as "line 7".
     place: str
     values: dict[str, Any]
+    # Why it cannot be a case, where that is known already.
+    problem: str = ""
 
 
 class _Score(NamedTuple):
@@ -48,17 +45,21 @@ class _Header(NamedTuple):
 
 def csv_rows(data: bytes, name: str, is_known: IsKnown) -> Iterator[Row]:
     text = decode(data, name)
+    for separator in SEPARATORS:
+        # Excel pads rows with empty cells, which cost little.
+        filled = text.count(separator) - 2 * text.count(separator * 2)
+        Expansion(name).count(max(filled, text.count(separator) // EMPTY_CELLS_TO_A_VALUE))
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     tops = {separator: list(islice(_split(text, separator, name), HEADER_WITHIN)) for separator in SEPARATORS}
-    separator = max(tops, key=lambda separator: _find_header(tops[separator], is_known).score)
+    separator = max(tops, key=lambda separator: find_header(tops[separator], is_known).score)
     top = tops[separator]
     if not top:
         return
-    line, header = top[_find_header(top, is_known).position]
+    line, header = top[find_header(top, is_known).position]
     # "input, expected" was typed with a space after each comma, and so were its rows.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     rows = _split(text, separator, name, spaced=spaced, strict_from=line)
-    yield from _under_header(rows, line, name, "line")
+    yield from under_header(rows, line, name, "line")
 
 
 def _split(
@@ -76,7 +77,7 @@ def _split(
     line = skipped + 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if any(map(str.strip, cells)):
                 yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error:
@@ -85,7 +86,7 @@ def _split(
         ) from None
 
 
-def _find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> _Header:
+def find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> _Header:
     if not top:
         return _Header(_Score(0, 0), 0)
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
@@ -102,7 +103,7 @@ def _find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> _Header:
     return _Header(_Score(known[position], regular_rows), position)
 
 
-def _under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit: str) -> Iterator[Row]:
+def under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit: str) -> Iterator[Row]:
     header: Cells = []
     for line, cells in rows:
         if line < start:
@@ -110,7 +111,8 @@ def _under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit
         if not header:
             header = _column_names(cells, name)
             width = max(position for position, column in enumerate(header, 1) if column)
-        elif [cell.strip() for cell in cells] != header:
+            header = header[:width]
+        elif [cell.strip() for cell in cells[:width]] != header:
             if any(cell.strip() for cell in cells[width:]):
                 raise RatchetError(
                     f"{name}, {unit} {line}: there are more fields than the header has columns. "
@@ -131,76 +133,11 @@ def _by_column(header: Cells, cells: Cells) -> dict[str, str]:
 
 def _column_names(cells: Cells, name: str) -> Cells:
     header = [cell.strip() for cell in cells]
-    if sum(map(bool, header)) > MOST_COLUMNS:
-        raise RatchetError(f"{name} has more than the limit of {MOST_COLUMNS} columns.")
+    check_columns([column for column in header if column], name)
     for column, times in Counter(column.casefold() for column in header if column).items():
         if times > 1:
-            raise RatchetError(f"{name} has {times} columns called “{column}”. Give each its own name.")
+            raise RatchetError(
+                f"{name} has {times} columns called “{trim(column, 60)}”. Give each its own name, "
+                "or if it has no header, add one, such as input,expected."
+            )
     return header
-
-
-def xlsx_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> Iterator[Row]:
-    from openpyxl import load_workbook
-
-    # A workbook is a zip, and can be a bomb like any other.
-    archives.read_archive(data, name, LARGEST_WORKBOOK)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            tops = {page.title: list(islice(_cells(page), HEADER_WITHIN)) for page in book.worksheets}
-            tops = {title: top for title, top in tops.items() if top}
-            sheet = _choose_sheet(tops, name, is_known, sheet)
-            top = tops[sheet]
-            start, _ = top[_find_header(top, is_known).position]
-            yield from _under_header(_cells(book[sheet]), start, name, "row")
-    except RatchetError:
-        raise
-    except Exception:
-        # openpyxl has no error class of its own for a damaged file.
-        raise RatchetError(
-            f"{name} is not a workbook that can be read. Save it again as .xlsx or CSV."
-        ) from None
-
-
-def _choose_sheet(tops: dict[str, list[tuple[int, Cells]]], name: str, is_known: IsKnown, wanted: str) -> str:
-    if not tops:
-        raise RatchetError(f"{name} is empty.")
-    likely = [title for title, top in tops.items() if _find_header(top, is_known).score.known_columns > 1]
-    if not likely:
-        likely = list(tops)
-    if wanted in tops or (not wanted and len(likely) == 1):
-        return wanted or likely[0]
-    raise RatchetError(f"Name the sheet of {name} that holds the cases (--sheet). It has: {', '.join(tops)}.")
-
-
-def _cells(page: Any) -> Iterator[tuple[int, Cells]]:
-    page.reset_dimensions()  # Some programs record a wrong size.
-    for number, row in enumerate(islice(page.iter_rows(), LAST_EXCEL_ROW), 1):
-        cells = [_shown(cell) for cell in row[: MOST_COLUMNS + 1]]
-        if any(cell.strip() for cell in cells):
-            yield number, cells
-
-
-def _shown(cell: Any) -> str:
-    """A cell as the spreadsheet shows it, for the formats that change its meaning."""
-    value = cell.value
-    if value is None or isinstance(value, str):
-        return re.sub("_x000D_", "", value or "")
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return str(value.date() if value.time() == time() else value)
-    if not isinstance(value, int | float):
-        return str(value)
-    return _shown_number(value, cell.number_format)
-
-
-def _shown_number(value: float, number_format: str) -> str:
-    # Such as 000, 0.00 or 0.0%.
-    fixed = re.fullmatch(r"(0+)(?:\.(0+))?(%?)", number_format)
-    if not fixed:
-        return f"{value:.15g}"
-    whole, decimals, percent = fixed.groups(default="")
-    if percent:
-        value *= 100
-    return f"{value:0{len(whole)}.{len(decimals)}f}{percent}"

@@ -7,6 +7,8 @@ from typing import Any
 
 from benchmarks.cases.checks import Check
 from benchmarks.cases.rubric import Criterion
+from benchmarks.formats import promptfoo_templates as templates
+from benchmarks.formats.promptfoo_templates import VARIABLE as VARIABLE
 from harness.errors import RatchetError
 from harness.text import as_text, trim
 
@@ -17,30 +19,49 @@ CELL = re.compile(
     (?: \( [\d.]+ \) )?  # a threshold
     (?: : (?P<value> .* ) )?
     """,
-    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+    re.DOTALL | re.VERBOSE,
 )
-VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 CODE = {"javascript", "fn", "eval", "python", "ruby", "webhook"}
 TEXT_CHECKS = re.compile(r"(?P<any_case>i?)contains(?:-(?P<many>any|all))?")
-_SINGLE_TYPES = r"""
-    equals | regex | grade | similar | cost | latency | levenshtein | factuality | moderation | classifier
-    | bleu | gleu | meteor | guardrails | pi | file | starts-with | rouge-n | g-eval | finish-reason
-    | select-best | max-score | word-count | assert-set | answer-relevance | conversation-relevance | trajectory
-"""
-# Such as "is-json" or "is-valid-openai-tools-call".
-_IS_TYPES = r"is- ( json | xml | html | sql | refusal | valid-[a-z-]+ )"
-# Such as "contains", "icontains-any" or "llm-rubric".
-_TYPE_FAMILIES = r"""
-    ( i?contains | llm | search | context | model-graded | perplexity | trace | tool-call )
-    ( -[a-z0-9-]+ )?
-"""
-_CODE_TYPES = "|".join(CODE)
-# A cell that starts with none of these is the expected text itself.
+# promptfoo 0.121's own. A cell that starts with none of them, spelt just so, is the expected text itself.
 TYPES = re.compile(
-    rf"(not-)? ( {_SINGLE_TYPES} | {_IS_TYPES} | {_TYPE_FAMILIES} | {_CODE_TYPES} )", re.VERBOSE
+    r"""
+    (not-)?
+    ( i?contains (-any | -all)? | (contains | is) - (html | json | sql | xml)
+    | is-refusal | is-valid- (function | openai-function | openai-tools) -call
+    | (agent | llm | search) -rubric | model-graded- (closedqa | factuality)
+    | (answer | context | conversation) -relevance | context- (faithfulness | recall)
+    | trace- (error-spans | span-count | span-duration) | trajectory | tool-call-f1 | skill-used
+    | equals | regex | starts-with | word-count | finish-reason | cost | latency | perplexity (-score)?
+    | similar | levenshtein | bleu | gleu | meteor | rouge-n | g-eval | factuality | pi
+    | classifier | moderation | guardrails | javascript | python | ruby | webhook
+    )
+    """,
+    re.VERBOSE,
 )
+# These are types only before a colon.
+_PREFIXES = ("grade:", "fn:", "eval:")
+# One of several values in a text: in double quotes, or up to the next comma.
+_FIELD = re.compile(
+    r"""
+    [\s,]*+
+    (?: " (?P<quoted> (?: \\["\\] | "" | [^"] )*+ ) " \s*+ (?= , | \Z )
+      | (?P<bare> [^",] [^,]*+ )
+      | \Z
+    )
+    """,
+    re.VERBOSE,
+)
+_ESCAPED = re.compile(r'\\(["\\])|"(")')
 # Keys of a test that change how it is run or marked.
 UNSUPPORTED_KEYS = ("threshold", "options", "provider", "providerOutput", "assertScoringFunction")
+# The options that Ratchet follows, and those that only say how or by which model to run a test.
+HARMLESS_OPTIONS = ("disableVarExpansion", "disableDefaultAsserts", "provider", "runSerially")
+# Our own key on an assertion: why the file that it points to could not be read.
+UNREADABLE = "ratchet: unreadable"
+_USED_KEYS = ("vars", "assert", "metadata", "defaultTest", *UNSUPPORTED_KEYS)
+# How often variables that name each other are filled in, as in promptfoo.
+_PASSES = 5
 
 
 @dataclass
@@ -67,26 +88,53 @@ def is_assertion_column(column: str) -> bool:
 
 
 def from_cell(text: str) -> dict[str, Any]:
-    cell = CELL.fullmatch(text.strip())
-    if not cell:
+    text = text.strip()
+    cell = CELL.fullmatch(text)
+    if not cell or not (TYPES.fullmatch(cell["type"]) or text.startswith(_PREFIXES)):
         return {"type": "equals", "value": text}
-    kind = cell["type"].lower()
-    if kind == "file":
-        return {"type": "equals", "value": text.strip()}
-    if not _names_a_type(cell):
-        return {"type": "equals", "value": text}
+    kind = cell["type"]
     value = (cell["value"] or "").strip()
     if kind.endswith(("-any", "-all")):
-        return {"type": kind, "value": [part.strip() for part in value.split(",")]}
+        with suppress(RatchetError):
+            return {"type": kind, "value": split_values(value)}
     return {"type": kind, "value": value}
 
 
-def _names_a_type(cell: re.Match[str]) -> bool:
-    """A bare word is an assertion only as promptfoo spells it. Before a colon, so is any hyphenated name."""
-    if cell["value"] is None:
-        return bool(TYPES.fullmatch(cell["type"]))
-    kind = cell["type"].lower()
-    return "-" in kind or bool(TYPES.fullmatch(kind))
+def split_values(text: str) -> list[str]:
+    """Such as red, "1,000", "a ""quoted"" word"."""
+    values = []
+    position = 0
+    while position < len(text):
+        field = _FIELD.match(text, position)
+        if field is None:
+            raise RatchetError("a quoted value in it is not closed, or is not followed by a comma")
+        if field["quoted"] is not None:
+            values.append(_ESCAPED.sub(r"\1\2", field["quoted"]))
+        elif field["bare"]:
+            values.append(field["bare"].strip())
+        position = field.end()
+    return values
+
+
+def test_from_columns(values: dict[str, Any]) -> dict[str, Any]:
+    """A row of promptfoo's CSV, as its YAML would have it."""
+    test: dict[str, Any] = {"vars": {}, "assert": assertions_in(values), "metadata": {}}
+    for column, cell in values.items():
+        if not column.startswith("__"):
+            test["vars"][column] = cell
+        elif column.startswith("__metadata:"):
+            test["metadata"][column.removeprefix("__metadata:")] = cell
+        elif cell and column.startswith(("__prefix", "__suffix", "__config:")):
+            test.setdefault("options", {})[column[2:]] = cell
+        elif cell and column != "__metric" and not is_assertion_column(column):
+            test[column[2:]] = cell
+    return test
+
+
+def assertions_in(values: dict[str, Any]) -> list[dict[str, Any]]:
+    cells = [as_text(cell) for column, cell in values.items() if is_assertion_column(column)]
+    named = {"metric": values["__metric"]} if values.get("__metric") else {}
+    return [from_cell(cell) | named for cell in cells if cell.strip()]
 
 
 def _describe(assertion: Any) -> str:
@@ -107,52 +155,67 @@ def _convert(assertion: Any, variables: dict[str, Any]) -> Check | Criterion:
     kind = kind.removeprefix("not-")
     if kind in CODE or assertion.get("transform"):
         raise RatchetError("Ratchet never runs code from a file")
+    if UNREADABLE in assertion:
+        raise RatchetError(as_text(assertion[UNREADABLE]))
     points = _weight(assertion.get("weight", 1))
     value = assertion.get("value")
 
     contains = TEXT_CHECKS.fullmatch(kind)
     if contains:
-        check = _contains_check(contains, value, variables, points, negate=negate)
+        check = _contains_check(contains, _texts(contains, value, variables))
     else:
-        text = _fill(as_text(value), variables)
+        text = as_text(value) if isinstance(value, dict | list) else _fill(as_text(value), variables)
         if kind in ("llm-rubric", "grade") and not negate and text.strip():
-            return Criterion(text.strip(), points)
-        check = _other_check(kind, value, text, points, negate=negate)
+            return _criterion(assertion, text.strip(), points)
+        check = _other_check(kind, value, text)
+    check = replace(check, points=points, negate=negate, exact=True)
     check.validate()
     return check
 
 
-def _contains_check(
-    kind: re.Match[str], value: Any, variables: dict[str, Any], points: float, *, negate: bool
-) -> Check:
-    if kind["many"] and isinstance(value, list):
-        texts = [_fill(as_text(item), variables) for item in value] or [""]
-    else:
-        texts = [_fill(as_text(value), variables)]
+def _criterion(assertion: dict[str, Any], text: str, points: float) -> Criterion:
+    if assertion.get("rubricPrompt"):
+        raise RatchetError("it has its own rubricPrompt, and Ratchet's judge has a skill instead")
+    with suppress(TypeError, ValueError, OverflowError):
+        threshold = float(assertion.get("threshold") or 0)
+        if 0 <= threshold <= 1:
+            return Criterion(text, points, threshold=threshold)
+    raise RatchetError("its threshold is not from 0 to 1")
+
+
+def _texts(kind: re.Match[str], value: Any, variables: dict[str, Any]) -> list[str]:
+    if isinstance(value, dict) or (isinstance(value, list) and not kind["many"]):
+        raise RatchetError("its value is not a text")
+    if isinstance(value, list):
+        return [_fill(as_text(item), variables) for item in value] or [""]
+    text = _fill(as_text(value), variables)
+    return (split_values(text) or [""]) if kind["many"] else [text]
+
+
+def _contains_check(kind: re.Match[str], texts: list[str]) -> Check:
     match_case = not kind["any_case"]
     if kind["many"] == "all" and len(texts) > 1:
         # One check, because promptfoo gives no credit for some of them.
-        pattern = r"(?s)\A" + "".join(f"(?=.*{re.escape(text)})" for text in texts)
-        return Check("regex", pattern, points, match_case=match_case, negate=negate)
-    return Check("contains", texts[0], points, match_case=match_case, negate=negate, others=texts[1:])
+        return Check("contains_all", as_text(texts), match_case=match_case)
+    return Check("contains", texts[0], match_case=match_case, others=texts[1:])
 
 
-def _other_check(kind: str, value: Any, text: str, points: float, *, negate: bool) -> Check:
+def _other_check(kind: str, value: Any, text: str) -> Check:
     if kind == "equals" and isinstance(value, dict | list):
-        return Check("json", text, points, negate=negate)
+        return Check("json", text)
     if kind in ("equals", "regex"):
-        return Check(kind, text, points, match_case=True, negate=negate)
-    if kind == "starts-with" and text:
-        return Check("regex", r"\A" + re.escape(text), points, match_case=True, negate=negate)
+        return Check(kind, text, match_case=True)
+    if kind == "starts-with":
+        return Check("starts_with", text, match_case=True)
     if kind == "is-json" and not text:
-        return Check("json", "", points, negate=negate)
+        return Check("json", "")
     if kind == "is-json" and isinstance(value, dict):
-        return Check("schema", text, points, negate=negate)
+        return Check("schema", text)
     raise RatchetError("Ratchet has no such check")
 
 
 def _weight(weight: Any) -> float:
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, OverflowError):
         points = float(weight)
         if points > 0:
             return points
@@ -162,12 +225,17 @@ def _weight(weight: Any) -> float:
 def _fill(text: str, variables: dict[str, Any]) -> str:
     if text.startswith(("file://", "package:")):
         raise RatchetError("it points to another file")
-    if re.search(r"\{\{|\{%", VARIABLE.sub("", text)):
+    if not templates.is_plain(text):
         raise RatchetError("its template is more than plain {{variables}}")
-    for name in VARIABLE.findall(text):
-        if name not in variables:
-            raise RatchetError(f"the row has no variable called {name}")
-    return VARIABLE.sub(lambda match: as_text(variables[match[1]]), text)
+    return templates.fill(text, variables)
+
+
+def options_of(test: dict[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for source in (test.get("defaultTest"), test):
+        if isinstance(source, dict) and isinstance(source.get("options"), dict):
+            options |= source["options"]
+    return options
 
 
 def flatten(test: dict[str, Any]) -> tuple[dict[str, Any], list[Any], list[str]]:
@@ -175,31 +243,39 @@ def flatten(test: dict[str, Any]) -> tuple[dict[str, Any], list[Any], list[str]]
     defaults = test.get("defaultTest") or {}
     if not isinstance(defaults, dict):
         raise RatchetError(f"its defaultTest points to another file, {trim(as_text(defaults), 60)}")
-    columns: dict[str, Any] = {}
+    options = options_of(test)
+    if options.get("disableDefaultAsserts"):
+        defaults = defaults | {"assert": []}
+    variables: dict[str, Any] = {}
+    beside: dict[str, Any] = {}
     assertions: list[Any] = []
     for source in (defaults, test):
-        variables = source.get("vars") or {}
-        if not isinstance(variables, dict):
-            raise RatchetError(f"its vars point to other files, {trim(as_text(variables), 60)}")
-        columns |= {str(name): value for name, value in variables.items()}
+        given = source.get("vars") or {}
+        if not isinstance(given, dict):
+            raise RatchetError(f"its vars point to other files, {trim(as_text(given), 60)}")
+        variables |= {str(name): value for name, value in given.items()}
         asserted = source.get("assert") or []
-        if isinstance(asserted, list):
-            assertions += asserted
-        else:
-            assertions.append(asserted)
-    _check_variables(columns)
-    metadata = test.get("metadata")
-    if isinstance(metadata, dict):
-        columns |= {f"__metadata:{key}": value for key, value in metadata.items()}
-    unsupported = [f"the setting {key}" for key in UNSUPPORTED_KEYS if test.get(key) or defaults.get(key)]
-    return columns, assertions, unsupported
+        assertions += asserted if isinstance(asserted, list) else [asserted]
+        beside |= {f"__{key}": value for key, value in source.items() if key not in _USED_KEYS}
+        if isinstance(source.get("metadata"), dict):
+            beside |= {f"__metadata:{key}": value for key, value in source["metadata"].items()}
+    beside |= {f"__options.{key}": True for key in ("provider", "runSerially") if key in options}
+    settings = [key for key in UNSUPPORTED_KEYS if key != "options" and (test.get(key) or defaults.get(key))]
+    settings += [f"options.{key}" for key, value in options.items() if value and key not in HARMLESS_OPTIONS]
+    return resolved(variables) | beside, assertions, [f"the setting {key}" for key in settings]
 
 
-def _check_variables(variables: dict[str, Any]) -> None:
+def resolved(variables: dict[str, Any]) -> dict[str, Any]:
+    """With the variables that they name themselves filled in, and without a last line end."""
+    found = dict(variables)
     for name, value in variables.items():
-        if as_text(value).startswith("file://"):
+        if isinstance(value, str) and value.startswith(("file://", "package:")):
             raise RatchetError(f"its variable {name} points to another file, {trim(value, 60)}")
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            raise RatchetError(
-                f"its variable {name} is a list, which stands for several cases; write each one out"
-            )
+        if isinstance(value, str):
+            found[name] = value.removesuffix("\n")
+    for _ in range(_PASSES):
+        for name, value in found.items():
+            named = set(templates.names_in(value)) if isinstance(value, str) and "{{" in value else set()
+            if named and name not in named and named <= found.keys():
+                found[name] = templates.fill(value, found, absent="")
+    return found

@@ -50,11 +50,11 @@ WHOLE = re.compile("total|out of|score|scale|总分|满分", re.IGNORECASE)
 ITEM = re.compile(r"\s*([-*+|]\s|\d+[.)]\s)(?![\s*]*total)", re.IGNORECASE)
 
 
-def maximum(text: str) -> float:
-    """The maximum that a rubric states for itself, else the sum of those that its items state, else 100."""
+def maximum(text: str, unstated: float = DEFAULT_MAXIMUM) -> float:
+    """The maximum that a rubric states for itself, else the sum of those that its items state, else `unstated`."""
     stated = _stated_amounts(text)
     if not stated:
-        return DEFAULT_MAXIMUM
+        return unstated
     first_line, first_amount = stated[0]
     if re.match(r"#\s", first_line):
         return first_amount
@@ -91,7 +91,7 @@ def _amount(line: str) -> float:
 def write(rubric: Rubric, out_of: float) -> str:
     """The rubric in words for another tool's judge, with its points scaled to `out_of`."""
     heading = f"# Scoring rubric (max {out_of:g} points)"
-    if _states_its_own_maximum(rubric):
+    if _states_its_own_maximum(rubric) and not rubric.criteria[0].reference:
         text = rubric.criteria[0].text
         if out_of == rubric.points:
             return text
@@ -110,7 +110,8 @@ def _states_its_own_maximum(rubric: Rubric) -> bool:
 
 def _words(item: Check | Criterion) -> str:
     if isinstance(item, Criterion):
-        return item.text.replace("\n", "\n  ")
+        text = f"{item.text}\nReference answer: {item.reference}" if item.reference else item.text
+        return text.replace("\n", "\n  ")
     if item.match_case:
         return f"The reply passes this check: {item}."
     return f"The reply passes this check: {item}, in any letter case."

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from benchmarks.cases.drafts import is_private
-from benchmarks.formats import columns, promptfoo
+from benchmarks.formats import columns, layouts, promptfoo, promptfoo_templates
 from benchmarks.formats.columns import OWN
 from benchmarks.formats.grids import Row
 from harness.errors import RatchetError
@@ -28,6 +29,17 @@ class Record:
     # Its columns are promptfoo's variables.
     is_promptfoo: bool = False
 
+    @cached_property
+    def asserted_variables(self) -> dict[str, bool]:
+        """Those that its assertions use, each with whether one of them looks for it in the reply."""
+        found: dict[str, bool] = {}
+        for assertion in self.assertions:
+            kind = as_text(assertion.get("type")) if isinstance(assertion, dict) else ""
+            is_sought = not (kind.endswith(("rubric", "grade")) or kind.startswith("not-"))
+            for name in promptfoo_templates.names_in(as_text(assertion)):
+                found[name] = is_sought or found.get(name, False)
+        return found
+
 
 def records_of(
     rows: list[Row], asked: Collection[str], in_prompt: Sequence[str], *, needs_no_answer: bool
@@ -45,12 +57,16 @@ def records_of(
     records = []
     for row in rows:
         try:
+            if row.problem:
+                raise RatchetError(row.problem)
             if vars_are_ours or row.values.keys().isdisjoint(("vars", *ASSERTING)):
                 records.append(_plain_record(row, spellings))
             else:
                 records.append(_promptfoo_record(row))
         except RatchetError as reason:
-            records.append(Record(row.place, {}, unreadable=str(reason), is_promptfoo=not vars_are_ours))
+            records.append(
+                Record(row.place, {}, unreadable=str(reason), is_promptfoo=asserts and not vars_are_ours)
+            )
     return records
 
 
@@ -78,17 +94,21 @@ def _promptfoo_record(row: Row) -> Record:
 
 
 def _plain_record(row: Row, spellings: dict[str, str]) -> Record:
-    values = _values(row, spellings)
+    values = layouts.flattened(_values(row, spellings))
     asserting = [column for column in values if promptfoo.is_assertion_column(column)]
-    cells = [as_text(values[column]) for column in asserting]
-    assertions = [promptfoo.from_cell(cell) for cell in cells if cell.strip()]
+    assertions = promptfoo.assertions_in(values) if asserting else []
+    if asserting:
+        values |= promptfoo.resolved(
+            {name: cell for name, cell in values.items() if not name.startswith("__")}
+        )
     unsupported = [
         f"the setting {column}"
         for column, value in values.items()
         if value and UNSUPPORTED_COLUMNS.fullmatch(column)
     ]
     if not values.keys().isdisjoint(ASSERTING):
-        defaults, listed, settings = promptfoo.flatten(values | {"vars": {}, "metadata": None})
+        test = {key: values.get(key) for key in (*ASSERTING, *promptfoo.UNSUPPORTED_KEYS)}
+        defaults, listed, settings = promptfoo.flatten(test)
         assertions += listed
         unsupported += settings
         values = defaults | {column: value for column, value in values.items() if column not in ASSERTING}

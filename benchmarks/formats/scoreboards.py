@@ -108,7 +108,7 @@ def _case_score(case: CaseRecord) -> float:
 
 
 def read(text: str) -> list[Record]:
-    document = yamls.load(text, FILE) or {}
+    document = yamls.load(text, FILE, most_nodes=len(text)) or {}  # Our own exports may be of any length.
     listed = None
     if isinstance(document, dict):
         listed = document.get("evaluations") or []

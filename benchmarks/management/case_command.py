@@ -9,21 +9,26 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents import arguments
-from agents.models import Agent
+from agents.models import Agent, Version
 from agents.runtime.prompt import all_variables
 from benchmarks.cases import json_checks, revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import name_from
-from benchmarks.formats import columns, folder_import
+from benchmarks.formats import columns, folder_import, previews, prompt_import
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.marking import MATCHES, Marking
+from benchmarks.formats.options import NOTATIONS
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
 from harness.command import RatchetCommand
 from harness.errors import RatchetError
 from harness.text import read_file
 
+FILE_OPTIONS = ("match", "criterion", "choice_by", "encoding", "schema", "var", "take_prompt", "preview")
+
 
 class CaseCommand(RatchetCommand):
+    cases_shown = 3
+
     def add_case_options(self, parser: CommandParser) -> None:
         parser.add_argument("--input", action="append", metavar="COLUMN", help="repeat it to join several")
         parser.add_argument("--expected", metavar="COLUMN")
@@ -34,6 +39,19 @@ class CaseCommand(RatchetCommand):
         parser.add_argument(
             "--match", choices=MATCHES, default="", help="how a reply is held to the expected answer"
         )
+        parser.add_argument(
+            "--criterion",
+            default="",
+            metavar="TEXT",
+            help="judge every case by it, with its answer as the reference",
+        )
+        parser.add_argument(
+            "--choice-by",
+            choices=NOTATIONS,
+            default="",
+            help="how the answers name a choice, if that is unclear",
+        )
+        parser.add_argument("--encoding", default="", metavar="NAME", help="such as cp1252 (default: UTF-8)")
         parser.add_argument("--schema", metavar="FILE", help="a JSON Schema that every reply must fit")
         parser.add_argument("--scorer", metavar="FILE.py:FUNCTION|URL", help="your own scorer")
         arguments.add_program_options(parser)
@@ -47,16 +65,39 @@ class CaseCommand(RatchetCommand):
     ) -> Callable[[], revisions.Merge]:
         """Return what stores them, so that the reading stays outside a transaction."""
         self.skipped: list[str] = []
+        self.file: CaseFile | None = None
+        # What was printed about the file, for --json.
+        self.shown: dict[str, Any] = {}
         shares = options.get("shares", "")
         if is_case_file(path) and not Path(path).is_dir():
             name = name or name_from(path)
             usual = Marking.like(agent.benchmarks.filter(name=name).first())
             drafts = self.read_case_file(path, options, self.variables_of(agent), usual)
+            self.show_first_cases(agent, drafts)
             return partial(revisions.merge, agent, name, drafts, runs, by_key=self.by_key, shares=shares)
-        if options["match"] or options["schema"] or options["var"]:
-            raise RatchetError("--match, --schema and --var are for a case file, and not a benchmark folder.")
+        given = [f"--{option.replace('_', '-')}" for option in FILE_OPTIONS if options.get(option)]
+        if given:
+            raise RatchetError(f"{given[0]} is for a case file, and not a benchmark folder.")
+        if (
+            path.lower().endswith(".gz")
+            and not path.lower().endswith(".tar.gz")
+            and "." not in Path(path).stem
+        ):
+            raise RatchetError(f"Name {path} for what it holds, as in cases.jsonl.gz or benchmark.tar.gz.")
         folder = folder_import.read(folder_import.tree_at(path), path, name)
         return partial(folder_import.take_in, agent, folder, name, runs, shares)
+
+    def version_shown(self, agent: Agent) -> Version:
+        return prompt_import.version_for(agent, self.file) if self.file else agent.current
+
+    def show_first_cases(self, agent: Agent, drafts: list[Draft]) -> None:
+        first = previews.of(self.version_shown(agent), drafts[: self.cases_shown])
+        for number, preview in enumerate(first, 1):
+            heading = f"Case {number} of {len(drafts):,}, as the agent gets it after its prompt:"
+            self.say(agent.hide("\n".join([heading, *preview.lines()])))
+        self.shown["first_cases"] = agent.hide([preview.as_json() for preview in first])
+        for warning in self.shown["warnings"]:
+            self.say(warning)
 
     def variables_of(self, agent: Agent) -> Sequence[str]:
         return all_variables(agent.current.files)
@@ -67,23 +108,30 @@ class CaseCommand(RatchetCommand):
         options = self.with_defaults(options)
         marking = _marking(usual or Marking(), options)
         file = CaseFile(
-            read_file(path, LARGEST_FILE), path, options["sheet"], _named_columns(options), in_prompt, marking
+            read_file(path, LARGEST_FILE),
+            path,
+            options["sheet"],
+            _named_columns(options),
+            in_prompt,
+            marking,
+            encoding=options["encoding"],
+            folder=Path(path).parent,
+            takes_prompt=options.get("take_prompt", False),
         )
         mapping = file.guess.with_choices(_chosen_columns(file, options))
         reading = file.read(mapping)
         drafts = reading.accepted(path, skip_unsupported=options["skip_unsupported"])
+        self.file = file
         self.skipped = reading.problems
         self.by_key = file.is_ours
+        self.shown = {"unused": file.unused(mapping), "warnings": file.notes(mapping, drafts)}
         self.say(f"The first case is at {file.records[0].place}.")
         if reading.problems:
             self.say(f"Left out:\n{reading.listed()}")
-        unused = file.unused(mapping)
-        if unused:
-            self.say(f"Columns that were not used: {', '.join(unused)}.")
-        if unused and in_prompt:
+        if self.shown["unused"]:
+            self.say(f"Columns that were not used: {', '.join(self.shown['unused'])}.")
+        if self.shown["unused"] and in_prompt:
             self.say("To make one a variable, name it in a prompt or with --var.")
-        for note in file.notes(mapping, drafts):
-            self.say(note)
         return drafts
 
 
@@ -93,7 +141,12 @@ def _marking(usual: Marking, options: dict[str, Any]) -> Marking:
         schema = arguments.read_prompt(options["schema"]).strip()
         json_checks.validate_schema(schema)
     return replace(
-        usual, match=options["match"], schema=schema, has_scorer=usual.has_scorer or bool(options["scorer"])
+        usual,
+        match=options["match"],
+        schema=schema,
+        has_scorer=usual.has_scorer or bool(options["scorer"]),
+        criterion=options["criterion"].strip() or ("" if options["match"] else usual.criterion),
+        choice_by=options["choice_by"],
     )
 
 

@@ -10,9 +10,10 @@ from agents.runtime import prompt
 from agents.tool_specs import name_of
 from benchmarks.evaluator import case_variables, crashes
 from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.reports import misfits
 from benchmarks.verdicts.models import Challenge
 from harness.jobs.models import Job
-from harness.text import count
+from harness.text import as_text, count
 
 # How many other evaluations, and how many cases of each, are read in the search for the same replies.
 MOST_COMPARED = 5
@@ -20,7 +21,7 @@ MOST_CASES = 1000
 FEWEST_ALIKE = 2
 
 
-def about(evaluation: Evaluation, other: Evaluation | None = None) -> list[str]:
+def about(evaluation: Evaluation, other: Evaluation | None = None, *, with_misfit: bool = True) -> list[str]:
     """`other` is what it is being compared with. Without one, the newest of its series are looked at."""
     if evaluation.version is None:
         return []
@@ -30,6 +31,7 @@ def about(evaluation: Evaluation, other: Evaluation | None = None) -> list[str]:
         _unused(evaluation),
         _crashed(evaluation),
         _same_replies(evaluation, other),
+        str(misfits.of(evaluation) or "") if with_misfit else "",
     ]
     return [warning for warning in found if warning]
 
@@ -139,7 +141,9 @@ def _unused(evaluation: Evaluation) -> str:
         # Without an input or a template, the variables are the message.
         if text.strip() or version_files.MESSAGE_TEMPLATE in version.files:
             unused.update(
-                variables.braced(name) for name in values if name not in used and values[name] != text
+                variables.braced(name)
+                for name in values
+                if name not in used and as_text(values[name]) not in text
             )
         unused.update(f"the results for {entry['name']}" for entry in results if entry["name"] not in offered)
     if not unused:

@@ -1,19 +1,20 @@
 from collections import defaultdict
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Page
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from benchmarks import start
+from benchmarks import rescoring, start
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import breakdown, warnings
-from harness.web import number_in, page_of
+from benchmarks.reports import breakdown, misfits, warnings
+from harness.web import actor, number_in, page_of
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
@@ -33,7 +34,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "page": page,
         "rows": rows,
         "part": part,
-        "warnings": warnings.about(evaluation),
+        "warnings": warnings.about(evaluation, with_misfit=False),
+        "misfit": misfits.of(evaluation),
         "has_crashes": crashes.of(evaluation).exists(),
         "splits": [(split, evaluation.by_split[split]) for split in SPLITS if split in evaluation.by_split],
         "failed": evaluation.runs.filter(state=Run.State.FAILED).count(),
@@ -101,3 +103,13 @@ def retry_failed(request: HttpRequest, pk: int) -> HttpResponse:
 def rerun_crashes(request: HttpRequest, pk: int) -> HttpResponse:
     evaluation = get_object_or_404(Evaluation.visible(), pk=pk, version__number__isnull=False)
     return redirect(start.complete_once(evaluation, reruns_crashes=True))
+
+
+@require_POST
+def rescore(request: HttpRequest, pk: int, match: str) -> HttpResponse:
+    evaluation = get_object_or_404(Evaluation.visible(), pk=pk, version__number__isnull=False)
+    series = evaluation.series
+    model = series.model if series.imposes_model else ""
+    job, changed = rescoring.begin(series.benchmark, evaluation.subject, match, actor(request), model)
+    messages.success(request, changed)
+    return redirect(job)

@@ -4,8 +4,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,24 +13,21 @@ from agents.files import CONFIG
 from agents.live import inngest_format
 from agents.models import Agent
 from agents.runtime.prompt import all_variables
-from benchmarks.cases import revisions, scoring
+from benchmarks.cases import revisions
 from benchmarks.cases.models import name_from
-from benchmarks.cases.splits import THIRDS
 from benchmarks.formats import agent_archive, folder_import
-from benchmarks.formats.case_files import CaseFile, UnmappedColumns
-from benchmarks.formats.marking import Marking
+from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
-from benchmarks.forms import ImportAgentForm, MappingForm, MarkingForm, NewBenchmarkForm
+from benchmarks.forms import ImportAgentForm, NewBenchmarkForm
+from benchmarks.views.case_preview import announce
 from harness import archives
-from harness.accounts.access import access_of, needs
+from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
-from harness.programs.program import Program
-from harness.text import check_size
+from harness.text import NotText, check_size
 from harness.uploads import Upload
 from harness.web import actor, posted
 
-CASES_PREVIEWED = 20
 # The end of a snapshot's name, such as "-v3" or "-v3-2".
 _VERSION_SUFFIX = re.compile(r"-v\d+(-\d+)?$")
 
@@ -91,66 +86,11 @@ def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, 
         return redirect("new_case", agent.name, benchmark.name)
     if is_case_file(file.name):
         check_size(file.size, LARGEST_FILE, file.name)
-        CaseFile(file.read(), file.name, sheet, in_prompt=all_variables(agent.current.files))
+        with suppress(NotText):  # The preview asks for its encoding.
+            CaseFile(file.read(), file.name, sheet, in_prompt=all_variables(agent.current.files))
         query = urlencode({"name": name or name_from(file.name), "sheet": sheet})
         preview = reverse("preview_cases", args=[agent.name, Upload.keep(file).pk])
         return redirect(f"{preview}?{query}")
     folder = folder_import.read(_tree(file), file.name, name)
     merge = folder_import.take_in(agent, folder, name)
-    return _announce(request, merge)
-
-
-def _announce(request: HttpRequest, merge: revisions.Merge) -> HttpResponse:
-    merge.log(actor(request))
-    messages.success(request, str(merge))
-    return redirect(merge.benchmark)
-
-
-def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    upload = Upload.find(pk)
-    slug = request.GET.get("name", "cases")
-    if request.POST.get("scorer") and access_of(request.user) < Access.OWNER:
-        raise PermissionDenied
-    existing = agent.benchmarks.filter(name=slug).first()
-    marking = MarkingForm(posted(request), Marking.like(existing))
-    in_prompt = all_variables(agent.current.files)
-    file = CaseFile(
-        upload.read(), upload.name, request.GET.get("sheet", ""), (), in_prompt, marking.marking()
-    )
-    runs = existing.runs if existing else 3
-    form = MappingForm(posted(request), file, runs, existing.shares if existing else THIRDS)
-    context: dict[str, Any] = {
-        "agent": agent,
-        "form": form,
-        "marking": marking,
-        "takes_variables": bool(in_prompt or agent.target),
-        "upload": upload,
-        "slug": slug,
-        "existing": existing,
-        "first": file.records[0].place,
-    }
-    with suppress(UnmappedColumns):
-        reading = file.read(form.mapping())
-        context |= {
-            "reading": reading,
-            "shown": reading.drafts[:CASES_PREVIEWED],
-            "also_read": form.mapping().structured,
-            "unused": file.unused(form.mapping()),
-            "warnings": file.notes(form.mapping(), reading.drafts),
-        }
-        if existing and "import" not in request.POST:
-            context["replaced"] = revisions.would_replace(existing, reading.drafts, by_key=file.is_ours)
-        if "import" in request.POST and form.is_valid() and marking.is_valid():
-            with errors_on(form), transaction.atomic():
-                drafts = reading.accepted(upload.name, skip_unsupported="skip" in request.POST)
-                data = form.cleaned_data
-                merge = revisions.merge(
-                    agent, slug, drafts, data["runs"], by_key=file.is_ours, shares=data["shares"]
-                )
-                if marking.cleaned_data["scorer"]:
-                    scorer = scoring.as_scorer(Program(address=marking.cleaned_data["scorer"]), agent)
-                    scoring.set_scorer(merge.benchmark, scorer, actor(request))
-                upload.use_up()
-                return _announce(request, merge)
-    return render(request, "cases/preview.html", context)
+    return announce(request, merge)

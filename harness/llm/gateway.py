@@ -3,7 +3,6 @@
 import asyncio
 import math
 import random
-import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from harness.llm import event_loop
 from harness.llm.calls import Call, Delta, ModelError, Request
 from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint
+from harness.llm.reply_forms import without_reasoning
 from harness.llm.transports import Transport, transport_for
 from harness.secrets import scrub
 from harness.text import map_text, storable
@@ -24,7 +24,6 @@ MOST_AT_ONCE = 128
 FIRST_WAIT = 0.5
 # Of one call, each way. A run of a hundred such turns still fits the database's columns.
 MOST_TOKENS = 10_000_000
-THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
 PING = Request([{"role": "user", "content": "Say OK."}], max_tokens=16, deadline=30, attempts=1)
 
 T = TypeVar("T")
@@ -136,7 +135,7 @@ def _wait_or_raise(error: ModelError, attempt: int, endpoint: Endpoint, request:
 
 def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     """Make a transport's Call fit to score and to store."""
-    call.reply = storable(scrub(THINKING.sub("", call.reply)))
+    call.reply = storable(scrub(without_reasoning(call.reply)))
     call.tool_calls = map_text(call.tool_calls, storable)
     call.duration_ms = round(seconds * 1000)
     if not _is_plausible(call):

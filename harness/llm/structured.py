@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
+from harness.llm.reply_forms import unfenced
 
 ATTEMPTS = 2
 # JSON can spell a NUL, which no database stores.
 ESCAPE = re.compile(r"\\(u0000|\\)")
-FENCE = re.compile(r"\A```(?:json)?\s*\n(.*)\n\s*```\Z", re.DOTALL)
 
 
 class Shape(BaseModel):
@@ -76,7 +76,7 @@ async def _complete(endpoint: Endpoint, request: Request) -> Call:
 
 def _parse(call: Call, shape: type[S], material: dict[str, Any]) -> S | None:
     """Read the whole reply as the answer. JSON found inside prose may be a quotation, so it never counts."""
-    text = FENCE.sub(r"\1", call.reply.strip())
+    text = unfenced(call.reply)
     text = ESCAPE.sub(_replace_nul, text)
     if call.finish_reason == "length":
         problem = "reached its token limit before it finished. Choose a model with more room."

@@ -1,5 +1,6 @@
 """Score a version on a benchmark, on its own model or on others."""
 
+import shlex
 from typing import Any
 
 from django.core.management import CommandParser
@@ -13,7 +14,7 @@ from benchmarks.arguments import add_limits, budget_from
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.job import EvaluateParams
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import breakdown, estimates, model_grid, warnings
+from benchmarks.reports import breakdown, estimates, misfits, model_grid, warnings
 from harness.command import Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.estimates import Estimate
@@ -121,7 +122,11 @@ class Command(RatchetCommand):
         data["version"] = version.number
         data["model"] = evaluation.model
         data["interval"] = evaluation.ranges["percent"]
-        data["warnings"] = warnings.about(evaluation)
+        data["warnings"] = warnings.about(evaluation, with_misfit=False)
+        if misfit := misfits.of(evaluation):
+            data["warnings"].append(
+                f"{misfit.finding} To mark them again: {_rescoring(evaluation, misfit.match)}"
+            )
         for warning in data["warnings"]:
             self.say(warning)
         parts = breakdown.Breakdown([evaluation] if evaluation.is_reliable else [])
@@ -130,6 +135,14 @@ class Command(RatchetCommand):
         if fail_under is not None:
             failure = shortfall(evaluation, fail_under)
         return Outcome("\n".join([summary, *parts.lines()]), data, failure)
+
+
+def _rescoring(evaluation: Evaluation, match: str) -> str:
+    version = evaluation.subject
+    words = ["ratchet", "rescore", f"{version.agent.name}@{version.number}", evaluation.series.benchmark.name]
+    if evaluation.series.imposes_model:
+        words += ["--model", evaluation.model]
+    return shlex.join([*words, "--match", match])
 
 
 def shortfall(evaluation: Evaluation, least: float) -> str:

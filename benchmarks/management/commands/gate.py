@@ -30,6 +30,8 @@ PARTS = ("named_prompt", "message_template", "response_schema", "tool_specs")
 
 
 class Command(CaseCommand):
+    cases_shown = 1
+
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", metavar="CASES")
         parser.add_argument(
@@ -122,6 +124,9 @@ class Command(CaseCommand):
         if scorer:
             scoring.set_scorer(benchmark, scoring.as_scorer(scorer, agent), ACTOR)
         return benchmark
+
+    def version_shown(self, agent: Agent) -> Version:
+        return agent.versions.latest("pk")
 
     def variables_of(self, agent: Agent) -> Sequence[str]:
         """The change may use a column that the base does not."""

@@ -8,6 +8,7 @@ from django.db import transaction
 from agents import arguments
 from agents.models import Agent
 from benchmarks.cases import revisions, scoring
+from benchmarks.formats import prompt_import
 from benchmarks.management.case_command import CaseCommand
 from harness.command import ACTOR, Outcome
 
@@ -26,6 +27,14 @@ class Command(CaseCommand):
             action="store_true",
             help="give every case a new split, even one that was learnt from",
         )
+        parser.add_argument(
+            "--take-prompt",
+            action="store_true",
+            help="make a promptfoo config's prompt the agent's next version",
+        )
+        parser.add_argument(
+            "--preview", action="store_true", help="show how the file is read, and import nothing"
+        )
         self.add_case_options(parser)
 
     def run(self, *, agent: str, path: str, name: str, runs: int | None, **options: Any) -> Outcome:
@@ -37,7 +46,10 @@ class Command(CaseCommand):
         else:
             arguments.refuse_program_options(options, "--scorer")
         take_in = self.read_cases(owner, path, name, runs, options)
+        if options["preview"]:
+            return Outcome("Nothing was imported.", self.shown | {"unsupported": self.skipped})
         with transaction.atomic():
+            taken = prompt_import.take(owner, self.file, ACTOR) if self.file else ""
             merge = take_in()
             merge.log(ACTOR)
             if scorer:
@@ -54,4 +66,4 @@ class Command(CaseCommand):
             "unsupported": self.skipped,
         }
         listed = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
-        return Outcome(f"{merge} It has {listed}.", data)
+        return Outcome(f"{merge} It has {listed}. {taken}".strip(), data | self.shown)

@@ -1,0 +1,159 @@
+"""Which choices of a multiple-choice question a reply picks. Each is known by its letter."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase as LETTERS
+
+from benchmarks.cases import wording
+from harness.errors import RatchetError
+from harness.text import trim
+
+Picked = frozenset[str]
+
+LONGEST_PICK = 2000
+_MARKS = re.compile(r"[*_`$]")
+_NOUN = r"(?i: option | choice | letter ) s? [ ]"
+_LETTER = rf"(?: {_NOUN} )? [(\[]? [A-Za-z] [)\]]?"
+_AND = r"(?: [ ]? [,;&/+、\n] [ ]? (?: and[ ] )? | [ ] (?: and[ ] )? )"
+# Such as "b", "(B)", "Option B" or "A, B, and D".
+LETTER_LIST = re.compile(rf"{_LETTER} (?: {_AND} {_LETTER} ){{0,25}}", re.VERBOSE)
+_LONE_LETTER = re.compile(r"\b[A-Za-z]\b")
+# Such as "B) tin", "(B)", "option B" or, at the start of a line, "B. tin".
+LABEL = re.compile(
+    rf"""
+      (?<! [\w(] ) [(\[]? ([A-Z]) [)\]]
+    | \b {_NOUN} ([A-Z]) \b
+    | ^ [ -]{{0,4}} ([A-Za-z]) (?: \) | [.:] (?!\S) | [ ]-[ ] | [ ](?=\() )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+# Such as "B is correct", "A and C, because" or "B. Tin is a metal", but not "A saw".
+_LEADING_LETTERS = re.compile(
+    rf"(?P<letters> [A-Z] (?: {_AND} [A-Z] ){{0,25}} ) (?: [,.] [ ] | [ ] (?: is | are | because | since | as ) \b )",
+    re.VERBOSE,
+)
+# Such as "I pick B." or "it must be **B**".
+_CLOSING_LETTER = re.compile(r"\b(?:is|be|it's|choose|pick|select|with|say):? ([A-Z])[.!]?\Z")
+_DOUBT = re.compile(r"\b(?:not|no|neither|never|except|or|incorrect|wrong)\b|n['’]t\b", re.IGNORECASE)
+
+
+def letters_in(text: str) -> Picked:
+    """Nothing, unless the text is only letters, such as "(B)", "A, C" or "AC"."""
+    text = _MARKS.sub("", wording.undecorated(text))
+    if LETTER_LIST.fullmatch(text):
+        return frozenset(letter.upper() for letter in _LONE_LETTER.findall(text))
+    is_run = text.isascii() and text.isalpha() and text.isupper() and list(text) == sorted(set(text))
+    return frozenset(text if is_run else "")
+
+
+def validate(value: str, choices: Sequence[str]) -> None:
+    letters = letters_in(value)
+    if not letters:
+        raise RatchetError(f"“{trim(value, 60)}” is not a choice. Give its letter, or several, as in A, C.")
+    if len(choices) > len(LETTERS):
+        raise RatchetError(f"A question may have at most {len(LETTERS)} choices.")
+    if choices and not letters <= set(LETTERS[: len(choices)]):
+        raise RatchetError(f"There is no choice {max(letters)}. The last is {LETTERS[len(choices) - 1]}.")
+
+
+def spelt_out(value: str, choices: Sequence[str]) -> str:
+    letters = letters_in(value)
+    return "; ".join(
+        trim(text, 60) for letter, text in zip(LETTERS, choices, strict=False) if letter in letters
+    )
+
+
+def picked(reply: str, choices: Sequence[str] = ()) -> Picked:
+    """What it boxes or announces, else what it opens or closes with, else all that it mentions."""
+    reader = _Reader(choices)
+    reply = wording.plain_characters(reply).replace("\r\n", "\n").strip()
+    for part in (reply, wording.boxed(reply)):
+        if found := reader.bare(part):
+            return found
+    announced = wording.announced(reply)
+    if found := reader.opening(announced) or reader.mentioned(announced):
+        return found
+    paragraphs = reply.split("\n\n")
+    lines = reply.split("\n")
+    for read, ends in ((reader.opening, paragraphs), (reader.bare, lines)):
+        found_at_ends = {read(ends[0]), read(ends[-1])} - {frozenset()}
+        if len(found_at_ends) == 1:
+            return found_at_ends.pop()
+    return reader.mentioned(reply)
+
+
+def given_as(answer: str, choices: Sequence[str]) -> Picked:
+    """For an expected answer, which must be letters, a choice's text, or both, as in "B) tin"."""
+    reader = _Reader(choices)
+    if found := reader.bare(answer):
+        return found
+    label = LABEL.match(answer.strip())
+    if label is None:
+        return frozenset()
+    letter = "".join(label.groups("")).upper()
+    is_its_text = comparable(answer.strip()[label.end() :]) == reader.texts.get(letter)
+    return frozenset(letter if is_its_text else "")
+
+
+def comparable(text: str) -> str:
+    return " ".join(wording.undecorated(wording.plain_characters(text)).casefold().split())
+
+
+class _Reader:
+    def __init__(self, choices: Sequence[str]) -> None:
+        self.texts = dict(zip(LETTERS, map(comparable, choices), strict=False))
+        self.letters = frozenset(self.texts or LETTERS)
+
+    def bare(self, text: str) -> Picked:
+        """Only letters, or only the text of a choice."""
+        letters = letters_in(text) if len(text) <= LONGEST_PICK else frozenset()
+        spelt = self._spelt(text)
+        if letters <= self.letters and (len(letters) == 1 or not spelt):
+            return letters
+        return spelt
+
+    def opening(self, text: str) -> Picked:
+        """It starts with its pick, and may go on to explain it."""
+        if found := self.bare(text):
+            return found
+        text = _MARKS.sub("", text[:LONGEST_PICK]).strip()
+        if LABEL.match(text):
+            return self._labelled(text)
+        leading = _LEADING_LETTERS.match(text)
+        if leading and not _DOUBT.match(text[leading.end() :].lstrip()):
+            return letters_in(leading["letters"]) & self.letters
+        # Such as "B tin".
+        letter, _, rest = text.partition(" ")
+        return self._spelt(rest) & {letter}
+
+    def mentioned(self, text: str) -> Picked:
+        """By label or by text. Nothing if it may be ruling them out."""
+        words = comparable(text)
+        found = set()
+        # The longest first, so that "New York" is not also a mention of "York".
+        for letter, choice in sorted(self.texts.items(), key=lambda item: -len(item[1])):
+            if wording.holds_words(words, choice):
+                found.add(letter)
+                words = words.replace(choice, "\n")
+        text = _MARKS.sub("", text).strip()
+        labelled = self._labelled(text) | (self.letters & set(_CLOSING_LETTER.findall(text)))
+        if _DOUBT.search(words):
+            return frozenset()
+        return labelled or frozenset(found)
+
+    def _spelt(self, text: str) -> Picked:
+        words = comparable(text)
+        return frozenset([letter for letter, choice in self.texts.items() if words and choice == words][:1])
+
+    def _labelled(self, text: str) -> Picked:
+        """A letter that is followed by another choice's text, as in "A) tin", picks both."""
+        labels = list(LABEL.finditer(text))
+        ends = [label.start() for label in labels[1:]] + [len(text)]
+        found = set()
+        for label, end in zip(labels, ends, strict=False):
+            letter = "".join(label.groups("")).upper()
+            following = text[label.end() : end].partition("\n")[0]
+            found.add(letter)
+            if comparable(following) != self.texts.get(letter):
+                found |= self._spelt(following)
+        return self.letters & found

@@ -1,0 +1,132 @@
+"""What a person should know before they rely on the cases of a file."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from agents.variables import braced, missing
+from benchmarks.cases import json_checks, numbers
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import Draft
+from benchmarks.formats import columns, expected, options
+from benchmarks.formats.columns import Mapping
+from harness.text import as_text, count, storable
+
+if TYPE_CHECKING:
+    from benchmarks.formats.case_files import CaseFile
+
+# Beyond either of these, a right reply will seldom have the very words of the answer.
+MOST_WORDS = 8
+MOST_CHARACTERS = 80
+
+
+def about(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> list[str]:
+    notes = [
+        *_about_variables(file, mapping, drafts),
+        *_about_the_question(file, mapping),
+        *_about_choices(file),
+        *_about_answers(file, mapping, drafts),
+    ]
+    return [storable(note) for note in notes]
+
+
+def _about_variables(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> Iterator[str]:
+    for name in sorted(file.maker.withheld if file.maker else []):
+        yield f"“{name}” in vars holds the answer, so the agent does not get it."
+    for column in mapping.vars:
+        if column not in mapping.variables:
+            yield f"The column {column} holds the answer or the rubric, so it fills no variable."
+    for name in file.in_prompt:
+        lacking = sum(bool(missing([name], draft.vars)) for draft in drafts)
+        blank = sum(not as_text(draft.vars.get(name, "-")).strip() for draft in drafts)
+        if lacking:
+            yield f"{count(lacking, 'case has', 'cases have')} no value for {braced(name)}."
+        if blank:
+            yield f"{braced(name)} is blank in {count(blank, 'case')}, and is filled with nothing."
+    asserted = {name for record in file.records for name in record.asserted_variables}
+    sought = {
+        name for record in file.records for name, is_sought in record.asserted_variables.items() if is_sought
+    }
+    for column in filter(asserted.__contains__, file.columns):
+        if column not in mapping.used:
+            yield f"Only the assertions use {braced(column)}, so the agent does not get it. To send it, make it an input."
+        elif (
+            not file.table.prompt
+            and column not in mapping.vars
+            and (column in sought or len(mapping.input) > 1)
+        ):
+            yield (
+                f"An assertion uses {braced(column)}, and the agent gets it too. "
+                "If it is the answer, leave it out of the input."
+            )
+
+
+def _about_the_question(file: "CaseFile", mapping: Mapping) -> Iterator[str]:
+    yield from file.table.notes
+    if file.fills_prompt(mapping):
+        yield (
+            "Each case's message is the file's prompt, filled in. To make that prompt a version of the agent "
+            "instead, import with --take-prompt, or tick its box in the preview."
+        )
+    elif file.table.prompt and not file.takes_prompt:
+        yield "The file's prompt is not used. The agent's own takes its place."
+    parts = (*columns.NAMES["input"], *columns.PASSAGES, *columns.CHOICES, *columns.MAYBE_PARTS)
+    unused = file.unused(mapping)
+    left_out = [column for column in unused if columns.plain(column) in parts] + columns.choice_columns(
+        unused
+    )
+    if left_out:
+        yield (
+            f"The agent will not get {', '.join(left_out)}, which may be a part of the question. "
+            "To send a column, make it an input too."
+        )
+
+
+def _about_choices(file: "CaseFile") -> Iterator[str]:
+    if file.maker is None or file.marking.match == "equals":
+        return
+    if file.maker.has_stray_answers:
+        yield "The rows seem to have choices, but no answer is a choice's letter, text or position. Check the first cases."
+    elif len(file.maker.answer_key.notations) == 1 and file.maker.answer_key.notations[0].startswith("from"):
+        yield f"Each answer names a choice by {options.NOTATIONS[file.maker.answer_key.notations[0]]}."
+
+
+def _about_answers(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> Iterator[str]:
+    marking = file.marking
+    checks = [draft.rubric.answer_check for draft in drafts if draft.rubric.answer_check]
+    equal = [check for check in checks if check.kind == "equals"]
+    if marking.match and not any(draft.rubric.expected for draft in drafts):
+        yield f"No case has an expected answer, so --match {marking.match} changes nothing."
+    if long := sum(map(_is_long, equal)):
+        yield (
+            f"{count(long, 'answer is', 'answers are')} long, and a reply must equal it word for word, so a right one "
+            "may well score 0. Use --match judge, or --criterion, to have the judge compare them."
+        )
+    if marking.match or file.is_ours:
+        return
+    if marking.usual == "equals" and any(numbers.is_quantity(check.value) for check in equal):
+        yield "Numbers are compared as text, as this benchmark's are. To compare by value, use --match number."
+    elif marking.usual and marking.usual != "equals":
+        yield f"These cases are marked as the benchmark's others are, by --match {marking.usual}."
+    if several := sum(bool(check.others) for check in checks if not check.exact):
+        yield (
+            f"{count(several, 'case lists', 'cases list')} several answers, and any one of them is right. "
+            "If the reply must be the whole list, as JSON, use --match fields."
+        )
+    if 2 * sum(bool(expected.SEPARATOR.search(check.value)) for check in equal if not check.exact) > len(
+        checks
+    ):
+        yield (
+            f"The cells of {mapping.expected} look like lists, but each is taken as one answer. "
+            "If any part is right, rename the column to answers."
+        )
+    wholes = [json_checks.parsed(check.value) for check in checks if check.kind == "json" and not check.exact]
+    if any(isinstance(whole, dict) and len(whole) == 1 for whole in wholes):
+        yield (
+            "The reply must be JSON, since the answers are. If a reply should give only the value inside, "
+            "use --match contains."
+        )
+
+
+def _is_long(check: Check) -> bool:
+    shortest = min((check.value, *check.others), key=len)
+    return len(shortest) > MOST_CHARACTERS or len(shortest.split()) > MOST_WORDS

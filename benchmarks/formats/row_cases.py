@@ -1,0 +1,228 @@
+"""Make a case of each row, once it is known what the columns mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from agents.variables import Vars
+from benchmarks.cases import answers
+from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import BESIDE_INPUT, Draft, is_private
+from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
+from benchmarks.formats import (
+    columns,
+    expected,
+    options,
+    promptfoo,
+    promptfoo_templates,
+    prose,
+    structured_cells,
+)
+from benchmarks.formats.columns import OWN, Mapping
+from benchmarks.formats.marking import Marking
+from benchmarks.formats.records import Record
+from benchmarks.formats.statements import lettered, statement
+from harness.errors import RatchetError
+from harness.llm.calls import Message
+from harness.text import as_text, parse_json
+
+SPLIT_NAMES = {
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "dev": "validation",
+    "test": "holdout",
+}
+
+
+class CaseMaker:
+    def __init__(
+        self,
+        records: list[Record],
+        mapping: Mapping,
+        marking: Marking,
+        in_prompt: Sequence[str],
+        prompt: list[Message],
+        is_grid: bool,
+    ) -> None:
+        """`in_prompt` are the agent's variables. With the file's own `prompt`, that makes each case's messages."""
+        self.mapping = mapping
+        self.marking = marking
+        self.in_prompt = in_prompt
+        self.prompt = prompt
+        self.is_grid = is_grid
+        self.withheld: set[str] = set()
+        sent = list(dict.fromkeys([*mapping.input, *mapping.variables]))
+        self.listed = [column for column in sent if columns.plain(column) in columns.CHOICES]
+        self.lettered = columns.choice_columns(sent)
+        self.answer_key = options.AnswerKey(map(self._readings, records), marking.choice_by)
+
+    @property
+    def has_stray_answers(self) -> bool:
+        """The rows have choices, but no answer is one of them."""
+        return bool(
+            (self.listed or self.lettered) and self.mapping.expected and not self.answer_key.notations
+        )
+
+    def draft(self, record: Record, problems: list[str]) -> Draft:
+        if record.unreadable:
+            raise RatchetError(record.unreadable[0].upper() + record.unreadable[1:])
+        mapping = self.mapping
+        values = record.values
+        variables, private = self._vars(record)
+        self.withheld.update(private)
+        asserted = _asserted(record, private | variables | values)
+        problems += asserted.unsupported
+        choices = self._options(record) if self.answer_key.notations else None
+        *context, last = self._messages(values, choices)
+        split = as_text(values.get(mapping.split)).strip().casefold()
+        tags = [tag for column in mapping.tags for tag in _tags(values.get(column))]
+        draft = Draft(
+            input=last["content"],
+            rubric=self._rubric(record, choices, asserted),
+            context=context,
+            tags=list(dict.fromkeys(tags)),
+            split=SPLIT_NAMES.get(split, split),
+            key=as_text(values.get(mapping.key)).strip(),
+            vars=variables,
+            tool_results=structured_cells.tool_results(values.get(mapping.tool_results)),
+            earlier_inputs=[text for text in self._earlier_inputs(record) if text != last["content"]],
+            is_check_chosen=bool(self.marking.match or self.marking.criterion),
+        )
+        if values.get(OWN):
+            draft = _with_own(draft, values[OWN])
+        is_guessed = OWN not in values or bool(self.marking.usual and not values[OWN])
+        draft = replace(draft, rubric=self.marking.applied(draft.rubric, draft.input, is_guessed=is_guessed))
+        draft.validate()
+        return draft
+
+    def _vars(self, record: Record) -> tuple[Vars, Vars]:
+        """The case's variables, and those of its `vars` that hold the answer, which only its assertions may use."""
+        values = record.values
+        given = structured_cells.variables(values.get(self.mapping.vars_object))
+        found = {}
+        private = {}
+        for key, value in given.items():
+            name = columns.variable_for(str(key), self.in_prompt) or str(key)
+            if self._holds_the_answer(str(key), value, record):
+                private[str(key)] = value
+            elif value is not None:
+                found[name] = value
+        for column in self.mapping.variables:
+            value = values.get(column, "" if self.is_grid else None)
+            if value is not None:
+                found[columns.variable_for(column, self.in_prompt) or column] = value
+        return found, private
+
+    def _holds_the_answer(self, name: str, value: Any, record: Record) -> bool:
+        is_asserted = name in record.asserted_variables
+        if columns.is_answer(name):
+            return is_asserted or as_text(value) == as_text(record.values.get(self.mapping.expected))
+        return is_asserted and not columns.variable_for(name, self.in_prompt)
+
+    def _options(self, record: Record) -> options.Options | None:
+        if not (self.listed or self.lettered) or not self.mapping.expected:
+            return None
+        return options.in_row(record.values, self.listed, self.lettered)
+
+    def _readings(self, record: Record) -> dict[str, options.Positions]:
+        try:
+            choices = self._options(record)
+            return choices.readings(self._answer(record)) if choices else {}
+        except RatchetError:
+            return {}  # The row says why when it is made a case.
+
+    def _answer(self, record: Record) -> Any:
+        return expected.unwrapped(record.values.get(self.mapping.expected), self.mapping.expected)
+
+    def _messages(self, values: dict[str, Any], choices: options.Options | None) -> list[Message]:
+        if self.prompt:
+            return _filled(self.prompt, values)
+        parts = {column: values.get(column) for column in self.mapping.input}
+        if choices is None or len(choices.texts) > len(LETTERS) or not set(choices.columns) <= parts.keys():
+            return statement(parts)
+        if len(choices.columns) == 1:
+            return statement(parts | {choices.columns[0]: lettered(choices.texts)})
+        others = {column: value for column, value in parts.items() if column not in choices.columns}
+        return statement(others | {"choices": lettered(choices.texts)})
+
+    def _earlier_inputs(self, record: Record) -> list[str]:
+        """Without its choices or passages, with its cells as they are typed, or with or without the file's prompt."""
+        given = {column: as_text(record.values.get(column)) for column in self.mapping.input}
+        if len(given) < 2 and not self.prompt:
+            return []
+        basic = (*columns.NAMES["input"], *BESIDE_INPUT)
+        fewer = {column: text for column, text in given.items() if columns.plain(column) in basic}
+        return [_lines(given), _lines(fewer), *([""] if self.prompt else [])]
+
+    def _rubric(
+        self, record: Record, choices: options.Options | None, asserted: promptfoo.Assertions
+    ) -> Rubric:
+        mapping = self.mapping
+        values = record.values
+        criteria = []
+        text = as_text(values.get(mapping.rubric))
+        if text.strip():
+            criteria.append(Criterion(text, prose.maximum(text)))
+        calls = structured_cells.calls_checks(values.get(mapping.expected_calls), values.get(mapping.ordered))
+        return Rubric(
+            self._answer_checks(record, choices) + calls + asserted.checks, criteria + asserted.criteria
+        )
+
+    def _answer_checks(self, record: Record, choices: options.Options | None) -> list[Check]:
+        cell = record.values.get(self.mapping.expected)
+        if OWN in record.values and isinstance(cell, str):
+            return [Check("equals", cell)] if cell.strip() else []
+        if choices is None or not as_text(cell).strip() or self.marking.match == "equals":
+            return expected.checks_for(cell, self.mapping.expected, match=self.marking.match)
+        answer = self._answer(record)
+        positions = self.answer_key.positions(choices.readings(answer), answer)
+        if len(choices.texts) <= len(LETTERS):
+            return [
+                answers.choice_check(frozenset(LETTERS[position] for position in positions), choices.texts)
+            ]
+        if len(positions) > 1:
+            raise RatchetError(f"It has several right choices, among more than {len(LETTERS)}.")
+        return [Check("equals", choices.texts[min(positions)])]
+
+
+def _asserted(record: Record, variables: Vars) -> promptfoo.Assertions:
+    if len(record.assertions) > MOST_ITEMS:
+        raise RatchetError(f"A rubric may have at most {MOST_ITEMS} checks and criteria.")
+    asserted = promptfoo.Assertions()
+    for assertion in record.assertions:
+        asserted.add(assertion, variables)
+    return asserted
+
+
+def _filled(prompt: list[Message], values: dict[str, Any]) -> list[Message]:
+    for message in prompt:
+        for name in filter(is_private, promptfoo_templates.names_in(message["content"])):
+            raise RatchetError(f"The file's prompt uses “{name}”, and the agent must never see the answer.")
+    return [
+        turn | {"content": promptfoo_templates.fill(turn["content"], values, absent="")} for turn in prompt
+    ]
+
+
+def _lines(parts: dict[str, str]) -> str:
+    filled = {column: text for column, text in parts.items() if text.strip()}
+    if len(filled) == 1:
+        return next(iter(filled.values()))
+    return "\n".join(f"{column}: {text}" for column, text in filled.items())
+
+
+def _tags(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        value = re.split(r"(?<!\\)[,;]", as_text(value))
+    parts = map(as_text, value)
+    return [part.strip().replace("\\,", ",") for part in parts if part.strip()]
+
+
+def _with_own(draft: Draft, own: Any) -> Draft:
+    """Restore what our export kept aside. An expected answer that was edited in the spreadsheet wins."""
+    if isinstance(own, str):
+        own = parse_json(own, "The ratchet column")
+    whole = Draft.from_json(own, draft)
+    return replace(whole, rubric=whole.rubric.with_expected(draft.rubric.expected))
