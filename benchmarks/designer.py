@@ -171,7 +171,9 @@ class Designer:
     def calibrate(self, label: str) -> Calibration:
         """Every pass runs every case afresh, so the baseline owes nothing to which cases were kept."""
         self.benchmark.refresh_from_db()
-        series = Series.current(self.benchmark)
+        # Across an upgrade, it goes on with the checks that it began with.
+        began_with = self.benchmark.series.order_by("pk").values_list("checks_version", flat=True).first()
+        series = Series.current(self.benchmark, began_with)
         evaluation = series.evaluation_of(self.version, self.benchmark.runs, reuses=False)
         measure(self.work, evaluation, SPLITS, label)
         percent = evaluation.percent or 0

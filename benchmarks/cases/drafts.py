@@ -27,6 +27,10 @@ PRIVATE_NAME = re.compile(
 )
 
 
+class TooLong(RatchetError):
+    """A case that is past its limit."""
+
+
 class Turn(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
@@ -97,7 +101,7 @@ class Draft:
         check_attached(self.attachments)
         text = self.all_text()
         if len(text) > LONGEST_CASE:
-            raise RatchetError(f"The case is longer than the limit of {LONGEST_CASE:,} characters.")
+            raise TooLong(f"The case is longer than the limit of {LONGEST_CASE:,} characters.")
         if UNSTORABLE.search(text):
             raise RatchetError("The case holds characters that are not text.")
 

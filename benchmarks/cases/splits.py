@@ -15,8 +15,8 @@ SPLITS = (TRAIN, VALIDATION, HOLDOUT)
 FEWEST_TO_SPLIT = 15
 THIRDS = "1/1/1"
 
-_SHARE = r"( \d{1,4} (?: \.\d{1,4} )? | \.\d{1,4} ) \s* %?"
-_SEPARATOR = r"(?: \s* [/,:;-] \s* | \s+ )"
+_SHARE = r"( \d{1,4} (?: \.\d{1,4} )? | \.\d{1,4} ) (?: \s? % )?"
+_SEPARATOR = r"(?: \s? [/,:;-] \s? | \s )"
 # Matches `40/20/40`, `2:1:2` and `40%, 20%, 40%`.
 _SHARES = re.compile(f"{_SHARE} {_SEPARATOR} {_SHARE} {_SEPARATOR} {_SHARE}", re.VERBOSE | re.ASCII)
 

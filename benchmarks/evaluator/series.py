@@ -67,7 +67,7 @@ class Series(models.Model):
         return f"{stamp['label']} ({state})"
 
     @classmethod
-    def current(cls, benchmark: Benchmark) -> "Series":
+    def current(cls, benchmark: Benchmark, checks_version: int | None = None) -> "Series":
         agent = benchmark.agent
         cases = benchmark.cases()
         if not cases.exists():
@@ -81,7 +81,7 @@ class Series(models.Model):
             model=agent.model_for("agent"),
             tools=[] if agent.target else agent.tools,
             programs=_stamps(benchmark, benchmark.revision, agent.target_revision),
-            checks_version=checks.CHECKS_VERSION,
+            checks_version=checks_version or checks.CHECKS_VERSION,
         )
         if cases.filter(judged=True).exists():
             if not agent.model_for("judge"):

@@ -129,6 +129,7 @@ class CaseFile:
             try:
                 draft = self.maker.draft(record, problems)
             except RatchetError as error:
+                expansion.add_refused(error)
                 problems.append(f"this row cannot be a case. {error}")
             else:
                 expansion.count(characters=len(draft.all_text()))

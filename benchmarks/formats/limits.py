@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from benchmarks.cases.drafts import LONGEST_CASE, TooLong
 from harness.errors import RatchetError
 from harness.text import DEEPEST_JSON, MOST_VALUES
 
@@ -44,6 +45,11 @@ class Expansion:
             raise self.past(f"{MOST_VALUES:,} values")
         if self.characters > self.most_characters:
             raise self.past(f"{self.most_characters / 2**20:g} MB of text")
+
+    def add_refused(self, reason: RatchetError) -> None:
+        """A row that was built and found too long has cost as much as one that was kept."""
+        if isinstance(reason, TooLong):
+            self.count(characters=LONGEST_CASE)
 
     def past(self, limit: str) -> TooLarge:
         return TooLarge(f"{self.name} expands to more than the limit of {limit}. Import it in parts.")

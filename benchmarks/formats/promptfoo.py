@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchmarks.cases.checks import Check
+from benchmarks.cases.drafts import LONGEST_CASE, TooLong
 from benchmarks.cases.rubric import Criterion
 from benchmarks.formats import promptfoo_templates as templates
 from benchmarks.formats.promptfoo_templates import VARIABLE as VARIABLE
@@ -73,6 +74,8 @@ class Assertions:
     def add(self, assertion: Any, variables: dict[str, Any]) -> None:
         try:
             item = _convert(assertion, variables)
+        except TooLong:
+            raise
         except RatchetError as reason:
             self.unsupported.append(f"{_describe(assertion)}: {reason}")
             return
@@ -273,9 +276,13 @@ def resolved(variables: dict[str, Any]) -> dict[str, Any]:
             raise RatchetError(f"its variable {name} points to another file, {trim(value, 60)}")
         if isinstance(value, str):
             found[name] = value.removesuffix("\n")
+    room = _PASSES * LONGEST_CASE
     for _ in range(_PASSES):
         for name, value in found.items():
             named = set(templates.names_in(value)) if isinstance(value, str) and "{{" in value else set()
             if named and name not in named and named <= found.keys():
                 found[name] = templates.fill(value, found, absent="")
+                room -= len(found[name])
+            if room < 0:
+                raise TooLong("its variables fill each other past the limit of a case")
     return found

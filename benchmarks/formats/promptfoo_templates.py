@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from benchmarks.cases.drafts import LONGEST_CASE
+from benchmarks.cases.drafts import LONGEST_CASE, TooLong
 from benchmarks.formats import statements
 from benchmarks.formats.promptfoo_files import CODE, DATA, Folder, is_pointer
 from harness import yamls
@@ -43,7 +43,7 @@ def fill(text: str, variables: Mapping[str, Any], *, absent: str | None = None) 
         shown = _shown(absent if value is _ABSENT else value)
         room -= len(shown)
         if room < 0:
-            raise RatchetError(f"its variables fill it past the limit of {LONGEST_CASE:,} characters")
+            raise TooLong(f"its variables fill it past the limit of {LONGEST_CASE:,} characters")
         return shown
 
     return VARIABLE.sub(filled, text)
@@ -83,6 +83,8 @@ def messages_of(prompt: Any) -> list[Message]:
         prompt = parse_json(prompt, "it")
     messages = statements.statement({"messages": prompt})
     texts = "\n".join(message["content"] for message in messages)
+    if len(texts) > LONGEST_CASE:
+        raise RatchetError(f"it is longer than the limit of {LONGEST_CASE:,} characters")
     if not is_plain(texts) or {"env", "_conversation"} & set(names_in(texts)):
         raise RatchetError("its template is more than plain {{variables}}")
     return messages

@@ -10,6 +10,7 @@ from benchmarks.cases.drafts import is_private
 from benchmarks.formats import columns, layouts, promptfoo, promptfoo_templates
 from benchmarks.formats.columns import OWN
 from benchmarks.formats.grids import Row
+from benchmarks.formats.limits import LARGEST_FILE, Expansion
 from harness.errors import RatchetError
 from harness.spreadsheets import undefuse
 from harness.text import as_text, storable
@@ -54,6 +55,7 @@ def records_of(
     if vars_are_ours and not asserts and not any(map(columns.is_answer, names)):
         rows = [_with_answer_lifted(row, asked, in_prompt) for row in rows]
     spellings: dict[str, str] = {}
+    expansion = Expansion("The file", 2 * LARGEST_FILE)
     records = []
     for row in rows:
         try:
@@ -64,9 +66,12 @@ def records_of(
             else:
                 records.append(_promptfoo_record(row))
         except RatchetError as reason:
+            expansion.add_refused(reason)
             records.append(
                 Record(row.place, {}, unreadable=str(reason), is_promptfoo=asserts and not vars_are_ours)
             )
+        if records[-1].is_promptfoo:  # Its variables may have filled each other in.
+            expansion.add(records[-1].values)
     return records
 
 

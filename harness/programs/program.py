@@ -21,7 +21,7 @@ from harness.text import UNSTORABLE
 USUAL_SECONDS = 120
 MOST_SECONDS = 600
 # Such as "Authorization: Bearer {{APP_TOKEN}}".
-HEADER = re.compile(r"(?P<name>[A-Za-z0-9_-]+) *: *(?P<value>[ -~]+)")
+HEADER = re.compile(r"(?P<name>[A-Za-z0-9_-]+) *+: *+(?P<value>[ -~]+)")
 VAULT_NAME = re.compile(r"\{\{ *(\w+) *\}\}")
 CARRIES_A_SECRET = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
 SCRIPT = re.compile(r"[\w./-]+\.(py|js|mjs|ts|jar|sh)")
@@ -72,7 +72,9 @@ class Program(Record):
             return self.address.partition("?")[0]
         if self.folder:
             command, *rest = self.address.split()[:2] or [""]
-            return " ".join(Path(word).name for word in [command, *filter(SCRIPT.fullmatch, rest)])
+            return " ".join(
+                Path(word).name for word in [command, *(word for word in rest if SCRIPT.fullmatch(word))]
+            )
         return f"{self.path.name}:{self.function}"
 
     def fingerprint(self) -> str:

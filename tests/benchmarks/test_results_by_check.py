@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric, fields_check
-from benchmarks.formats.case_files import CaseFile, read_cases
+from benchmarks.formats.case_files import read_cases
 from benchmarks.models import Benchmark, Case
 from benchmarks.reports.breakdown import Breakdown
 from harness.errors import RatchetError
@@ -180,11 +180,6 @@ def test_a_column_for_each_field_is_scored_by_field_and_the_summary_names_the_wo
     model.script("agent", {"nights": 3, "guest": {"name": "Kim"}})
     evaluation = evaluate(make_benchmark(agent, read_cases(text, "c.csv")))
     assert (evaluation.score, evaluation.max_score) == (2, 3) and "the field “nights”" in evaluation.summary
-
-
-def test_json_that_would_be_compared_as_text_is_pointed_out():
-    file = CaseFile(b'input,expected\nOne,"{""a"": 1}"', "c.csv")
-    assert "--match fields" in file.notes(file.guess, file.read().drafts)[0]
 
 
 def test_the_tables_take_the_same_few_queries_however_many_cases_there_are(

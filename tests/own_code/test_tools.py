@@ -208,8 +208,8 @@ def test_a_step_whose_input_is_plain_text_meets_a_call_that_is_expected_by_name(
     ("column", "cell"), [("variables", "x and y"), ("tool_results", "fine"), ("expected_tool_calls", "2")]
 )
 def test_a_column_that_only_has_one_of_these_names_is_left_unused(column, cell):
-    file = CaseFile(f"question,{column},answer\nHi,{cell},4".encode(), "c.csv")
-    assert file.read().accepted("c.csv") == [Draft("Hi", Rubric.expecting("4"))]
+    file = CaseFile(f"question,{column},answer\nHi,{cell},four".encode(), "c.csv")
+    assert file.read().accepted("c.csv") == [Draft("Hi", Rubric.expecting("four"))]
     assert file.unused(file.guess) == [column]
 
 

@@ -106,7 +106,7 @@ def test_another_judge_or_version_of_the_checks_marks_every_reply_again(judged, 
     elif what == "skill":
         save_skill("agent-evaluation", "Be kind.")
     else:
-        monkeypatch.setattr(checks, "CHECKS_VERSION", 2)
+        monkeypatch.setattr(checks, "CHECKS_VERSION", checks.CHECKS_VERSION + 1)
     assert judged.series.get().why_outdated()
     after, calls, judge_calls = measure(judged, model)
     assert (calls, judge_calls, after.score) == (0, 3, 27)

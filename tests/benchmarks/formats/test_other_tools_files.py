@@ -93,8 +93,10 @@ def test_promptfoo_cells():
     )
     first, second = reading(text, "a.csv").drafts
     assert (first.input, first.tags) == ("city: Oslo\nmood: glad", ["x", "y,z"])
-    assert first.rubric == Rubric([Check("contains", "a", others=["b"])], [Criterion("Names Oslo")])
-    assert second.rubric.checks == [Check("equals", "note: plain", match_case=True)]
+    assert first.rubric == Rubric(
+        [Check("contains", "a", others=["b"], exact=True)], [Criterion("Names Oslo")]
+    )
+    assert second.rubric.checks == [Check("equals", "note: plain", match_case=True, exact=True)]
 
 
 def test_a_promptfoo_configuration():
@@ -179,7 +181,7 @@ def test_exported_cases_import_unchanged(kind, drafts):
 
 
 def test_a_variable_that_holds_the_answer_is_kept_from_the_agent():
-    (draft,) = reading("question,answer,__expected\nCapital?,Paris,Contains: {{answer}}", "a.csv").drafts
+    (draft,) = reading("question,answer,__expected\nCapital?,Paris,contains: {{answer}}", "a.csv").drafts
     assert (draft.input, draft.rubric.checks[0].kind, draft.rubric.checks[0].value) == (
         "Capital?",
         "contains",

@@ -37,16 +37,16 @@ FIGURE = regex(
 
 HAS_LETTER = "(?= .* [a-z])"
 HAS_DIGIT = r"(?= .* \d)"
-HAS_THREE_DIGITS = r"(?= (\D* \d){3})"
+HAS_THREE_DIGITS = r"(?= (\D*+ \d){3})"
 IDENTIFIER = any_regex(
-    email=Branch(r".+ @ .+ \. .+", example="otto@example.com"),
+    email=Branch(r".{1,64} @ [^@]{1,190} \. [^@]{1,63}", example="otto@example.com"),
     version=Branch(r"v? \d+ (\. \d+){2,}", example="v3.14.2"),
     long_number=Branch(r"\d{5,}", example="73194"),
     letters_and_digits=Branch(f"{HAS_LETTER} {HAS_THREE_DIGITS} .{{6,40}}", example="kay731"),
-    path=Branch(rf"{HAS_LETTER} {HAS_DIGIT} (\w+ [-_/]){{2,}} \w+", example="eu-north-4"),
+    path=Branch(rf"{HAS_LETTER} {HAS_DIGIT} _*+ ([^\W_]++ [-_/]++){{2,}} [^\W_]++ _*+", example="eu-north-4"),
     prefix_and_number=Branch(r"[a-z]{2,} [-_] \d{2,}", example="bay-73"),
     snake_case=Branch("([a-z]+ _){2,} [a-z]+", example="kayak_hire_log"),
-    mixed_code=Branch(r"(?= .{6}) [a-z]* \d+ [a-z]+ \d+ [a-z\d]*", example="ab7cd3"),
+    mixed_code=Branch(r"(?= .{6}) [a-z]*+ \d++ [a-z]++ \d [a-z\d]*+", example="ab7cd3"),
 )
 # These look like identifiers, but belong to no one case.
 STANDARD = any_regex(

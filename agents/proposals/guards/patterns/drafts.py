@@ -5,7 +5,7 @@ import re
 from agents.proposals.guards.patterns.syntax import Branch, any_regex, regex
 
 # The group is the variable's name.
-VARIABLE = regex(r"\{\{ \s* ([^{}\s] [^{}\n]{0,80}?) \s* \}\}", example="{{ shop name }}")
+VARIABLE = regex(r"\{\{ \s*+ ([^{}\s] [^{}\n]{0,80}?) \s{0,80}+ \}\}", example="{{ shop name }}")
 
 OPEN = r"[\[(<]"
 INSIDE = r"[^\])>\n]"
@@ -41,7 +41,7 @@ LEFTOVERS = any_regex(
     ),
     preamble=Branch(
         r"""
-        ^ \W* ((sure | okay | certainly) \W+)?
+        ^ [^\w\n]*+ ((sure | okay | certainly) \W++)?
         here('s | [ ]is) [ ] (the | your | an?) [ ] (\w+[ ]){0,2} (prompt | version | rewrite)
         """,
         example="Okay, here's a much tighter rewrite.",
@@ -60,7 +60,7 @@ DANGLING = any_regex(
     ),
     punctuation=Branch(r"([,，、:：(（] | \.\.\. | …) \Z", example="Greet the guest,"),
     chinese_linking_word=Branch(r"[的和或把在并] \Z", example="先问候客人并"),
-    empty_list_item=Branch(r"\n \s* ([-*] | \d+\.) \Z", example="1. Greet the guest.\n2."),
+    empty_list_item=Branch(r"\n [^\S\n]*+ ([-*] | \d+\.) \Z", example="1. Greet the guest.\n2."),
 )
 # A usual way to end a prompt. It is matched against the whole of the last line.
 SHORT_LABEL = regex(r"\W* \w+ ([ ]\w+)? :", example="## Your answer:")

@@ -14,7 +14,7 @@ SECRET = any_regex(
     google_key=Branch(r"\b AIza [\w-]{20,}", example="AIza-this-is-not-a-real-key"),
     private_key=Branch("-----BEGIN[ ] [A-Z ]* PRIVATE[ ]KEY", example="-----BEGIN EC " + "PRIVATE KEY"),
     json_web_token=Branch(
-        r"\b eyJ [\w-]{8,} \. [\w-]{8,} \. [\w-]*", example="eyJ-a-header.a-payload.signed"
+        r"(?<![\w-]) eyJ [\w-]{8,}+ \. [\w-]{8,} \. [\w-]*", example="eyJ-a-header.a-payload.signed"
     ),
     password_in_a_url=Branch(
         r":// [^\s:/@]{1,80} : [^\s@/]{4,80} @",

@@ -33,6 +33,8 @@ from typing import NamedTuple
 # In `Sentence.letters`, a letter is in lower case only if it continues a word.
 EDGE = "(?-i:(?![a-z]))"
 GAP = EDGE + ".{0,45}?" + EDGE
+# What `[a-z]*` stands for. With no spaces in the text, it would run to the end from every word.
+ENDING = "[a-z]{0,45}"
 LAYOUT = re.compile(r"\s+|#.*")
 CAPTURING_BRACKET = re.compile(r"\((?!\?)")
 
@@ -90,7 +92,7 @@ def regex(pattern: str, *, example: str) -> re.Pattern[str]:
 
 def compile_phrase(pattern: str, *, edge: str) -> re.Pattern[str]:
     """Compile a phrase that has no layout, and spells the edge of a word as `edge`."""
-    expanded = pattern.replace("~", GAP).replace(edge, EDGE)
+    expanded = pattern.replace("~", GAP).replace(edge, EDGE).replace("[a-z]*", ENDING)
     return re.compile(f"{EDGE}(?:{expanded})", re.IGNORECASE)
 
 
