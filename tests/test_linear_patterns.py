@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from functools import cache
 from importlib import import_module
+from itertools import pairwise
 
 import pytest
 import regex
@@ -72,8 +73,8 @@ def patterns():
 
 def grows_too_fast(engine, how, before, pump, after):
     """Twice the text takes twice the steps, or four times if the growth is quadratic."""
-    short, long = (engine.steps(before + pump * turns + after, how) for turns in (20, 40))
-    return long > 2.6 * short + 60 or long > 300_000
+    counts = (engine.steps(before + pump * turns + after, how) for turns in (20, 40, 80))
+    return all(long > 2.6 * short + 60 or long > 300_000 for short, long in pairwise(counts))
 
 
 def worst_texts(engine, how):

@@ -12,6 +12,7 @@ Picked = frozenset[str]
 
 LONGEST_PICK = 2000
 _MARKS = re.compile(r"[*_`$]")
+_BOLD_LETTER = re.compile(r"\*\*([A-Z])\*\*")
 _NOUN = r"(?i: option | choice | letter ) s? [ ]"
 _LETTER = rf"(?: {_NOUN} )? [(\[]? [A-Za-z] [)\]]?"
 _AND = r"(?: [ ]? [,;&/+、\n] [ ]? (?: and[ ] )? | [ ] (?: and[ ] )? )"
@@ -99,6 +100,11 @@ def comparable(text: str) -> str:
     return " ".join(wording.undecorated(wording.plain_characters(text)).casefold().split())
 
 
+def _unmarked(text: str) -> str:
+    """A letter in bold stands out as one in brackets does."""
+    return _MARKS.sub("", _BOLD_LETTER.sub(r"(\1)", text)).strip()
+
+
 class _Reader:
     def __init__(self, choices: Sequence[str]) -> None:
         self.texts = dict(zip(LETTERS, map(comparable, choices), strict=False))
@@ -116,7 +122,7 @@ class _Reader:
         """It starts with its pick, and may go on to explain it."""
         if found := self.bare(text):
             return found
-        text = _MARKS.sub("", text[:LONGEST_PICK]).strip()
+        text = _unmarked(text[:LONGEST_PICK])
         if LABEL.match(text):
             return self._labelled(text)
         leading = _LEADING_LETTERS.match(text)
@@ -135,7 +141,7 @@ class _Reader:
             if wording.holds_words(words, choice):
                 found.add(letter)
                 words = words.replace(choice, "\n")
-        text = _MARKS.sub("", text).strip()
+        text = _unmarked(text)
         labelled = self._labelled(text) | (self.letters & set(_CLOSING_LETTER.findall(text)))
         if _DOUBT.search(words):
             return frozenset()

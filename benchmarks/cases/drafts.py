@@ -63,8 +63,8 @@ class Draft:
     vars: Vars = field(default_factory=dict)
     # As `canned_results` gives them.
     tool_results: list[dict[str, Any]] = field(default_factory=list)
-    # For an import into a benchmark that may have the case. `input` as plainer readings of its row would give it:
-    earlier_inputs: list[str] = field(default_factory=list, compare=False, repr=False)
+    # For an import into a benchmark that may have the case. Its messages, as other readings of its row give them:
+    other_readings: list[list[Message]] = field(default_factory=list, compare=False, repr=False)
     # A person said how to check the answer, so that replaces the way in which it is checked there.
     is_check_chosen: bool = field(default=False, compare=False, repr=False)
 

@@ -73,8 +73,8 @@ def _match_earlier_readings(
     for position, draft in enumerate(drafts):
         if olds[position]:
             continue
-        for text, values in product(draft.earlier_inputs, ({}, draft.vars)):
-            earlier = waiting.get(Draft(text, Rubric(), vars=values).fingerprint)
+        for (*context, last), values in product(draft.other_readings, ({}, draft.vars)):
+            earlier = waiting.get(Draft(last["content"], Rubric(), context, vars=values).fingerprint)
             if earlier:
                 olds[position] = earlier.pop()
                 break

@@ -11,7 +11,8 @@ LONGEST_REGEX = 2000
 # Compiling unrolls counted repeats, so a short pattern can ask for gigabytes.
 MOST_REPEATS = 100_000
 # An escape, a set of characters, or the $ that is neither.
-_DOLLAR = regex.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\$", regex.DOTALL)
+_PART = regex.compile(r"\\.|\[(?:\\.|[^\]\\])*+\]?|\$", regex.DOTALL)
+_FROM_JAVASCRIPT = {"$": r"\Z", r"\s": r"[\s\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]"}
 
 
 def validate(pattern: str) -> None:
@@ -33,7 +34,7 @@ def is_found(pattern: str, text: str, seconds: float, *, match_case: bool, as_ja
     r"""In JavaScript, \w, \d and \b know only ASCII, and $ does not match before a final line end."""
     flags = 0 if match_case else regex.IGNORECASE
     if as_javascript:
-        pattern = _DOLLAR.sub(lambda part: r"\Z" if part[0] == "$" else part[0], pattern)
+        pattern = _PART.sub(lambda part: _FROM_JAVASCRIPT.get(part[0], part[0]), pattern)
     if as_javascript and match_case:
         flags = regex.ASCII
     try:

@@ -117,9 +117,14 @@ class CaseFile:
     def read(self, mapping: Mapping | None = None) -> Reading:
         mapping = mapping or self.guess
         self._refuse_if_unmapped(mapping)
-        prompt = self.table.prompt if self.fills_prompt(mapping) else []
         self.maker = CaseMaker(
-            self.records, mapping, self.marking, self.in_prompt, prompt, is_grid(self.name)
+            self.records,
+            mapping,
+            self.marking,
+            self.in_prompt,
+            self.table.prompt,
+            fills_prompt=self.fills_prompt(mapping),
+            is_grid=is_grid(self.name),
         )
         # Choices are kept in the rubric too, and variables beside the message that they are in.
         expansion = Expansion(self.name, 2 * LARGEST_FILE)

@@ -45,13 +45,16 @@ class CaseMaker:
         marking: Marking,
         in_prompt: Sequence[str],
         prompt: list[Message],
+        *,
+        fills_prompt: bool,
         is_grid: bool,
     ) -> None:
-        """`in_prompt` are the agent's variables. With the file's own `prompt`, that makes each case's messages."""
+        """`in_prompt` are the agent's variables. With `fills_prompt`, the file's own makes each case's messages."""
         self.mapping = mapping
         self.marking = marking
         self.in_prompt = in_prompt
         self.prompt = prompt
+        self.fills_prompt = fills_prompt
         self.is_grid = is_grid
         self.withheld: set[str] = set()
         sent = list(dict.fromkeys([*mapping.input, *mapping.variables]))
@@ -88,7 +91,7 @@ class CaseMaker:
             key=as_text(values.get(mapping.key)).strip(),
             vars=variables,
             tool_results=structured_cells.tool_results(values.get(mapping.tool_results)),
-            earlier_inputs=[text for text in self._earlier_inputs(record) if text != last["content"]],
+            other_readings=self._other_readings(record),
             is_check_chosen=bool(self.marking.match or self.marking.criterion),
         )
         if values.get(OWN):
@@ -138,7 +141,8 @@ class CaseMaker:
         return expected.unwrapped(record.values.get(self.mapping.expected), self.mapping.expected)
 
     def _messages(self, values: dict[str, Any], choices: options.Options | None) -> list[Message]:
-        if self.prompt:
+        if self.fills_prompt:
+            _refuse_private_variables(self.prompt)
             return _filled(self.prompt, values)
         parts = {column: values.get(column) for column in self.mapping.input}
         if choices is None or len(choices.texts) > len(LETTERS) or not set(choices.columns) <= parts.keys():
@@ -148,14 +152,17 @@ class CaseMaker:
         others = {column: value for column, value in parts.items() if column not in choices.columns}
         return statement(others | {"choices": lettered(choices.texts)})
 
-    def _earlier_inputs(self, record: Record) -> list[str]:
+    def _other_readings(self, record: Record) -> list[list[Message]]:
         """Without its choices or passages, with its cells as they are typed, or with or without the file's prompt."""
         given = {column: as_text(record.values.get(column)) for column in self.mapping.input}
         if len(given) < 2 and not self.prompt:
             return []
         basic = (*columns.NAMES["input"], *BESIDE_INPUT)
         fewer = {column: text for column, text in given.items() if columns.plain(column) in basic}
-        return [_lines(given), _lines(fewer), *([""] if self.prompt else [])]
+        readings = [[{"role": "user", "content": text}] for text in {_lines(given), _lines(fewer)}]
+        if self.prompt:
+            readings += [[{"role": "user", "content": ""}], _filled(self.prompt, record.values)]
+        return readings
 
     def _rubric(
         self, record: Record, choices: options.Options | None, asserted: promptfoo.Assertions
@@ -197,10 +204,13 @@ def _asserted(record: Record, variables: Vars) -> promptfoo.Assertions:
     return asserted
 
 
-def _filled(prompt: list[Message], values: dict[str, Any]) -> list[Message]:
+def _refuse_private_variables(prompt: list[Message]) -> None:
     for message in prompt:
         for name in filter(is_private, promptfoo_templates.names_in(message["content"])):
             raise RatchetError(f"The file's prompt uses “{name}”, and the agent must never see the answer.")
+
+
+def _filled(prompt: list[Message], values: dict[str, Any]) -> list[Message]:
     return [
         turn | {"content": promptfoo_templates.fill(turn["content"], values, absent="")} for turn in prompt
     ]
