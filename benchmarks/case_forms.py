@@ -52,6 +52,8 @@ class CheckForm(forms.Form):
         if not data["value"].strip() and not rules.label_without_value:
             return None
         others = [line for line in data["others"].split("\n") if line.strip()]
+        if data["others"] == self.fields["others"].to_python(self.initial.get("others")):
+            others = self.initial.get("stored_others", [])  # They may have outer space or line ends.
         tolerance = 0
         if rules.has_tolerance and data["tolerance"]:
             tolerance = data["tolerance"]
@@ -88,9 +90,7 @@ class CriterionForm(forms.Form):
     text = TextArea(label="Criterion", rows=2, required=False)
     points = forms.FloatField(initial=1)
     reference = TextArea(label="Reference answer", rows=1, required=False, strip=False)
-    threshold = forms.FloatField(
-        label="All or nothing, from this share", required=False, min_value=0, max_value=1
-    )
+    threshold = forms.FloatField(label="Threshold", required=False, min_value=0, max_value=1)
     name = forms.CharField(label="Name in results", required=False, max_length=LONGEST_NAME)
 
     def item(self) -> Criterion | None:
@@ -155,7 +155,12 @@ class CaseForm(VariableFields):
         self.add_variables(self.in_prompt, start.vars)
         self.fields["input"].required = not self.variable_fields()
         checks = [
-            vars(check) | {"others": "\n".join(check.others), "choices": "\n".join(check.choices)}
+            vars(check)
+            | {
+                "others": "\n".join(check.others),
+                "choices": "\n".join(check.choices),
+                "stored_others": check.others,
+            }
             for check in start.rubric.checks
         ]
         criteria = [

@@ -130,21 +130,21 @@ class MappingForm(forms.Form):
 
 class MarkingForm(forms.Form):
     match = forms.ChoiceField(
-        label="Given the answer, the reply",
+        label="Match",
         required=False,
-        choices=[("", "Is checked as its form suggests"), *MATCHES.items()],
+        choices=[("", "As the form of each answer suggests"), *MATCHES.items()],
     )
     choice_by = forms.ChoiceField(
-        label="An answer names a choice by",
+        label="Choice by",
         required=False,
         choices=[("", "whatever fits every row"), *NOTATIONS.items()],
     )
     criterion = TextArea(
-        label="Judge every case by",
+        label="Criterion",
         rows=2,
         required=False,
         max_length=10_000,
-        help_text="The judge gets the answer as its reference.",
+        help_text="The judge marks every case by it, with the answer as its reference.",
     )
     take_prompt = forms.BooleanField(label="Make the file's prompt the agent's next version", required=False)
     schema = TextArea(

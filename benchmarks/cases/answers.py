@@ -11,30 +11,36 @@ from harness.errors import RatchetError
 from harness.text import as_text, trim
 
 MATCHES = {
-    "equals": "Equals it",
-    "contains": "Contains it",
-    "number": "Is that number",
-    "choice": "Picks that choice",
-    "fields": "Has its fields, one point each",
-    "judge": "Agrees with it, as the judge sees it",
+    "equals": "Equals: the reply is the answer",
+    "contains": "Contains: it has the answer in it",
+    "number": "Number: it gives that number",
+    "choice": "Choice: it picks that letter",
+    "fields": "Fields: one point for each in the JSON",
+    "judge": "Judge: it agrees with the answer",
 }
 AGREES = (
     "The reply gives the same answer as the reference answer, in any wording, and does not contradict it."
 )
 ALSO_RIGHT = "\nThese answers are as right as the reference answer: "
+# In words.
+LONGEST_FINAL = 4
+_LATEX = re.compile(r"\\(?:[dt]?frac|sqrt|pi|text|left|begin|infty|circ|cdot|times|pm|log|sin|cos)(?![a-z])")
 # Such as "A) ", "(b) " or "C. ".
 _LISTED_LETTER = re.compile(r"(?<!\S)\(?([A-Za-z])(?: ?\) ?|[.:] )")
 
 
 def final_answer(solution: str) -> str:
     r"""What a worked solution ends in: "#### 84", \boxed{84} or "The answer is 84". Blank for any other text."""
+    if solution.isalnum() or "#### ####" in solution:  # One word, or a masked number.
+        return ""
     before, marker, rest = solution.strip().rpartition("####")
-    if marker and not before[-1:].strip() and "\n" not in rest:
+    is_last_line = marker and not before[-1:].strip() and "\n" not in rest
+    if is_last_line and len(rest.split()) <= LONGEST_FINAL:
         return rest.strip()
     if box := wording.boxed(solution):
         return box.strip()
     last_line = solution.strip().rpartition("\n")[2]
-    stated = wording.undecorated(wording.announced(last_line))
+    stated = wording.undecorated(next(iter(wording.announced(last_line)), ""))
     return stated if numbers.is_quantity(stated) else ""
 
 
@@ -67,13 +73,20 @@ def guessed(rubric: Rubric, question: str) -> Rubric:
         return rubric
     finals = _finals(old)
     new = None
-    if not old.others and (texts := listed_choices(question)):
+    if not old.others and (texts := listed_choices(question)) and not _is_an_order(finals[0], texts):
         new = _as_choice(finals[0], texts)
     if new is None and all(map(numbers.is_quantity, finals)):
         new = _check("number", finals)
-    if new is None and finals != [old.value, *old.others]:
+    if new is None and (finals != [old.value, *old.others] or _LATEX.search(old.value)):
         new = _check("final_answer", finals)
     return rubric.with_answer(Rubric([new])) if new else rubric
+
+
+def _is_an_order(answer: str, texts: list[str]) -> bool:
+    """Such as "B, C, A", for a question that asks to sort its lettered items."""
+    letters = choices.letters_in(answer)
+    as_written = [letter for letter in re.findall(r"\b[A-Z]\b", answer.upper()) if letter in letters]
+    return len(letters) == len(texts) or as_written != sorted(as_written)
 
 
 def rematched(rubric: Rubric, match: str, question: str) -> Rubric:

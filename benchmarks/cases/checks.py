@@ -136,8 +136,8 @@ class Check:
             text += f" ± {self.tolerance:g}"
         if self.file:
             text += f", in {self.file}"
-        if self.exact:
-            text += ", exactly" if self.match_case else ", exactly but for letter case"
+        if self.exact and self.kind in ("equals", "json", "schema"):
+            text += ", exactly"
         elif self.match_case:
             text += ", matching case"
         return f"Not: {text}" if self.negate else text

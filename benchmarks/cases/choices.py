@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from string import ascii_uppercase as LETTERS
 
 from benchmarks.cases import wording
@@ -35,6 +36,10 @@ _LEADING_LETTERS = re.compile(
 )
 # Such as "I pick B." or "it must be **B**".
 _CLOSING_LETTER = re.compile(r"\b(?:is|be|it's|choose|pick|select|with|say):? ([A-Z])[.!]?\Z")
+_STATED_LETTER = re.compile(r"([B-HJ-Z])[ ,.;](?! ?(?:or|and)\b)")
+_TAKEN_BACK = re.compile(r"\A ?(?:not|wrong|incorrect)\b|\b(?:but|however)\b")
+# What may stand between the picks of a list, or of a hedge.
+_LISTING = re.compile(r"\A[ ,;&.]{0,4}(?:and )?\Z|\bor\b|\A[^\n]{0,2000}\n\Z")
 _DOUBT = re.compile(r"\b(?:not|no|neither|never|except|or|incorrect|wrong)\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -69,11 +74,13 @@ def picked(reply: str, choices: Sequence[str] = ()) -> Picked:
     reader = _Reader(choices)
     reply = wording.plain_characters(reply).replace("\r\n", "\n").strip()
     for part in (reply, wording.boxed(reply)):
-        if found := reader.bare(part):
+        if found := reader.whole(part):
             return found
     announced = wording.announced(reply)
-    if found := reader.opening(announced) or reader.mentioned(announced):
-        return found
+    for read in (reader.stated, reader.mentioned):
+        for line in announced:
+            if found := read(line):
+                return found
     paragraphs = reply.split("\n\n")
     lines = reply.split("\n")
     for read, ends in ((reader.opening, paragraphs), (reader.bare, lines)):
@@ -85,19 +92,17 @@ def picked(reply: str, choices: Sequence[str] = ()) -> Picked:
 
 def given_as(answer: str, choices: Sequence[str]) -> Picked:
     """For an expected answer, which must be letters, a choice's text, or both, as in "B) tin"."""
-    reader = _Reader(choices)
-    if found := reader.bare(answer):
-        return found
-    label = LABEL.match(answer.strip())
-    if label is None:
-        return frozenset()
-    letter = "".join(label.groups("")).upper()
-    is_its_text = comparable(answer.strip()[label.end() :]) == reader.texts.get(letter)
-    return frozenset(letter if is_its_text else "")
+    return _Reader(choices).whole(answer)
 
 
 def comparable(text: str) -> str:
+    if text.isascii() and text.isalnum():
+        return text.lower()
     return " ".join(wording.undecorated(wording.plain_characters(text)).casefold().split())
+
+
+def _letter_of(label: re.Match[str]) -> str:
+    return "".join(label.groups("")).upper()
 
 
 def _unmarked(text: str) -> str:
@@ -107,8 +112,12 @@ def _unmarked(text: str) -> str:
 
 class _Reader:
     def __init__(self, choices: Sequence[str]) -> None:
-        self.texts = dict(zip(LETTERS, map(comparable, choices), strict=False))
-        self.letters = frozenset(self.texts or LETTERS)
+        self.choices = choices
+        self.letters = frozenset(LETTERS[: len(choices) or None])
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        return dict(zip(LETTERS, map(comparable, self.choices), strict=False))
 
     def bare(self, text: str) -> Picked:
         """Only letters, or only the text of a choice."""
@@ -118,15 +127,30 @@ class _Reader:
             return letters
         return spelt
 
+    def whole(self, text: str) -> Picked:
+        """Also a letter with its own choice's text."""
+        if found := self.bare(text):
+            return found
+        text = wording.undecorated(text)
+        label = LABEL.match(text)
+        if label and comparable(text[label.end() :]) == self.texts.get(_letter_of(label)):
+            return frozenset(_letter_of(label))
+        return frozenset()
+
+    def stated(self, line: str) -> Picked:
+        """After "The answer is", a capital is a choice whatever follows, unless it may be the word A or I."""
+        letter = _STATED_LETTER.match(_MARKS.sub("", line))
+        return self.opening(line) or self.letters & set(letter.groups() if letter else "")
+
     def opening(self, text: str) -> Picked:
         """It starts with its pick, and may go on to explain it."""
-        if found := self.bare(text):
+        if found := self.whole(text[:LONGEST_PICK]):
             return found
         text = _unmarked(text[:LONGEST_PICK])
         if LABEL.match(text):
-            return self._labelled(text)
+            return self._labelled(text, only_leading=True)
         leading = _LEADING_LETTERS.match(text)
-        if leading and not _DOUBT.match(text[leading.end() :].lstrip()):
+        if leading and not _TAKEN_BACK.search(text[leading.end() :].partition(". ")[0]):
             return letters_in(leading["letters"]) & self.letters
         # Such as "B tin".
         letter, _, rest = text.partition(" ")
@@ -151,15 +175,23 @@ class _Reader:
         words = comparable(text)
         return frozenset([letter for letter, choice in self.texts.items() if words and choice == words][:1])
 
-    def _labelled(self, text: str) -> Picked:
-        """A letter that is followed by another choice's text, as in "A) tin", picks both."""
+    def _labelled(self, text: str, *, only_leading: bool = False) -> Picked:
+        """A letter that is followed by another choice's text, as in "A) tin", picks both.
+
+        With `only_leading`, it stops where a list of picks gives way to an explanation.
+        """
         labels = list(LABEL.finditer(text))
         ends = [label.start() for label in labels[1:]] + [len(text)]
         found = set()
         for label, end in zip(labels, ends, strict=False):
-            letter = "".join(label.groups("")).upper()
-            following = text[label.end() : end].partition("\n")[0]
+            letter = _letter_of(label)
+            own = self.texts.get(letter, "")
+            gap = text[label.end() : end]
             found.add(letter)
-            if comparable(following) != self.texts.get(letter):
-                found |= self._spelt(following)
+            if comparable(gap.partition("\n")[0]) != own:
+                found |= self._spelt(gap.partition("\n")[0])
+            rest = gap.lstrip(" ").casefold().removeprefix(own)
+            ends_a_sentence = (label[0] + gap).rstrip(" ").endswith(".")
+            if only_leading and (ends_a_sentence or not _LISTING.search(rest)):
+                break
         return self.letters & found

@@ -29,7 +29,7 @@ def contains_answer(check: "Check", text: str, value: str) -> bool:
 
 def has_final_answer(check: "Check", text: str, value: str) -> bool:
     """What it boxes, else what it announces as the answer, else all of it. Spacing makes no difference."""
-    given = wording.boxed(text) or wording.announced(text) or text
+    given = wording.boxed(text) or next(iter(wording.announced(text)), text)
     return check.cased(wording.as_formula(given)) == check.cased(wording.as_formula(value))
 
 

@@ -1,6 +1,7 @@
 """The number that an answer is, and the one that a reply gives."""
 
 import re
+from collections import deque
 from decimal import Decimal
 
 from benchmarks.cases import wording
@@ -19,7 +20,17 @@ AMOUNT = re.compile(
 )
 # LaTeX's 7{,}400, 7,\!400 and 7\,400, and the narrow spaces of typesetters.
 _THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,|[\xa0\u2009\u202f])(?=\d{3}(?!\d))")
-_FRACTION = re.compile(r"\\[dt]?frac\{(-?\d{1,9})\}\{(\d{1,9})\}")
+# Such as 3,5 or 1.200,50, but not 1,250 or the list 1,2,3.
+DECIMAL_COMMA = re.compile(r"(?<![\d,.])(\d{1,3}(?:\.\d{3}){1,10}|\d{1,30}),(\d{1,2})(?![,.]?\d)")
+_SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?: \d{3}){1,10}(?:\.\d+)?")
+_BOLD = re.compile(r"\*\*([^*\n]{1,40})\*\*")
+_HEDGE = re.compile(r"\d[ *%]{0,4} or [ *$]{0,4}\Z")
+# In a box: what typesets a number, and the unit after it.
+_BOX_LAYOUT = re.compile(r"\^\{?\\circ\}?|\\[ ,;!]|~")
+_BOX_UNIT = re.compile(
+    r"(?:\\(?:text|mathrm|mbox)\{[^{}\d]{0,40}\}(?:\^\{?\d\}?)?| [A-Za-z]{2}[A-Za-z /]{0,30})\Z"
+)
+_FRACTION = re.compile(r"(?<!\d)\\[dt]?frac\{(-?\d{1,9})\}\{(\d{1,9})\}")
 _UNIT = re.compile(r" ?(?:\\?%|[€£¥$])\Z")
 # After an announced number, these show that the answer is yet to come, or that it is hedged.
 _GOES_ON = re.compile(r"=|\b(?:or|not|but|times|plus|minus)\b|\A[ *_]{0,4}[-+*/×x÷^] ?[\d$(]", re.IGNORECASE)
@@ -30,7 +41,8 @@ _CODE = re.compile(r"\A-?0\d|\d{16}|\A\d{1,9}[eE]\d|/")
 
 def value_of(text: str) -> Decimal | None:
     """None unless the text is one number, perhaps with a currency or a per cent sign."""
-    amount = AMOUNT.fullmatch(_UNIT.sub("", _plain(text).strip()).removeprefix("+"))
+    text = _UNIT.sub("", _plain(text).strip()).removeprefix("+")
+    amount = AMOUNT.fullmatch(text.replace(" ", "") if _SPACED_THOUSANDS.fullmatch(text) else text)
     return _value(amount) if amount else None
 
 
@@ -44,21 +56,53 @@ def amounts_in(text: str) -> list[str]:
 
 
 def given_in(reply: str) -> Decimal | None:
-    """The boxed number, else the one that is announced as the answer, else the last."""
-    text = _plain(reply)
-    box = amounts_in(wording.boxed(text))
-    if box:
-        return value_of(box[-1])
-    line = wording.announced(text).lstrip("*_`\\( ")
+    """The boxed number, else the one that is announced as the answer or stands out, else the last."""
+    text = _plain(reply).strip()
+    if box := wording.boxed(text):
+        return _in_box(box)
+    for line in wording.announced(text):
+        if (value := _announced(line)) is not None:
+            return value
+    opening, _, rest = text.partition("\n\n")
+    alone = value_of(wording.undecorated(opening))
+    if alone is not None and (not rest or rest.lstrip("*#_ ")[:1].isalpha()):
+        return alone
+    last = deque(AMOUNT.finditer(text), 1)
+    if not last or _HEDGE.search(text[max(0, last[0].start() - 20) : last[0].start()]):
+        return None
+    line_start = text.rfind("\n", 0, last[0].start()) + 1
+    bold = _only_in_bold(text[line_start:])
+    return _value(last[0]) if bold is None else bold
+
+
+def _in_box(box: str) -> Decimal | None:
+    """None for a formula that only has numbers in it, such as 3\\pi."""
+    result = _BOX_LAYOUT.sub("", box.rpartition("=")[2]).strip()
+    return value_of(wording.undecorated(_BOX_UNIT.sub("", result)))
+
+
+def _announced(line: str) -> Decimal | None:
+    line = line.lstrip("`\\( ")
     first = AMOUNT.match(line)
     if first and not _GOES_ON.search(_CLAUSE_END.split(line[first.end() :], maxsplit=1)[0]):
         return _value(first)
-    amounts = amounts_in(text)
-    return value_of(amounts[-1]) if amounts else None
+    amounts = amounts_in(line)
+    if len(amounts) == 1 and not _GOES_ON.search(line):
+        return value_of(amounts[0])
+    return _only_in_bold(line)
+
+
+def _only_in_bold(line: str) -> Decimal | None:
+    """Not the number of a step, as in "**Step 2:** so 18"."""
+    amounts = [AMOUNT.match(part) for part in _BOLD.findall(line) if not part.endswith((":", "."))]
+    values = {_value(amount) for amount in amounts if amount}
+    return values.pop() if len(values) == 1 and "=" not in line.rpartition("**")[2] else None
 
 
 def _plain(text: str) -> str:
-    return _FRACTION.sub(r"\1/\2", wording.plain_characters(_THOUSANDS.sub(",", text)))
+    text = wording.plain_characters(_THOUSANDS.sub(",", text))
+    text = DECIMAL_COMMA.sub(lambda number: f"{number[1].replace('.', '')}.{number[2]}", text)
+    return _FRACTION.sub(r"\1/\2", text)
 
 
 def _value(amount: re.Match[str]) -> Decimal:

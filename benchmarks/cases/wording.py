@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import deque
 
 from harness.text import UNSPACED
 
@@ -19,17 +20,21 @@ _LOOKALIKES = str.maketrans(
     | dict.fromkeys(_INVISIBLE, "")
     | {variant: unicodedata.normalize("NFKC", variant) for variant in _VARIANTS}
 )
-# Such as "Answer:", "**Final answer** -", "the correct option is", "####" or "答案是".
+# Such as "Answer:", "**Final answer**:", "the correct option is", "<answer>", "####" or "答案是".
 ANNOUNCEMENT = re.compile(
     r"""
-    (?: \b (?: answers? | (?: correct | best | right ) [ ] (?: option | choice )s? ) \b
-        [ *_]{0,4} (?: (?: is | are | would[ ]be ) \b [ *_]{0,4} :? | [:=] )
-      | \#{4} (?!\#)
-      | 答案 [是为為:]{1,2}
-    )
+      \b (?<! wrong[ ] ) (?<! incorrect[ ] ) (?<! other[ ] )
+      (?: answers? | (?: correct | best | right ) [ ] (?: option | choice | one )s? ) \b
+      [ *_"]{0,4} (?: (?: is | are | would[ ]be ) \b | [:=] )
+    | <answer>
+    | (?<!\#) \#{4} (?= [^\n#]{1,80}+ \s{0,20} \Z | [^\n\w#]{0,4} [\d,.]{1,30} [^\n\w]{0,4} \n )  # but no heading
+    | 答案 [是为為:]{1,2}
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+MOST_ANNOUNCEMENTS = 10
+LONGEST_ANNOUNCED = 2000
+_CLOSING = re.compile(r'</answer>|"\s{0,8}[,}]|"\s{0,8}\Z', re.IGNORECASE)
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"[{}]")
 _TEXT_COMMAND = re.compile(r"\\(?:text|math)(?:bf|rm|it)?\{([^{}]*+)\}")
@@ -57,12 +62,13 @@ def boxed(text: str) -> str:
     return ""
 
 
-def announced(text: str) -> str:
-    """The line that follows the last words such as "The answer is", if there are any."""
-    start = max((words.end() for words in ANNOUNCEMENT.finditer(text)), default=0)
-    if not start:
-        return ""
-    return text[start:].lstrip(" \t\r\n*_:").partition("\n")[0].strip()
+def announced(text: str) -> list[str]:
+    """The lines that follow words such as "The answer is", the last first."""
+    lines = []
+    for words in deque(ANNOUNCEMENT.finditer(text), MOST_ANNOUNCEMENTS):
+        rest = text[words.end() : words.end() + LONGEST_ANNOUNCED].lstrip(' \t\r\n*_:"')
+        lines.append(_CLOSING.split(rest.partition("\n")[0], maxsplit=1)[0].strip())
+    return lines[::-1]
 
 
 def undecorated(text: str) -> str:

@@ -1,15 +1,16 @@
 """What a person should know before they rely on the cases of a file."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agents.variables import braced, missing
 from benchmarks.cases import json_checks, numbers
-from benchmarks.cases.checks import Check
+from benchmarks.cases.checks import CHECKS, Check
 from benchmarks.cases.drafts import Draft
-from benchmarks.formats import columns, expected, options
+from benchmarks.formats import columns, expected, guesses, options
 from benchmarks.formats.columns import Mapping
-from harness.text import as_text, count, storable
+from harness.text import as_text, count, storable, trim
 
 if TYPE_CHECKING:
     from benchmarks.formats.case_files import CaseFile
@@ -17,14 +18,20 @@ if TYPE_CHECKING:
 # Beyond either of these, a right reply will seldom have the very words of the answer.
 MOST_WORDS = 8
 MOST_CHARACTERS = 80
+WORDS_TO_A_PART = 4
+# Such as 1,250 or 1.250, whose mark may be either.
+_THREE_DECIMALS = re.compile(r"(?<![\d,.])\d{1,3}[,.]\d{3}(?![\d,.])")
 
 
 def about(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> list[str]:
+    checks = [draft.rubric.answer_check for draft in drafts if draft.rubric.answer_check]
+    guessed = [] if file.marking.match or file.is_ours else [check for check in checks if not check.exact]
     notes = [
         *_about_variables(file, mapping, drafts),
         *_about_the_question(file, mapping),
         *_about_choices(file),
-        *_about_answers(file, mapping, drafts),
+        *_about_the_match(file, drafts, checks),
+        *_about_guesses(mapping, guessed),
     ]
     return [storable(note) for note in notes]
 
@@ -69,6 +76,12 @@ def _about_the_question(file: "CaseFile", mapping: Mapping) -> Iterator[str]:
         )
     elif file.table.prompt and not file.takes_prompt:
         yield "The file's prompt is not used. The agent's own takes its place."
+    for column in guesses.giving_away(mapping, file.records):
+        yield f"The agent gets {column}, which is the expected answer in most rows. Leave it out of the input."
+    for column in mapping.input:
+        blank = sum(not record.values.get(column) for record in file.records)
+        if columns.plain(column) in columns.PASSAGES and 0 < blank < len(file.records):
+            yield f"{column} is blank in {count(blank, 'row')}. A merged cell counts only for its first row."
     parts = (*columns.NAMES["input"], *columns.PASSAGES, *columns.CHOICES, *columns.MAYBE_PARTS)
     unused = file.unused(mapping)
     left_out = [column for column in unused if columns.plain(column) in parts] + columns.choice_columns(
@@ -84,47 +97,66 @@ def _about_the_question(file: "CaseFile", mapping: Mapping) -> Iterator[str]:
 def _about_choices(file: "CaseFile") -> Iterator[str]:
     if file.maker is None or file.marking.match == "equals":
         return
+    key = file.maker.answer_key
     if file.maker.has_stray_answers:
         yield "The rows seem to have choices, but no answer is a choice's letter, text or position. Check the first cases."
-    elif len(file.maker.answer_key.notations) == 1 and file.maker.answer_key.notations[0].startswith("from"):
-        yield f"Each answer names a choice by {options.NOTATIONS[file.maker.answer_key.notations[0]]}."
+    elif key.notations == ["label"] and key.votes["from-0"] == key.votes["label"]:
+        yield "Each answer is taken as the number that the file gives a choice. If it counts from 0, use --choice-by from-0."
+    elif len(key.notations) == 1 and key.notations[0].startswith("from"):
+        yield f"Each answer names a choice by {options.NOTATIONS[key.notations[0]]}."
 
 
-def _about_answers(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> Iterator[str]:
+def _about_the_match(file: "CaseFile", drafts: list[Draft], checks: list[Check]) -> Iterator[str]:
     marking = file.marking
-    checks = [draft.rubric.answer_check for draft in drafts if draft.rubric.answer_check]
     equal = [check for check in checks if check.kind == "equals"]
     if marking.match and not any(draft.rubric.expected for draft in drafts):
         yield f"No case has an expected answer, so --match {marking.match} changes nothing."
     if long := sum(map(_is_long, equal)):
         yield (
-            f"{count(long, 'answer is', 'answers are')} long, and a reply must equal it word for word, so a right one "
-            "may well score 0. Use --match judge, or --criterion, to have the judge compare them."
+            f"{count(long, 'answer is', 'answers are')} long. A reply must equal its answer word for word, so a right "
+            "one may well score 0. Use --match judge, or --criterion, to have the judge compare them."
         )
-    if marking.match or file.is_ours:
+    if marking.match:
         return
     if marking.usual == "equals" and any(numbers.is_quantity(check.value) for check in equal):
         yield "Numbers are compared as text, as this benchmark's are. To compare by value, use --match number."
-    elif marking.usual and marking.usual != "equals":
+    elif marking.usual in ("contains", "fields", "judge"):
         yield f"These cases are marked as the benchmark's others are, by --match {marking.usual}."
-    if several := sum(bool(check.others) for check in checks if not check.exact):
+
+
+def _about_guesses(mapping: Mapping, checks: list[Check]) -> Iterator[str]:
+    values = {kind: [check.value for check in checks if check.kind == kind] for kind in CHECKS}
+    if several := sum(bool(check.others) for check in checks):
         yield (
             f"{count(several, 'case lists', 'cases list')} several answers, and any one of them is right. "
             "If the reply must be the whole list, as JSON, use --match fields."
         )
-    if 2 * sum(bool(expected.SEPARATOR.search(check.value)) for check in equal if not check.exact) > len(
-        checks
-    ):
+    if 2 * sum(map(_looks_like_a_list, values["equals"])) > len(checks):
         yield (
             f"The cells of {mapping.expected} look like lists, but each is taken as one answer. "
             "If any part is right, rename the column to answers."
         )
-    wholes = [json_checks.parsed(check.value) for check in checks if check.kind == "json" and not check.exact]
+    if final := values["final_answer"]:
+        yield f"In {count(len(final), 'case')}, only the final answer is checked, such as “{trim(final[0], 60)}”."
+    if values["equals"] and {value.casefold() for value in values["equals"]} <= {"true", "false"}:
+        yield "The answers are true or false, so a reply of yes or no is wrong. Ask for true or false in the prompt."
+    unclear = [value for value in values["number"] if _THREE_DECIMALS.search(value)]
+    if unclear and any(map(numbers.DECIMAL_COMMA.search, values["number"])):
+        yield (
+            f"Some answers have a decimal comma, but “{unclear[0]}” is read as {numbers.value_of(unclear[0])}. "
+            "If that is wrong, write it with a decimal point and no other mark."
+        )
+    wholes = map(json_checks.parsed, values["json"])
     if any(isinstance(whole, dict) and len(whole) == 1 for whole in wholes):
         yield (
             "The reply must be JSON, since the answers are. If a reply should give only the value inside, "
             "use --match contains."
         )
+
+
+def _looks_like_a_list(answer: str) -> bool:
+    parts = expected.SEPARATOR.split(answer)
+    return expected.is_list(answer) and len(answer.split()) <= WORDS_TO_A_PART * len(parts)
 
 
 def _is_long(check: Check) -> bool:

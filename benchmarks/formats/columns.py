@@ -54,6 +54,7 @@ PARTS = ("question", "query", "sentence", "problem")
 # These may be a part of the question too, so leaving one unused is worth a warning.
 MAYBE_PARTS = ("system", "system prompt", "system message", "history", "chat history", "evidence", "support",
                "hint", "facts", "source text", "schema", "tools", "functions", "task prefix", "hypothesis",
+               "body", "system instruction", "incorrect answer 1", "distractor1",
                *IDEAL_PASSAGES)  # fmt: skip
 # A column for each choice, such as "B", "option 2", "answer a" or "opb".
 CHOICE_COLUMN = re.compile(

@@ -19,6 +19,9 @@ def for_columns(names: list[str], records: list[Record], in_prompt: Sequence[str
     guess = structured_cells.without_lookalikes(
         columns.guess(names, variables=False, in_prompt=in_prompt), records
     )
+    # A column such as `document` may be where the answer is found, or may be the answer.
+    telling = [name for name in giving_away(guess, records) if columns.plain(name) in columns.PASSAGES]
+    guess = replace(guess, input=[name for name in guess.input if name not in telling])
     lettered = columns.choice_columns(guess.input)
     if not lettered or not columns.plain(lettered[0]).startswith(("ans", "sol")):
         return guess
@@ -27,6 +30,19 @@ def for_columns(names: list[str], records: list[Record], in_prompt: Sequence[str
     if guess.expected and all(len(mark) <= LONGEST_MARK or mark in lettered for mark in marks):
         return guess
     return replace(guess, input=[column for column in guess.input if column not in lettered])
+
+
+def giving_away(mapping: Mapping, records: list[Record]) -> list[str]:
+    """The columns that the agent would get, and that are the expected answer in most rows."""
+    sent = dict.fromkeys(mapping.input + mapping.variables)
+    sample = [record.values for record in records[:ROWS_SAMPLED] if record.values.get(mapping.expected)]
+    lettered = columns.choice_columns(list(sent))
+    return [
+        column
+        for column in sent
+        if column not in lettered
+        and 2 * sum(values.get(column) == values[mapping.expected] for values in sample) > len(sample)
+    ]
 
 
 def for_promptfoo(

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from benchmarks.cases.drafts import is_private
 from benchmarks.formats import columns, statements
 from benchmarks.formats.cells import structure_in
+from harness.text import storable
 
 LAST_TURN = "completion"
 LAST_CALLS = "expected_calls"
@@ -13,7 +15,9 @@ def flattened(values: dict[str, Any]) -> dict[str, Any]:
     for column in list(values):
         unpack = UNPACKERS.get(columns.plain(column))
         parts = unpack(column, structure_in(values[column]), values) if unpack else None
-        if parts and parts.keys().isdisjoint(values.keys() - {column}):
+        if parts:
+            # A column that the row has already outranks one from inside another.
+            parts = {name: part for name, part in parts.items() if name == column or name not in values}
             values = _in_place_of(column, parts, values)
     return values
 
@@ -54,7 +58,20 @@ def _only_field(column: str, value: Any, values: dict[str, Any]) -> dict[str, An
     """LangSmith's "outputs": {"answer": …}."""
     if isinstance(value, dict) and len(value) == 1 and columns.is_answer(str(next(iter(value)))):
         return {column: next(iter(value.values()))}
+    if isinstance(value, dict) and value.keys() == {"messages"} and statements.is_chat(value["messages"]):
+        return {column: value["messages"][-1]}
     return None
+
+
+def _input(column: str, value: Any, values: dict[str, Any]) -> dict[str, Any] | None:
+    """An object with choices or with the answer in it is a row of its own. Any other is sent as it is."""
+    keys = (
+        [key for key in value if isinstance(key, str) and len(key) < 100] if isinstance(value, dict) else []
+    )
+    has_question = any(columns.plain(key) in columns.NAMES["input"] for key in keys)
+    if has_question and any(is_private(key) or columns.plain(key) in columns.CHOICES for key in keys):
+        return {storable(str(key)): item for key, item in value.items()}
+    return _finished_chat(column, value, values)
 
 
 def _finished_chat(column: str, value: Any, values: dict[str, Any]) -> dict[str, Any] | None:
@@ -77,5 +94,7 @@ UNPACKERS = {
     "target scores": _scored_choices,
     "mc1 targets": _scored_choices,
     "outputs": _only_field,
-    **dict.fromkeys((*statements.CHAT_COLUMNS, "input", "inputs", "prompt"), _finished_chat),
+    "input": _input,
+    "inputs": _input,
+    **dict.fromkeys((*statements.CHAT_COLUMNS, "prompt"), _finished_chat),
 }

@@ -35,7 +35,7 @@ class Expansion:
         if isinstance(value, list):
             self.count(len(value), sum(len(item) for item in value if isinstance(item, str)))
             for item in value:
-                if isinstance(item, dict | list):
+                if item and isinstance(item, dict | list):
                     self.add(item, depth + 1)
 
     def count(self, values: int = 0, characters: int = 0) -> None:

@@ -13,8 +13,8 @@ from harness.errors import RatchetError
 from harness.text import as_text
 
 CASES_READ = 1000
-# The kinds of check that no guess gives, by the match that does.
-_CHOSEN_KINDS = {"fields": "fields", "contains_answer": "contains"}
+# The match that gives each kind of check.
+_CHOSEN_KINDS = {"fields": "fields", "contains_answer": "contains", "number": "number", "choice": "choice"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Marking:
     # A JSON Schema that every reply must fit.
     schema: str = ""
     has_scorer: bool = False
-    # How the benchmark's other cases are matched, where that is not what would be guessed.
+    # How the benchmark's other cases are matched, if all in one way.
     usual: str = ""
     # For the judge, on every case, with the expected answer as its reference.
     criterion: str = ""
@@ -79,7 +79,8 @@ class Marking:
         if self.usual == "equals":
             is_plain_number = answer and answer.kind == "number" and guessed.expected == rubric.expected
             return rubric if is_plain_number else guessed
-        if self.usual:
+        is_clear = answer and answer.kind in ("number", "choice") and self.usual in ("number", "choice")
+        if self.usual and not is_clear:
             with suppress(RatchetError):
                 return answers.rematched(rubric, self.usual, question)
         return guessed

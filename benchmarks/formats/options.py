@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -37,26 +38,38 @@ class Options:
     def readings(self, answer: Any) -> dict[str, Positions]:
         """The choices that the answer means, in each notation that it fits."""
         items = answer if isinstance(answer, list) else [answer]
+        if len(items) > max(len(self.texts), len(LETTERS)):
+            return {}
         found = self._readings([as_text(item).strip() for item in items])
-        if not isinstance(answer, list):
+        if isinstance(answer, str) and 0 < len(_BETWEEN_ANSWERS.findall(answer)) < len(self.texts):
             found = self._readings([part.strip() for part in _BETWEEN_ANSWERS.split(as_text(answer))]) | found
-        elif len(items) == len(self.texts) and all(item in (0, 1) for item in items) and any(items):
+        elif (
+            isinstance(answer, list)
+            and len(items) == len(self.texts)
+            and all(item in (0, 1) for item in items)
+            and any(items)
+        ):
             flagged = frozenset(position for position, item in enumerate(items) if item)
             found = {"flags": flagged} | (found if len(set(items)) == len(items) else {})
         return found
 
     def _readings(self, items: list[str]) -> dict[str, Positions]:
-        by_text: dict[str, int] = {}
-        for position, text in reversed(list(enumerate(self.texts))):
-            by_text[choices.comparable(text)] = position
-        as_typed = {text.strip(): position for position, text in reversed(list(enumerate(self.texts)))}
-        each = [
-            self._positions(item, as_typed.get(item, by_text.get(choices.comparable(item)))) for item in items
-        ]
+        each = [self._positions(item, self._with_text(item)) for item in items]
         shared = (
             [notation for notation in each[0] if all(notation in found for found in each)] if each else []
         )
         return {notation: frozenset().union(*(found[notation] for found in each)) for notation in shared}
+
+    def _with_text(self, item: str) -> int | None:
+        """As it is typed, before any that differs only in letter case."""
+        if item in self.texts:
+            return self.texts.index(item)
+        wanted = choices.comparable(item)
+        return self.comparable.index(wanted) if wanted in self.comparable else None
+
+    @cached_property
+    def comparable(self) -> list[str]:
+        return [choices.comparable(text) for text in self.texts]
 
     def _positions(self, item: str, by_text: int | None) -> dict[str, Positions]:
         found: dict[str, Iterable[int]] = {}
@@ -64,7 +77,9 @@ class Options:
             found["text"] = [by_text]
         if item.casefold() in self.labels:
             found["label"] = [self.labels[item.casefold()]]
-        letters = choices.letters_in(item) if by_text is not None else choices.given_as(item, self.texts)
+        letters = choices.letters_in(item)
+        if not letters and by_text is None and choices.LABEL.match(item):
+            letters = choices.given_as(item, self.texts)
         if letters:
             found["letter"] = map(LETTERS.index, letters)
         # pandas writes 2.0 in a column that has a blank.
@@ -117,6 +132,8 @@ def _in_cell(value: Any) -> tuple[list[str], list[str]]:
             return [text for text, _ in pairs], [label for _, label in pairs if label]
     if isinstance(value, list):
         texts = [*map(as_text, value)]
+        if not (texts and choices.LABEL.match(texts[0])):
+            return texts, []
         unlettered = answers.listed_choices("\n".join(texts))
         is_lettered = len(unlettered) == len(texts) and all(choices.LABEL.match(text) for text in texts)
         return (unlettered if is_lettered and not any("\n" in text for text in texts) else texts), []
@@ -135,12 +152,23 @@ class AnswerKey:
     """A file names its answers in one notation, so the rows that fit only one decide for those that fit several."""
 
     def __init__(self, readings: Iterable[dict[str, Positions]], chosen: str = "") -> None:
-        votes = Counter(notation for fitting in readings for notation in fitting)
+        votes: Counter[str] = Counter()
+        self.rows = 0
+        for fitting in readings:
+            votes.update(list(fitting))
+            self.rows += 1
+        self.votes = votes
         self.is_chosen = bool(chosen)
         most = max(votes.values(), default=0)
         self.notations = [chosen] if chosen else [notation for notation in votes if votes[notation] == most]
         if "label" in self.notations:
             self.notations = [notation for notation in self.notations if notation in ("label", "text")]
+
+    def fits_columns(self, lettered: Sequence[str]) -> bool:
+        """Columns called a and b may be the terms of a sum, which an answer fits only by chance."""
+        if self.votes["letter"] or self.votes["label"]:
+            return True
+        return list(lettered) != ["a", "b"] and 2 * max(self.votes.values(), default=0) > self.rows
 
     def positions(self, readings: dict[str, Positions], answer: Any) -> Positions:
         fitting = {notation: found for notation, found in readings.items() if notation in self.notations}

@@ -28,7 +28,7 @@ def parquet_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> 
         check_columns(file.schema_arrow.names, name)
         _measure(file.metadata, data, Expansion(name))
         labels = _label_names(file.schema_arrow.metadata or {})
-        batches = file.iter_batches(1000, use_threads=False)
+        batches = map(_with_short_floats, file.iter_batches(1000, use_threads=False))
         for number, stored in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             yield _row(f"row {number}", stored, labels)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
@@ -90,6 +90,17 @@ def _text_size(array: Any) -> int:
     if hasattr(array, "values"):
         return _text_size(array.values)
     return int(array.nbytes)
+
+
+def _with_short_floats(batch: Any) -> Any:
+    """Widened directly, a 32-bit 3.14 is 3.140000104904175."""
+    import pyarrow
+
+    arrays = [
+        array.cast("string").cast("float64") if array.type == pyarrow.float32() else array
+        for array in batch.columns
+    ]
+    return pyarrow.RecordBatch.from_arrays(arrays, batch.schema.names)
 
 
 def _label_names(metadata: dict[bytes, bytes]) -> dict[str, list[Any]]:

@@ -29,6 +29,8 @@ class Record:
     unreadable: str = ""
     # Its columns are promptfoo's variables.
     is_promptfoo: bool = False
+    # Its columns before any was taken apart, if one was.
+    as_typed: dict[str, Any] | None = None
 
     @cached_property
     def asserted_variables(self) -> dict[str, bool]:
@@ -99,7 +101,9 @@ def _promptfoo_record(row: Row) -> Record:
 
 
 def _plain_record(row: Row, spellings: dict[str, str]) -> Record:
-    values = layouts.flattened(_values(row, spellings))
+    typed = _values(row, spellings)
+    values = typed if OWN in typed else layouts.flattened(typed)
+    as_typed = None if values is typed else typed
     asserting = [column for column in values if promptfoo.is_assertion_column(column)]
     assertions = promptfoo.assertions_in(values) if asserting else []
     if asserting:
@@ -117,7 +121,7 @@ def _plain_record(row: Row, spellings: dict[str, str]) -> Record:
         assertions += listed
         unsupported += settings
         values = defaults | {column: value for column, value in values.items() if column not in ASSERTING}
-    return Record(row.place, values, assertions, unsupported, is_promptfoo=bool(asserting))
+    return Record(row.place, values, assertions, unsupported, is_promptfoo=bool(asserting), as_typed=as_typed)
 
 
 def _values(row: Row, spellings: dict[str, str]) -> dict[str, Any]:

@@ -9,12 +9,13 @@ from typing import Any
 from agents.variables import Vars
 from benchmarks.cases import answers
 from benchmarks.cases.checks import Check
-from benchmarks.cases.drafts import BESIDE_INPUT, Draft, is_private
+from benchmarks.cases.drafts import Draft, is_private
 from benchmarks.cases.rubric import MOST_ITEMS, Criterion, Rubric
 from benchmarks.formats import (
     columns,
     expected,
     options,
+    other_readings,
     promptfoo,
     promptfoo_templates,
     prose,
@@ -61,6 +62,8 @@ class CaseMaker:
         self.listed = [column for column in sent if columns.plain(column) in columns.CHOICES]
         self.lettered = columns.choice_columns(sent)
         self.answer_key = options.AnswerKey(map(self._readings, records), marking.choice_by)
+        if self.lettered and not self.listed and not self.answer_key.fits_columns(self.lettered):
+            self.answer_key = options.AnswerKey([], marking.choice_by)
 
     @property
     def has_stray_answers(self) -> bool:
@@ -91,7 +94,7 @@ class CaseMaker:
             key=as_text(values.get(mapping.key)).strip(),
             vars=variables,
             tool_results=structured_cells.tool_results(values.get(mapping.tool_results)),
-            other_readings=self._other_readings(record),
+            other_readings=self._other_readings(record, last["content"]),
             is_check_chosen=bool(self.marking.match or self.marking.criterion),
         )
         if values.get(OWN):
@@ -145,21 +148,18 @@ class CaseMaker:
             _refuse_private_variables(self.prompt)
             return _filled(self.prompt, values)
         parts = {column: values.get(column) for column in self.mapping.input}
+        if OWN in values and list(parts) == ["input"] and isinstance(parts["input"], str):
+            return [{"role": "user", "content": parts["input"]}]
         if choices is None or len(choices.texts) > len(LETTERS) or not set(choices.columns) <= parts.keys():
             return statement(parts)
-        if len(choices.columns) == 1:
-            return statement(parts | {choices.columns[0]: lettered(choices.texts)})
         others = {column: value for column, value in parts.items() if column not in choices.columns}
-        return statement(others | {"choices": lettered(choices.texts)})
+        if others and not any(as_text(value).strip() for value in others.values()):
+            raise RatchetError("It has choices, but no question.")
+        name = choices.columns[0] if len(choices.columns) == 1 else "choices"
+        return statement(others | {name: lettered(choices.texts)})
 
-    def _other_readings(self, record: Record) -> list[list[Message]]:
-        """Without its choices or passages, with its cells as they are typed, or with or without the file's prompt."""
-        given = {column: as_text(record.values.get(column)) for column in self.mapping.input}
-        if len(given) < 2 and not self.prompt:
-            return []
-        basic = (*columns.NAMES["input"], *BESIDE_INPUT)
-        fewer = {column: text for column, text in given.items() if columns.plain(column) in basic}
-        readings = [[{"role": "user", "content": text}] for text in {_lines(given), _lines(fewer)}]
+    def _other_readings(self, record: Record, question: str) -> list[list[Message]]:
+        readings = other_readings.of(record, self.mapping, question)
         if self.prompt:
             readings += [[{"role": "user", "content": ""}], _filled(self.prompt, record.values)]
         return readings
@@ -183,7 +183,9 @@ class CaseMaker:
         if OWN in record.values and isinstance(cell, str):
             return [Check("equals", cell)] if cell.strip() else []
         if choices is None or not as_text(cell).strip() or self.marking.match == "equals":
-            return expected.checks_for(cell, self.mapping.expected, match=self.marking.match)
+            return expected.checks_for(
+                cell, self.mapping.expected, match=self.marking.match or self.marking.usual
+            )
         answer = self._answer(record)
         positions = self.answer_key.positions(choices.readings(answer), answer)
         if len(choices.texts) <= len(LETTERS):
@@ -214,13 +216,6 @@ def _filled(prompt: list[Message], values: dict[str, Any]) -> list[Message]:
     return [
         turn | {"content": promptfoo_templates.fill(turn["content"], values, absent="")} for turn in prompt
     ]
-
-
-def _lines(parts: dict[str, str]) -> str:
-    filled = {column: text for column, text in parts.items() if text.strip()}
-    if len(filled) == 1:
-        return next(iter(filled.values()))
-    return "\n".join(f"{column}: {text}" for column, text in filled.items())
 
 
 def _tags(value: Any) -> list[str]:

@@ -12,6 +12,7 @@ from harness.text import as_text
 
 ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 CHAT_COLUMNS = ("messages", "conversations", "conversation", "contents")
+_TEXT_KEYS = ("content", "value", "parts", "text")
 # As ShareGPT, LangChain and Gemini name them.
 _OTHER_ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}
 # OpenAI evals writes worked examples as named system messages.
@@ -61,7 +62,9 @@ def _chat_in(column: str, value: Any) -> list[Any]:
 def is_chat(value: Any) -> bool:
     if not (isinstance(value, list) and value and isinstance(value[0], dict)):
         return False
-    return "role" in value[0] or role_of(value[0]) is not None
+    first = value[0]
+    is_message = role_of(first) is not None or first.get("role") in ("tool", "function")
+    return is_message and not first.keys().isdisjoint(_TEXT_KEYS)
 
 
 def _part(column: str, value: Any) -> str:
@@ -92,7 +95,7 @@ def message(item: Any) -> Message:
         raise RatchetError("Each of its messages needs the role system, user or assistant.")
     if item.get("tool_calls"):
         raise RatchetError("One of its earlier messages calls a tool.")
-    content = next((item[key] for key in ("content", "value", "parts", "text") if key in item), None)
+    content = next((item[key] for key in _TEXT_KEYS if key in item), None)
     if isinstance(content, list):
         if not all(isinstance(part, dict) and "text" in part for part in content):
             raise RatchetError("One of its messages holds something other than text.")

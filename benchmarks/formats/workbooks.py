@@ -20,6 +20,15 @@ MOST_ELEMENTS = 2_500_000
 MOST_SETTINGS = 200_000
 
 
+class WhichSheet(RatchetError):
+    def __init__(self, name: str, titles: list[str], wanted: str) -> None:
+        problem = f"Name the sheet of {name} that holds the cases (--sheet)."
+        if wanted:
+            problem = f"{name} has no sheet called {wanted}."
+        super().__init__(f"{problem} It has: {', '.join(titles)}.")
+        self.titles = titles
+
+
 def xlsx_rows(data: bytes, name: str, is_known: IsKnown, sheet: str = "") -> Iterator[Row]:
     from openpyxl import load_workbook
 
@@ -60,9 +69,11 @@ def _choose_sheet(tops: dict[str, list[tuple[int, Cells]]], name: str, is_known:
     likely = [title for title, top in tops.items() if find_header(top, is_known).score.known_columns > 1]
     if not likely:
         likely = list(tops)
+    if wanted not in tops:
+        wanted = next((title for title in tops if title.casefold() == wanted.strip().casefold()), wanted)
     if wanted in tops or (not wanted and len(likely) == 1):
         return wanted or likely[0]
-    raise RatchetError(f"Name the sheet of {name} that holds the cases (--sheet). It has: {', '.join(tops)}.")
+    raise WhichSheet(name, list(tops), wanted)
 
 
 def _cells(page: Any) -> Iterator[tuple[int, Cells]]:

@@ -71,9 +71,13 @@ class CaseCommand(RatchetCommand):
         shares = options.get("shares", "")
         if is_case_file(path) and not Path(path).is_dir():
             name = name or name_from(path)
-            usual = Marking.like(agent.benchmarks.filter(name=name).first())
+            existing = agent.benchmarks.filter(name=name).first()
+            usual = Marking.like(existing)
             drafts = self.read_case_file(path, options, self.variables_of(agent), usual)
             self.show_first_cases(agent, drafts)
+            if existing and options.get("preview"):
+                replaced = revisions.would_replace(existing, drafts, by_key=self.by_key)
+                self.say(f"In {name}, it would replace {replaced or 'no case'}.")
             return partial(revisions.merge, agent, name, drafts, runs, by_key=self.by_key, shares=shares)
         given = [f"--{option.replace('_', '-')}" for option in FILE_OPTIONS if options.get(option)]
         if given:

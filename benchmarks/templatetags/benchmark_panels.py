@@ -5,13 +5,13 @@ from typing import Any
 
 from django import template
 from django.db.models import Q
-from django.template import RequestContext
+from django.template import Context, RequestContext
 
 from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import estimates, reach, scoreboard, warnings
+from benchmarks.reports import estimates, misfits, reach, scoreboard, warnings
 from benchmarks.reports.breakdown import Breakdown
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import attempts, holdout
@@ -113,6 +113,20 @@ def trace_marks(trace: Trace) -> dict[str, Any]:
 def rounds(job: Job) -> dict[str, Any]:
     found = warnings.about_job(job) if job.state == Job.State.DONE else []
     return {"rounds": job.rounds.select_related("start", "candidate__agent", "evaluation"), "warnings": found}
+
+
+@register.inclusion_tag("benchmarks/misfit.html", takes_context=True)
+def misfit(context: Context, shown: Evaluation | Job | None) -> dict[str, Any]:
+    """The offer of a check that would fit, for an evaluation or for the job that made one."""
+    evaluation = shown
+    if isinstance(shown, Job):
+        is_done = shown.kind == "evaluate" and shown.state == Job.State.DONE
+        evaluation = Evaluation.visible().filter(pk=shown.params["evaluation"]).first() if is_done else None
+    if not isinstance(evaluation, Evaluation) or not (found := misfits.of(evaluation)):
+        return {}
+    if evaluation.series.revision != evaluation.series.benchmark.revision:
+        return {}
+    return {"evaluation": evaluation, "misfit": found, "request": context["request"]}
 
 
 @register.simple_tag

@@ -16,6 +16,7 @@ from benchmarks.formats import previews, prompt_import
 from benchmarks.formats.case_files import CaseFile, MissingHeader, Reading, UnmappedColumns
 from benchmarks.formats.marking import Marking
 from benchmarks.formats.tables import is_text
+from benchmarks.formats.workbooks import WhichSheet
 from benchmarks.forms import EncodingForm, MappingForm, MarkingForm
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
@@ -25,7 +26,7 @@ from harness.programs.program import Program
 from harness.uploads import Upload
 from harness.web import actor, posted
 
-CASES_PREVIEWED = 20
+CASES_PREVIEWED = 6
 
 
 def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
@@ -47,6 +48,8 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     }
     try:
         file = _read(request, agent, upload, marking.marking(), encoding.chosen())
+    except WhichSheet as error:
+        return render(request, "cases/sheets.html", context | {"sheets": error.titles})
     except RatchetError as error:
         return render(request, "cases/unreadable.html", context | {"problem": str(error)})
     runs = existing.runs if existing else 3

@@ -13,7 +13,7 @@ from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import breakdown, misfits, warnings
+from benchmarks.reports import breakdown, warnings
 from harness.web import actor, number_in, page_of
 
 
@@ -35,7 +35,6 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "rows": rows,
         "part": part,
         "warnings": warnings.about(evaluation, with_misfit=False),
-        "misfit": misfits.of(evaluation),
         "has_crashes": crashes.of(evaluation).exists(),
         "splits": [(split, evaluation.by_split[split]) for split in SPLITS if split in evaluation.by_split],
         "failed": evaluation.runs.filter(state=Run.State.FAILED).count(),

@@ -18,6 +18,7 @@ from benchmarks.cases.models import name_from
 from benchmarks.formats import agent_archive, folder_import
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
+from benchmarks.formats.workbooks import WhichSheet
 from benchmarks.forms import ImportAgentForm, NewBenchmarkForm
 from benchmarks.views.case_preview import announce
 from harness import archives
@@ -86,7 +87,7 @@ def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, 
         return redirect("new_case", agent.name, benchmark.name)
     if is_case_file(file.name):
         check_size(file.size, LARGEST_FILE, file.name)
-        with suppress(NotText):  # The preview asks for its encoding.
+        with suppress(NotText, WhichSheet):  # The preview asks.
             CaseFile(file.read(), file.name, sheet, in_prompt=all_variables(agent.current.files))
         query = urlencode({"name": name or name_from(file.name), "sheet": sheet})
         preview = reverse("preview_cases", args=[agent.name, Upload.keep(file).pk])

@@ -17,6 +17,7 @@ from benchmarks.models import Evaluation
 from benchmarks.reports import misfits
 from harness.accounts.models import Access
 from harness.errors import RatchetError
+from harness.jobs.models import Job
 from tests.forms import press, signed_in, words
 from tests.helpers import evaluate, finish, make_benchmark, marks, right, routing_cases, use_models
 
@@ -24,7 +25,7 @@ LONG = "It leaves from the north pier at ten past every hour"
 RICH = Draft(
     "Pick",
     Rubric(
-        [Check("choice", "B", choices=["ash", "tin"]), Check("contains", "B", exact=True)],
+        [Check("choice", "B", choices=["ash", "tin"]), Check("contains", "B", others=[" c "], exact=True)],
         [Criterion("Is kind", reference="Tin.", threshold=0.5)],
     ),
     split="train",
@@ -96,6 +97,12 @@ def test_a_criterion_needs_no_answer_and_can_stand_beside_a_check(take):
         ("input,system_prompt,expected\nHi,Be brief,a", [], "will not get system_prompt"),
         ("input,A,B,expected\nTree?,ash,tin,A", ["--input", "input"], "will not get A, B"),
         ("input,choices,expected\nTree?,ash|tin,oak", [], "no answer is a choice"),
+        ("input,expected\nHi,a", ["--input", "input", "--input", "expected"], "gets expected, which is the"),
+        ("input;expected\nHalf?;3,50\nJug?;1,250", [], "“1,250” is read as 1250"),
+        ("input,context,expected\nA?,Text,a\nB?,,b", [], "merged cell"),
+        ("input,option_1,option_2,answer\nTree?,ash,tin,1", [], "--choice-by from-0"),
+        ("input,expected\nRecipe?,Boil it. #### Enjoy", [], "only the final answer"),
+        ("input,expected\nWet?,True", [], "yes or no is wrong"),
         ("input,rubric\nHi,Is kind", ["--match", "contains"], "changes nothing"),
     ],
 )
@@ -134,6 +141,14 @@ def test_importing_again_keeps_the_chosen_check_and_gives_it_to_new_cases(take, 
     assert same == before and added.rubric == before.rubric
 
 
+@pytest.mark.parametrize(
+    ("answer", "match"), [("12 km", "number"), ('"[""a"", ""b""]"', "fields"), ("B", "choice")]
+)
+def test_importing_again_keeps_a_match_that_no_guess_would_give(take, answer, match):
+    _, before = take(f"input,expected\nHi,{answer}", "--match", match)
+    assert take(f"input,expected\nHi,{answer}")[1] == before
+
+
 def test_a_check_chosen_in_the_browser_stays_until_match_is_given(take):
     _, [case, _] = take("input,expected\nSum?,4\nWho?,Kim")
     revisions.edit(case, replace(case.draft(), rubric=Rubric([Check("number", "4", 2, tolerance=1)])))
@@ -143,22 +158,37 @@ def test_a_check_chosen_in_the_browser_stays_until_match_is_given(take):
     )
 
 
-def test_importing_again_mends_cases_that_came_in_without_their_choices(take, agent):
-    make_benchmark(agent, [Draft("A tree?", Rubric.expecting("A"))], name="a")
-    _, [case] = take("question,A,B,answer\nA tree?,ash,tin,A")
-    assert "A) ash" in case.input and case.rubric.checks[0].kind == "choice"
+@pytest.mark.parametrize(
+    ("stored", "text", "mended"),
+    [
+        ("A tree?", "question,A,B,answer\nA tree?,ash,tin,A", "question: A tree?\nchoices: \nA) ash\nB) tin"),
+        ("q: Peru\nexpected_city: Lima", "q,expected_city,__expected\nPeru,Lima,{{expected_city}}", "Peru"),
+        (
+            '[{"role": "user", "content": "Hi"}]',
+            'input,label\n"[{""role"": ""user"", ""content"": ""Hi""}]",a',
+            "Hi",
+        ),
+    ],
+)
+def test_importing_again_mends_cases_that_were_misread(take, agent, stored, text, mended):
+    make_benchmark(agent, [Draft(stored, Rubric.expecting("A"))], name="a")
+    assert [case.input for case in take(text)[1]] == [mended]
 
 
 def test_exports_and_the_case_form_lose_none_of_the_new_fields(owner, agent):
     benchmark = make_benchmark(
-        agent, [RICH, Draft("Sum?", Rubric.expecting("4"), split="train", key="CASE-002")]
+        agent,
+        [
+            RICH,
+            Draft('[{"role": "user", "content": "4"}]', Rubric.expecting("4"), split="train", key="CASE-002"),
+        ],
     )
     drafts = [case.draft() for case in benchmark.cases()]
     assert read_cases(exports.cases(benchmark, "csv"), "a.csv") == drafts
     folder = folder_import.read(folder_export.export(benchmark), "f", "f")
     assert [case.draft() for case in folder_import.take_in(agent, folder, "again").cases] == drafts
-    saved = press(owner.get(benchmark.cases()[0].get_absolute_url()), "Save", tags="new")
-    open("/tmp/saved.html","w").write(saved.text); print(saved.redirect_chain)
+    press(owner.get(benchmark.cases()[0].get_absolute_url()), "Save", tags="new")
+    benchmark.refresh_from_db()
     assert benchmark.cases().get(key="CASE-001").draft() == replace(RICH, tags=["new"])
 
 
@@ -185,7 +215,10 @@ def test_taking_the_offer_marks_the_stored_replies_again(owner, agent, model):
     model.script("agent", lambda request: f"That is one for {right(request)}, I think.")
     first = evaluate(make_benchmark(agent, routing_cases(), runs=2))
     page = owner.get(first.get_absolute_url())
-    assert "60 of the 60 replies" in words(page)
+    others = [first.series.benchmark, Job.objects.get()]
+    assert all(
+        "60 of the 60 replies" in words(owner.get(shown.get_absolute_url())) for shown in [first, *others]
+    )
     assert "/rescore/" not in signed_in("vic", Access.VIEWER).get(first.get_absolute_url()).text
     assert (
         len({press(page, "Check that the reply contains the answer").redirect_chain[0] for _ in range(2)})
@@ -194,6 +227,7 @@ def test_taking_the_offer_marks_the_stored_replies_again(owner, agent, model):
     finish()
     assert [evaluation.percent for evaluation in Evaluation.objects.order_by("pk")] == [0, 100]
     assert len(model.received("agent")) == 60
+    assert "/rescore/" not in owner.get(first.get_absolute_url()).text
 
 
 def test_a_match_that_no_case_can_take_changes_nothing(benchmark):

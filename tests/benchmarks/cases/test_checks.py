@@ -47,7 +47,7 @@ def test_what_passes_and_what_fails(check, passing, failing):
     [
         Check("regex", "("),
         Check("regex", "((a{999}){999}){999}"),
-        Check("number", "1,5"),
+        Check("number", "1,2,5"),
         Check("json", "{"),
         Check("x", "y"),
     ],

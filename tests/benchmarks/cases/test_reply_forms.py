@@ -51,6 +51,60 @@ TOOLS = ["a rake", "hammer", "claw hammer", "none of these"]
                 r"18, so \boxed{9}",
             ],
         ),
+        (
+            Check("number", "18"),
+            [
+                *(r"\boxed{18 \text{ cm}^2}", r"\boxed{x = 18^\circ}", r"\boxed{\$18}", r"\boxed{\text{18}}"),
+                *(
+                    "**Answer:** She makes **$18** in 1 day.",
+                    "Answer: It is 18 euros.\nConfidence: 95%",
+                    "18,0",
+                ),
+                *(
+                    "**18**\n\nExplanation: 9 * 2",
+                    "#### 1. Eggs\n9\n#### 2. Total\nSo $18.",
+                    '{"answer": 18, "n": 2}',
+                ),
+                *("She makes **18** in 2 days", "**Step 2:** that is 18", "**9** eggs * 2 = 18"),
+            ],
+            [
+                r"\boxed{\sqrt{18}}",
+                r"\boxed{18\pi}",
+                r"\boxed{1, 18}",
+                r"\boxed{18x}",
+                "17 or 18",
+                "#### 18. Sum\n9",
+            ],
+        ),
+        (Check("number", "1.200,5"), ["1200.50", "1,200.5", "1200,5", "1 200.5"], ["1.2005", "5"]),
+        (
+            Check("choice", "B", choices=["silk", "tin", "Both (A) and (B)"]),
+            [
+                *(
+                    "The answer is B.\n\n#### Explanation\nIt conducts.",
+                    "**Answer: B**\n\nThis answer is right.",
+                ),
+                *(
+                    "Answer: B\n\nWhy the other answers are wrong:\nA) silk",
+                    "The answer is B. Option A is a cloth.",
+                ),
+                *("The correct answer is B) tin, not A) silk.", "**B) tin**\nExplanation: (A) is a fibre."),
+                *(
+                    "<answer>B</answer>",
+                    '{"answer": "B", "why": "not A"}',
+                    "The answer is B given that silk burns.",
+                ),
+            ],
+            [
+                *("The answer is C given that tin melts.", "B is tempting, but the right one is C."),
+                *("C) Both (A) and (B)", "B) tin, or maybe A) silk", "B) is a metal.\nA) is a cloth."),
+            ],
+        ),
+        (
+            Check("choice", "C", choices=["silk", "tin", "Both (A) and (B)"]),
+            ["C) Both (A) and (B)"],
+            ["A and B"],
+        ),
         (Check("number", "-$7"), ["-7", "−$7.00", "It is $-7"], ["$7", "12-7"]),
         (Check("number", "0.75"), ["3/4", r"\boxed{\frac{3}{4}}", ".750"], ["4", "75"]),
         (Check("number", "40%"), ["40 percent", "40%"], ["4%"]),

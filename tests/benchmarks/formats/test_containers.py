@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from benchmarks.formats.case_files import CaseFile, read_cases
 from harness.errors import RatchetError
 from tests.benchmarks.formats import swollen
+from tests.benchmarks.formats.test_other_tools_files import workbook
 from tests.forms import press, words
 
 GERMAN = "input;expected\nGröße?;5 €\n"
@@ -66,6 +67,20 @@ def test_parquets_own_types_are_read_as_a_person_would_type_them():
     columns = {"input": [datetime.date(2026, 3, 1)], "context": [float("nan")], "expected": [Decimal("3.50")]}
     [draft] = read_cases(swollen.as_parquet(columns), "a.parquet")
     assert (draft.input, draft.rubric.expected) == ("2026-03-01", "3.50")
+
+
+def test_a_32_bit_float_keeps_its_digits():
+    columns = {"input": ["Pi?"], "expected": pyarrow.array([3.14], "float32")}
+    assert read_cases(swollen.as_parquet(columns), "a.parquet")[0].rubric.expected == "3.14"
+
+
+def test_the_preview_asks_which_sheet(owner, agent):
+    sheets = {title: [["input", "expected"], [title, "a"]] for title in ("One", "Q & A")}
+    upload = SimpleUploadedFile("a.xlsx", workbook(**sheets))
+    url = owner.post("/agents/router/new-benchmark/", {"file": upload}).url
+    assert "sheet=Q+%26+A" in owner.get(url).text
+    press(owner.get(url + "q+%26+a"), "Import")
+    assert agent.benchmarks.get().cases().get().input == "Q & A"
 
 
 def test_a_hugging_face_class_is_known_by_its_name():

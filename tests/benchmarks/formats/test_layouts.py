@@ -95,6 +95,15 @@ def chat(*turns):
         ({"question": "Sum?", "answer": "2 + 1200 = 1202\n#### 1,202"}, "Sum", "It is 1202.", "1200"),
         ({"problem": "Half of x?", "solution": r"It is $\boxed{\frac{x}{2}}$."}, "Half", r"\boxed{\frac{x}{2}}", "2"),
         ({"query": "Sum?", "response": "Add 2 and 2.\nThe answer is: 4"}, "Sum", "4", "2"),
+        ({"problem": "Root?", "answer": r"2\sqrt{3}"}, "Root", r"So $\boxed{2\sqrt{3}}$.", "3"),
+        ({"input": "Sort: A) pear B) fig C) kiwi", "expected": "B, C, A"}, "fig", "B, C, A", "A, B, C"),
+        ({"question": "What is a + b?", "a": 1, "b": 1, "answer": 2}, "a: 1", "2", "B"),
+        ({"question": "Which file?", "document": "SECRET", "answer": "SECRET"}, "Which", "secret", "a"),
+        ({"input": {"question": "Who?", "ground_truth": "SECRET"}, "expected": "Bob"}, "Who", "Bob", "a"),
+        ({"input": {"question": "A tree?", "choices": WOODS}, "expected": "A"}, "A) ash", "A) ash", "B"),
+        ({"Question": "Who?", "Answer": {"Value": "Bob", "Aliases": ["Rob"]}}, "Who", "Rob", "Value"),
+        ({"input": "Mask it", "expected": "#### #### 1234"}, "Mask", "#### #### 1234", "4111 4111 1234"),
+        ({"input": [{"name": "Ann", "role": "user"}], "expected": "Ann"}, "Ann", "Ann", "user"),
         ({"input": "Code?", "expected": "0042"}, "Code", "0042", "42"),
         ({"text": "Lovely", "label": 1, "label_text": "glad"}, "Lovely", "glad", "1"),
         ({"messages": chat(("system", "Be brief"), ("user", "Hi"), ("assistant", "SECRET"))}, "Be brief", "secret", "Hi"),
@@ -172,6 +181,16 @@ def test_a_last_turn_that_calls_a_tool_is_an_expected_call():
     row = {"messages": [*chat(("user", "Order 7?")), {"role": "assistant", "tool_calls": [call]}]}
     [check] = read_cases(as_jsonl([row]), "a.jsonl")[0].rubric.checks
     assert (check.kind, json.loads(check.value)) == ("calls", [{"name": "find", "arguments": {"id": 7}}])
+
+
+def test_a_list_typed_into_a_cell_also_passes_as_a_whole():
+    [draft] = read_cases(as_csv([{"input": "Who?", "expected": ["Ann", "Bob"]}]), "a.csv")
+    assert [passes(draft, reply) for reply in ('["Ann", "Bob"]', "Bob", "Kim")] == [True, True, False]
+
+
+def test_choices_without_a_question_are_refused():
+    with pytest.raises(RatchetError, match="no question"):
+        read_cases(b"question,A,B,answer\n,ash,tin,A", "a.csv")
 
 
 def test_parallel_lists_of_questions_are_refused():
