@@ -1,5 +1,6 @@
 """JSON Schemas from users. Checking one never fetches anything."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -10,6 +11,8 @@ from harness.errors import RatchetError
 from harness.text import storable_json, trim
 
 PATTERN_SECONDS = 1.0
+# Under these, a key is a name of the user's and not a keyword.
+_NAMING = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 
 
 def validate(schema: Any, name: str) -> None:
@@ -34,6 +37,7 @@ def problem_with(value: Any, schema: dict[str, Any]) -> str:
     from referencing.exceptions import Unresolvable
 
     try:
+        schema = _with_keys_matched(schema, set(_keys(value)))
         error = next(_validator(schema)(schema, registry=Registry()).iter_errors(value), None)
     except (Unresolvable, RecursionError):
         raise RatchetError("The schema has a $ref that leads nowhere, or in a circle.") from None
@@ -41,7 +45,43 @@ def problem_with(value: Any, schema: dict[str, Any]) -> str:
         raise RatchetError(f"A pattern in the schema took more than {PATTERN_SECONDS:g} s.") from None
     if error is None:
         return ""
+    if error.validator == "additionalProperties":
+        # It would go on to quote the rewritten patterns.
+        error.message = error.message.partition(": '(?#")[0].partition(': "(?#')[0]
     return f"{error.json_path}: {trim(error.message, 200)}"
+
+
+def _keys(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item)
+
+
+def _with_keys_matched(schema: Any, keys: set[str]) -> Any:
+    """jsonschema tries `patternProperties` with no time limit, so each becomes a list of the keys that it matches."""
+    if isinstance(schema, list):
+        return [_with_keys_matched(item, keys) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    changed = dict(schema)
+    for keyword, part in schema.items():
+        if keyword in _NAMING and isinstance(part, dict):
+            changed[keyword] = {name: _with_keys_matched(item, keys) for name, item in part.items()}
+        elif keyword not in ("const", "enum"):
+            changed[keyword] = _with_keys_matched(part, keys)
+    if isinstance(changed.get("patternProperties"), dict):
+        patterns = enumerate(changed["patternProperties"].items())
+        changed["patternProperties"] = {_listing(pattern, keys, n): item for n, (pattern, item) in patterns}
+    return changed
+
+
+def _listing(pattern: str, keys: set[str], number: int) -> str:
+    """The number keeps two patterns apart that match the same keys."""
+    matched = [re.escape(key) for key in sorted(keys) if regex.search(pattern, key, timeout=PATTERN_SECONDS)]
+    return rf"(?#{number})\A(?:{'|'.join(matched) if matched else '(?!)'})\Z"
 
 
 def _validator(schema: dict[str, Any]) -> Any:

@@ -29,6 +29,7 @@ def about(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> list[str]:
     notes = [
         *_about_variables(file, mapping, drafts),
         *_about_the_question(file, mapping),
+        *_about_the_last_row(drafts),
         *_about_choices(file),
         *_about_the_match(file, drafts, checks),
         *_about_guesses(mapping, guessed),
@@ -92,6 +93,17 @@ def _about_the_question(file: "CaseFile", mapping: Mapping) -> Iterator[str]:
             f"The agent will not get {', '.join(left_out)}, which may be a part of the question. "
             "To send a column, make it an input too."
         )
+
+
+def _about_the_last_row(drafts: list[Draft]) -> Iterator[str]:
+    if len(drafts) > 1 and columns.plain(drafts[-1].input[:20]) in (
+        "total",
+        "totals",
+        "sum",
+        "average",
+        "grand total",
+    ):
+        yield f"The last case is “{drafts[-1].input.strip()}”. If that row sums up the others, take it out of the file."
 
 
 def _about_choices(file: "CaseFile") -> Iterator[str]:

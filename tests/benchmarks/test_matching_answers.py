@@ -102,6 +102,7 @@ def test_a_criterion_needs_no_answer_and_can_stand_beside_a_check(take):
         ("input,context,expected\nA?,Text,a\nB?,,b", [], "merged cell"),
         ("input,option_1,option_2,answer\nTree?,ash,tin,1", [], "--choice-by from-0"),
         ("input,expected\nRecipe?,Boil it. #### Enjoy", [], "only the final answer"),
+        ("input,expected\nSum?,4\nTotal,4", [], "sums up the others"),
         ("input,expected\nWet?,True", [], "yes or no is wrong"),
         ("input,rubric\nHi,Is kind", ["--match", "contains"], "changes nothing"),
     ],

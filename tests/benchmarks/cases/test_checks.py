@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.cases import checks
 from benchmarks.cases.checks import Check
+from harness import schemas
 from harness.errors import RatchetError
 
 
@@ -82,3 +83,14 @@ def test_any_number_is_read_from_a_sentence(number):
 )
 def test_json_matches_however_it_is_laid_out(value):
     assert Check("json", json.dumps(value)).passes(json.dumps(value, indent=2, sort_keys=True))
+
+
+def test_a_schemas_patterns_for_keys_work_and_are_stopped_too(monkeypatch):
+    monkeypatch.setattr(schemas, "PATTERN_SECONDS", 0.05)
+    patterns = {"^n": {"type": "number"}, r"^n\.": {"minimum": 0}, r"^(a|aa|a?a)+\1$": {}}
+    check = Check("schema", json.dumps({"patternProperties": patterns, "additionalProperties": False}))
+    replies = [{"n.1": 1}, {"n.1": -1}, {"n.1": "one"}, {"m": 1}]
+    assert [check.passes(json.dumps(reply)) for reply in replies] == [True, False, False, False]
+    assert check.mark('{"m": 1}', {}, (), "[]")["reason"] == "$: 'm' does not match any of the regexes"
+    with pytest.raises(RatchetError, match="took more than"):
+        check.passes(json.dumps({"a" * 200 + "!": 1}))
