@@ -25,6 +25,8 @@ DECIMAL_COMMA = re.compile(r"(?<![\d,.])(\d{1,3}(?:\.\d{3}){1,10}|\d{1,30}),(\d{
 _SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?: \d{3}){1,10}(?:\.\d+)?")
 _BOLD = re.compile(r"\*\*([^*\n]{1,40})\*\*")
 _HEDGE = re.compile(r"\d[ *%]{0,4} or [ *$]{0,4}\Z")
+# Between a result and a number that only describes it, as in "= 50 pens in 5 boxes".
+_CIRCUMSTANCE = re.compile(r"(?: [a-z]{1,20}){0,3} (?:in|for|per|over|after|across|among)(?: the| all)? ")
 # In a box: what typesets a number, and the unit after it.
 _BOX_LAYOUT = re.compile(r"\^\{?\\circ\}?|\\[ ,;!]|~")
 _BOX_UNIT = re.compile(
@@ -72,7 +74,13 @@ def given_in(reply: str) -> Decimal | None:
         return None
     line_start = text.rfind("\n", 0, last[0].start()) + 1
     bold = _only_in_bold(text[line_start:])
-    return _value(last[0]) if bold is None else bold
+    if bold is not None:
+        return bold
+    _, equals, result = text[line_start : last[0].start()].rpartition("=")
+    worked_out = AMOUNT.match(result.lstrip())
+    if equals and worked_out and _CIRCUMSTANCE.fullmatch(worked_out.string, worked_out.end()):
+        return _value(worked_out)
+    return _value(last[0])
 
 
 def _in_box(box: str) -> Decimal | None:

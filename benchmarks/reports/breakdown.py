@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from django.db.models.functions import Substr
 
-from benchmarks.cases import json_checks
+from benchmarks.cases import choices, json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.models import Case
 from benchmarks.cases.rubric import Criterion
@@ -84,9 +84,15 @@ def _marked_parts(
                 yield Part("field", POSITION.sub("[]", name)), is_right, 1
         if label and item is case.rubric.answer_check:
             yield Part("label", label), mark["points"], item.points
-            replied = labels.get(fold(reply or ""), NO_LABEL)
+            replied = labels.get(fold(_label_in(reply or "", item)), NO_LABEL)
             if mark["points"] < item.points - TINY and reply is not None and replied != label:
                 yield Part("label", label, replied), 0, 1
+
+
+def _label_in(reply: str, item: Check | Criterion) -> str:
+    if isinstance(item, Check) and item.kind == "choice":
+        return ", ".join(sorted(choices.picked(reply, item.choices)))
+    return reply
 
 
 def _name_of(item: Check | Criterion) -> str:

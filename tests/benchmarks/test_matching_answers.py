@@ -15,6 +15,7 @@ from benchmarks.formats import exports, folder_export, folder_import
 from benchmarks.formats.case_files import read_cases
 from benchmarks.models import Evaluation
 from benchmarks.reports import misfits
+from benchmarks.reports.breakdown import Breakdown
 from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.jobs.models import Job
@@ -235,3 +236,10 @@ def test_a_match_that_no_case_can_take_changes_nothing(benchmark):
     with pytest.raises(RatchetError, match="is not one number"):
         scoring.set_match(benchmark, "number", "ada")
     assert benchmark.revision == 1
+
+
+def test_a_wrong_pick_is_listed_by_its_letter(agent, model):
+    model.script("agent", "B) tin")
+    rows = "".join(f"Which {n}?,ash,tin,{'AB'[n % 2]}\n" for n in range(4))
+    evaluation = evaluate(make_benchmark(agent, read_cases(f"question,A,B,answer\n{rows}".encode(), "a.csv")))
+    assert "A was answered with B in 2 runs." in Breakdown([evaluation]).lines()

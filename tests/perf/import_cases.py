@@ -19,7 +19,7 @@ def measure(folder, cases):
     )
     (folder / "cases.csv").write_text("input,expected\n" + rows)
     (folder / "prompt.md").write_text("Route it.")
-    options = {"env": env, "cwd": folder, "stdout": subprocess.DEVNULL}
+    options = {"env": env, "cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     subprocess.run([*MANAGE, "create_agent", "a", "--prompt", "prompt.md"], check=True, **options)
     started = time.perf_counter()
     process = subprocess.Popen([*MANAGE, "import_benchmark", "a", "cases.csv"], **options)

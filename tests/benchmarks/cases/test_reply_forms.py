@@ -65,7 +65,13 @@ TOOLS = ["a rake", "hammer", "claw hammer", "none of these"]
                     "#### 1. Eggs\n9\n#### 2. Total\nSo $18.",
                     '{"answer": 18, "n": 2}',
                 ),
-                *("She makes **18** in 2 days", "**Step 2:** that is 18", "**9** eggs * 2 = 18"),
+                *(
+                    "She makes **18** in 2 days",
+                    "**Step 2:** that is 18",
+                    "**9** eggs * 2 = 18",
+                    "2 * 9 = 18 pens in 2 boxes.",
+                    "n = 9, so 18",
+                ),
             ],
             [
                 r"\boxed{\sqrt{18}}",
