@@ -8,7 +8,7 @@ from functools import cached_property
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from benchmarks.cases import answers, choices
+from benchmarks.cases import answers, choices, numbers
 from benchmarks.formats import columns
 from benchmarks.formats.cells import structure_in
 from harness.errors import RatchetError
@@ -24,6 +24,8 @@ NOTATIONS = {
     "from-1": "its position, counted from 1",
 }
 _SEPARATORS = ("\n", "|", ";", ",")
+# pandas writes 2.0 in a column that has a blank, and a spreadsheet may write 2.00E+00.
+_POSITION = re.compile(r"\d{1,4}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?")
 _BETWEEN_ANSWERS = re.compile(r"[,;|]")
 
 
@@ -82,10 +84,10 @@ class Options:
             letters = choices.given_as(item, self.texts)
         if letters:
             found["letter"] = map(LETTERS.index, letters)
-        # pandas writes 2.0 in a column that has a blank.
-        if number := re.fullmatch(r"([0-9]{1,4})(?:\.0)?", item):
-            found["from-0"] = [int(number[1])]
-            found["from-1"] = [int(number[1]) - 1]
+        number = numbers.value_of(item) if _POSITION.fullmatch(item) else None
+        if number is not None and number == int(number):
+            found["from-0"] = [int(number)]
+            found["from-1"] = [int(number) - 1]
         fitting = {notation: frozenset(positions) for notation, positions in found.items()}
         valid = range(len(self.texts))
         return {

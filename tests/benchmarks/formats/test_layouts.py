@@ -137,7 +137,8 @@ def answered(*answers, texts=WOODS, **marking):
     [
         ([1, 0], WOODS, "BA"),
         ([1, 3], WOODS, "AC"),
-        (["2.0", "0.0"], WOODS, "CA"),
+        (["2.0", "0.00E+00"], WOODS, "CA"),
+        (["２", "０"], ["1", "2", "4"], "CA"),
         ([2, 8], ["2", "4", "8"], "AC"),
         (["A", "O"], ["O", "A", "B"], "BA"),
         (["wool", "a"], WOODS, "CA"),
