@@ -116,6 +116,10 @@ class CaseFile:
 
     def read(self, mapping: Mapping | None = None) -> Reading:
         mapping = mapping or self.guess
+        if self.takes_prompt:
+            # The prompt will send its variables, even if the preview still has them ticked as inputs.
+            sent = [name for name in guesses.names_in(self.table.prompt) if name in mapping.variables]
+            mapping = replace(mapping, input=[column for column in mapping.input if column not in sent])
         self._refuse_if_unmapped(mapping)
         self.maker = CaseMaker(
             self.records,

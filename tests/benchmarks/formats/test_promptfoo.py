@@ -212,3 +212,11 @@ def test_a_prompt_that_cannot_be_filled_is_named():
         b"prompts: ['{{q | upper}}']\ntests: [{vars: {q: Hi}, assert: [{type: is-json}]}]", "a.yaml"
     )
     assert "prompt is not used" in file.notes(file.guess, file.read().drafts)[0]
+
+
+def test_a_prompt_taken_in_the_browser_sends_each_variable_once(owner, agent, model):
+    text = b"prompts: ['Say {{a}} to {{b}}']\ntests: [{vars: {a: hi, b: Kim}, assert: [{type: is-json}]}]"
+    url = owner.post("/agents/router/new-benchmark/", {"file": SimpleUploadedFile("a.yaml", text)}).url
+    press(owner.get(url), "Import", take_prompt="on")
+    evaluate(agent.benchmarks.get(), agent.version(2))
+    assert model.received("agent")[0].last == "Say hi to Kim"
