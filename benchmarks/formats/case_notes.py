@@ -25,7 +25,9 @@ _THREE_DECIMALS = re.compile(r"(?<![\d,.])\d{1,3}[,.]\d{3}(?![\d,.])")
 
 def about(file: "CaseFile", mapping: Mapping, drafts: list[Draft]) -> list[str]:
     checks = [draft.rubric.answer_check for draft in drafts if draft.rubric.answer_check]
-    guessed = [] if file.marking.match or file.is_ours else [check for check in checks if not check.exact]
+    guessed = []
+    if not (file.marking.match or file.is_ours):
+        guessed = [check for check in checks if not check.exact]
     notes = [
         *_about_variables(file, mapping, drafts),
         *_about_the_question(file, mapping),

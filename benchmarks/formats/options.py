@@ -162,8 +162,10 @@ class AnswerKey:
         self.votes = votes
         self.is_chosen = bool(chosen)
         most = max(votes.values(), default=0)
-        self.notations = [chosen] if chosen else [notation for notation in votes if votes[notation] == most]
-        if "label" in self.notations:
+        self.notations = [notation for notation in votes if votes[notation] == most]
+        if chosen:
+            self.notations = [chosen]
+        elif "label" in self.notations:
             self.notations = [notation for notation in self.notations if notation in ("label", "text")]
 
     def fits_columns(self, lettered: Sequence[str]) -> bool:
