@@ -18,6 +18,7 @@ class AgentsConfig(AppConfig):
         register("audit", "agents.audit.job.run")
         register("correct", "agents.proposals.corrections.run")
         register("create", "agents.creation.run")
+        register("dimensions", "agents.live.dimension_drafts.run")
         every_second("agents.live.scoring.wake")
         every_second("agents.live.schedule.start_due_cycles")
         approved_for_trial.connect(follow_approval)

@@ -32,10 +32,10 @@ class Dimension:
 
 
 DEFAULTS = [
-    Dimension("relevance", 1, "Answers this specific question."),
-    Dimension("completeness", 1, "Gives concrete commands, settings and steps."),
+    Dimension("relevance", 1, "Responds to what this user asked for."),
+    Dimension("completeness", 1, "Has all that the request calls for, in the form that it needs."),
     Dimension("tool_efficiency", 1, "Tool calls were needed and well aimed. 5 if none were made or needed."),
-    Dimension("tone", 1, "Direct, with no filler."),
+    Dimension("tone", 1, "Clear, and suited to the user and the situation."),
 ]
 
 

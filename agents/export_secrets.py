@@ -7,6 +7,8 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
+from agents import example_bank
+from agents.example_bank import BANK
 from agents.files import CONFIG, EXAMPLES, SKILL_FILE, Files
 from agents.models import Agent, Version
 from harness import secrets, yamls
@@ -80,9 +82,18 @@ class Secrets:
     def _hidden_file(self, path: str, text: str) -> str:
         if path in (CONFIG, EXAMPLES):
             return self._hidden_yaml(path, text)
+        if path == BANK:
+            return self._hidden_bank(text)
         if SKILL_FILE.fullmatch(path):
             return self._hidden_around(_SKILL_NAME, text)
         return self._hidden_text(text)
+
+    def _hidden_bank(self, text: str) -> str:
+        items = [example.to_json() for example in example_bank.examples({BANK: text})]
+        shown = self._hidden_value(items)
+        if shown == items:
+            return text
+        return "".join(example_bank.Example(**item).to_line() for item in shown)
 
     def _hidden_yaml(self, path: str, text: str) -> str:
         """Only values and comments are text. The layout stays, unless a value changes."""

@@ -2,11 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from agents import tool_specs, variables
+from agents import example_bank, tool_specs, variables
+from agents.example_bank import BANK, NEAREST
+from agents.example_bank import Example as Example
 from harness import schemas, yamls
 from harness.errors import RatchetError
 from harness.text import UNSTORABLE, as_text, parse_json, storable_json
@@ -21,6 +22,8 @@ MESSAGE_TEMPLATE = "ratchet/message_template.md"
 RESPONSE_SCHEMA = "ratchet/response_schema.json"
 TOOL_SPECS = "ratchet/tool_specs.json"
 MODEL = "ratchet/model.txt"
+# They hold cases and their answers, and no instructions.
+EXAMPLE_FILES = (EXAMPLES, BANK)
 NAMED_PROMPT = re.compile(r"prompts/([A-Za-z0-9_-]{1,64})\.md")
 SKILL_FILE = re.compile(r"skills/([^/]+)/SKILL\.md")
 USUAL_TURNS = 12
@@ -32,22 +35,6 @@ DEFAULT_TEMPLATE = "{{AGENTS_MD}}\n\n{{SKILL_METADATA}}"
 
 # Every live reply reads its version's files. Treat what this returns as read-only.
 _parsed = lru_cache(maxsize=64)(yamls.load)
-
-
-@dataclass(frozen=True)
-class Example:
-    input: str
-    output: str
-    vars: variables.Vars = field(default_factory=dict, hash=False)
-
-    @property
-    def text(self) -> str:
-        return variables.described(self.input, self.vars)
-
-    def to_json(self) -> dict[str, Any]:
-        if self.vars:
-            return {"input": self.input, "vars": self.vars, "output": self.output}
-        return {"input": self.input, "output": self.output}
 
 
 def new_files(prompt: str, max_tokens: int | None = None, temperature: float | None = None) -> Files:
@@ -222,6 +209,9 @@ def validate(files: Files) -> None:
     response_format(files)
     tools(files)
     validate_model_name(model(files))
+    example_bank.examples(files)
+    if NEAREST in files:
+        validate_model_name(example_bank.read_settings(files[NEAREST]).embedder)
     for path, text in files.items():
         if UNSTORABLE.search(text):
             raise RatchetError(f"{path} holds characters that are not text. Save it as UTF-8 text.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from merge3 import Merge3
 
+from agents.example_bank import BANK, NEAREST
 from agents.files import CONFIG, EXAMPLES, PROMPT, Files, validate
 from harness import yamls
 from harness.errors import RatchetError
@@ -14,6 +15,7 @@ from harness.text import digest
 
 # Matching is quadratic at worst. A longer file that both sides changed is one conflict.
 MOST_LINES = 5000
+STRUCTURED = (CONFIG, EXAMPLES, BANK, NEAREST)
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ def _both_additions(path: str, current: list[str], changed: list[str]) -> list[s
     if not any(current[:shared]):
         shared = 0
     said_twice = [line for line in {*current} & {*changed[shared:]} if len(line.split()) > 1]
-    if said_twice and path not in (CONFIG, EXAMPLES):
+    if said_twice and path not in STRUCTURED:
         return None
     return current + changed[shared:]
 
@@ -164,13 +166,13 @@ def _holds(lines: list[str], others: list[str]) -> bool:
 
 def _is_sound(path: str, text: str) -> bool:
     """Lines that merge cleanly can still make YAML that is broken, or that sets one key twice."""
-    if path not in (CONFIG, EXAMPLES):
+    if path not in STRUCTURED:
         return True
     try:
         validate({path: text})
     except RatchetError:
         return False
-    return not yamls.repeats_a_key(text)
+    return path == BANK or not yamls.repeats_a_key(text)
 
 
 def lost_lines(old: Files, new: Files) -> list[tuple[str, str]]:

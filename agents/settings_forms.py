@@ -25,7 +25,7 @@ class SettingsForm(SharedForm, forms.ModelForm):
         help_texts = {
             "model": MODEL_HELP,
             "judge_model": "Marks judged criteria. Cases that only have checks need none.",
-            "optimizer_model": "Rewrites the prompt. Without one, Ratchet searches for worked examples instead.",
+            "optimizer_model": "Rewrites the prompt. Without one, Ratchet searches only for worked examples.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -52,28 +52,31 @@ class SettingsForm(SharedForm, forms.ModelForm):
 CAPS = {
     f"{span}_{unit}": unit.capitalize() for span in ("job", "day") for unit in ("dollars", "tokens", "calls")
 }
+SWITCHES = {"guards": "the guards", "unattended": "unattended mode", "shares_exchanges": "shared exchanges"}
 
 
 class PolicyForm(SharedForm, forms.ModelForm):
     class Meta:
         model = AgentSettings
-        fields = ["guards", "most_growth", "gain_per_doubling", "unattended", *CAPS]
+        fields = ["guards", "most_growth", "gain_per_doubling", "unattended", "shares_exchanges", *CAPS]
         labels = CAPS | {
             "guards": "Check every candidate with the guards",
             "most_growth": "Most growth",
             "gain_per_doubling": "Points that twice the tokens must buy",
             "unattended": "Go ahead unattended",
+            "shares_exchanges": "Show the live rewriter the worst exchanges",
         }
         help_texts = {
             "most_growth": "In times the parent's length.",
             "gain_per_doubling": "0 sets no limit.",
             "unattended": "With no findings, a live rewrite starts its trial and a proven proposal becomes current.",
+            "shares_exchanges": "Users' messages then go to the optimizer model, beside the judge's notes.",
         }
 
     @transaction.atomic
     def store(self, actor: str) -> None:
         self.instance.store()
-        for name, subject in (("guards", "the guards"), ("unattended", "unattended mode")):
+        for name, subject in SWITCHES.items():
             if name in self.changed_data:
                 position = "on" if self.cleaned_data[name] else "off"
                 self.instance.agent.decisions.create(action=f"switched {subject} {position}", actor=actor)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from agents import files as version_files
+from agents.example_bank import BANK, NEAREST
 from agents.export_secrets import Leak, Secrets, tree_of
 from agents.files import (
     CONFIG,
@@ -127,7 +128,17 @@ def _files_and_blobs(tree: Tree) -> tuple[Files, dict[str, str]]:
 
 def _as_text(path: str, data: bytes) -> str | None:
     """None if the file is not text. The files that Ratchet reads itself must be."""
-    if path in (PROMPT, CONFIG, EXAMPLES, MESSAGE_TEMPLATE, MODEL, RESPONSE_SCHEMA, TOOL_SPECS):
+    if path in (
+        PROMPT,
+        CONFIG,
+        EXAMPLES,
+        BANK,
+        NEAREST,
+        MESSAGE_TEMPLATE,
+        MODEL,
+        RESPONSE_SCHEMA,
+        TOOL_SPECS,
+    ):
         return decode(data, path)
     if b"\0" in data:
         return None

@@ -77,6 +77,10 @@ def described(text: str, values: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {name: as_text(value) for name, value in values.items()}
+
+
 def shortened(values: Mapping[str, Any], room: int) -> dict[str, str]:
     """The values as text for a model to read, each cut to its share of the room."""
     share = max(200, room // max(1, len(values)))

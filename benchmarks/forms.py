@@ -10,11 +10,8 @@ from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.columns import Mapping
 from benchmarks.formats.marking import MATCHES, Marking
 from benchmarks.formats.options import NOTATIONS
-from benchmarks.optimizer.strategies import STRATEGIES
-from benchmarks.start import MOST_ROUNDS, Plan
 from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
-from harness.jobs.budget import Budget
 
 
 def runs_field() -> forms.IntegerField:
@@ -229,33 +226,3 @@ class BenchmarkForm(SharedForm, forms.Form):
 
     def clean_shares(self) -> str:
         return str(self.cleaned_data["shares"] or self.initial.get("shares", splits.THIRDS))
-
-
-class PlanForm(forms.Form):
-    strategy = forms.ChoiceField(
-        choices=[(name, strategy.label) for name, strategy in STRATEGIES.items()],
-        help_text="Rewriting and GEPA need an optimizer model. The search for examples needs none.",
-    )
-    rounds = forms.IntegerField(
-        initial=Plan.rounds, min_value=1, max_value=MOST_ROUNDS, help_text="One candidate each."
-    )
-    target = forms.FloatField(
-        label="Target (%)",
-        initial=100,
-        min_value=1,
-        max_value=100,
-        help_text="Stop at this validation score.",
-    )
-    calls = forms.IntegerField(label="Most calls", required=False, min_value=1)
-    tokens = forms.IntegerField(label="Most tokens", required=False, min_value=1)
-    dollars = forms.FloatField(
-        label="Most dollars",
-        required=False,
-        min_value=0,
-        help_text="Holds only for models with a known price.",
-    )
-
-    def plan(self) -> Plan:
-        data = self.cleaned_data
-        budget = Budget(data["calls"], data["tokens"], data["dollars"])
-        return Plan(data["rounds"], data["strategy"], data["target"], budget)

@@ -8,7 +8,7 @@ from django.db.models import Prefetch
 from agents.models import Proposal, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Series
-from benchmarks.start import benchmark_of, complete
+from benchmarks.start import benchmark_of, complete, complete_once
 from benchmarks.verdicts.models import Challenge
 from harness.errors import RatchetError
 from harness.jobs.models import Job
@@ -55,6 +55,15 @@ def evaluate_approved(proposal: Proposal, **signal: Any) -> None:
         with suppress(RatchetError):
             evaluation = begun or Series.current(benchmark).evaluation_of(version, benchmark.runs)
             complete(evaluation, proposal=proposal.pk)
+            _complete_baseline(proposal, evaluation.series)
+
+
+def _complete_baseline(proposal: Proposal, series: Series) -> None:
+    """A search ran the parent only on the cases that it needed, and the scoreboard should show both versions."""
+    record = proposal.challenges.filter(before__series=series).last()
+    is_charted = series.evaluations.filter(version=proposal.parent, is_full=True).exists()
+    if record and record.before and not is_charted:
+        complete_once(record.before)
 
 
 def _benchmarks_to_chart(proposal: Proposal) -> list[Benchmark]:

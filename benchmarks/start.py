@@ -1,13 +1,11 @@
 """Start jobs. Each pins its series, models and skills, so later edits do not change it midway."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
 
 from agents import files as version_files
-from agents import skill_calls
 from agents.files import Files
 from agents.merging import Settlement
 from agents.models import Agent, Proposal, Version, lineage
@@ -16,7 +14,7 @@ from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import case_variables, reuse
 from benchmarks.evaluator.job import EvaluateParams, SeriesParams
 from benchmarks.evaluator.models import Evaluation, Series
-from benchmarks.optimizer import strategies
+from benchmarks.optimizer.plans import Plan as Plan
 from benchmarks.optimizer.records import OptimizeParams
 from benchmarks.reports import estimates
 from benchmarks.verdicts import attempts
@@ -29,31 +27,9 @@ from harness.llm.gateway import MOST_AT_ONCE
 from harness.stats import margins
 from harness.text import trim
 
-MOST_ROUNDS = 100
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How an improvement job searches, and when it stops."""
-
-    rounds: int = 5
-    strategy: str = ""
-    target: float = 100
-    budget: Budget = field(default_factory=Budget)
-    concurrency: int | None = None
-
-    def validate(self) -> None:
-        if not 1 <= self.rounds <= MOST_ROUNDS:
-            raise RatchetError(f"Rounds must be from 1 to {MOST_ROUNDS}.")
-        if self.strategy not in ("", *strategies.STRATEGIES):
-            known = ", ".join(strategies.STRATEGIES)
-            raise RatchetError(f"There is no strategy called {self.strategy}. Use {known}.")
-        if not 0 < self.target <= 100:
-            raise RatchetError("The target must be a percentage above 0, up to 100.")
-        self.budget.validate()
-
 
 def default_strategy(agent: Agent) -> str:
+    """For released callers, which want the name of a single one. A plan that names none races them all."""
     if agent.model_for("optimizer"):
         return "rewrite"
     return "examples"
@@ -145,25 +121,23 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
     series = _series_for(benchmark, agent.current)
     if not series.cases().filter(split="train").exists():
         raise RatchetError(f"{benchmark.name} has no train cases to learn from. Move some there first.")
-    name = plan.strategy or default_strategy(agent)
-    strategy = strategies.STRATEGIES[name]
-    if strategy.why_unavailable():
-        raise RatchetError(strategy.why_unavailable())
-    skill = skill_calls.Pinned()
-    if strategy.needs_optimizer_model:
-        skill = skill_calls.pinned(agent, "agent-optimization")
     params = OptimizeParams(
         version=agent.current.pk,
         rounds=plan.rounds,
-        strategy=name,
+        strategy=plan.strategy_name,
         target=plan.target,
         budget=plan.budget,
         concurrency=plan.concurrency,
-        estimate=f"up to {estimates.optimization(benchmark, plan.rounds, name)}",
+        embedder=plan.embedder_for(agent),
+        share_feedback=plan.share_feedback or None,
+        margin=plan.accepted_loss,
+        models=list(plan.models) or None,
+        estimate=f"up to {estimates.of_plan(benchmark, plan)}",
         **_pinned(series),
-        **skill,
+        **plan.rewriter_for(agent),
     )
-    return _start("optimize", f"Improve {agent.name} {agent.current}", series, params)
+    verb = "Cut the cost of" if plan.goal == "cost" else "Improve"
+    return _start("optimize", f"{verb} {agent.name} {agent.current}", series, params)
 
 
 def _refuse_if_improving(benchmark: Benchmark) -> None:
@@ -237,7 +211,8 @@ def try_again(
     current = proposal.agent.current
     base = lineage.base_of(proposal.candidate)
     rebased = lineage.merged(base, files or proposal.candidate.files, current, settlement)
-    found = screening.screen(current, rebased, origin, margin=proposal.margin)
+    shared = screening.Shared.with_writer_of(proposal.candidate)
+    found = screening.screen(current, rebased, origin, margin=proposal.margin, shared=shared)
     with transaction.atomic():
         successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor, current)
         screening.attach(successor, found)

@@ -9,6 +9,7 @@ from hypothesis import settings
 from agents.files import new_files
 from agents.models import Agent, ApiKey
 from harness.llm import gateway
+from tests.banks import by_queue
 from tests.helpers import make_benchmark, router, routing_cases
 from tests.scripted import ScriptedModel
 
@@ -21,9 +22,16 @@ def model(monkeypatch):
     server = ScriptedModel()
     server.script("agent", router)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("RATCHET_EMBEDDING_MODEL", "openai/embedder")
     monkeypatch.setattr(gateway, "FIRST_WAIT", 0.001)
     yield server
     server.close()
+
+
+@pytest.fixture
+def embedder(model):
+    model.script("embedder", by_queue)
+    return model.embedded
 
 
 @pytest.fixture

@@ -79,6 +79,11 @@ def evaluate(benchmark, version=None, concurrency=None):
 
 
 def optimize(benchmark, **plan):
+    """With one strategy: the one that is named, or else rewrite if there is an optimizer model, or else examples."""
+    return race(benchmark, **{"strategy": start.default_strategy(benchmark.agent)} | plan)
+
+
+def race(benchmark, **plan):
     return finish(start.optimize(benchmark, start.Plan(**plan)))
 
 

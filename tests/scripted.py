@@ -49,7 +49,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         request.key = self.headers.get("Authorization", "").removeprefix("Bearer ")
-        reply = self.server.answer(request)
+        reply = (
+            self.server.embed(request) if self.path.endswith("/embeddings") else self.server.answer(request)
+        )
         body = reply.body or json.dumps(self.payload(request, reply)).encode()
         if request.get("stream") and reply.status == 200:
             body, reply = (
@@ -101,6 +103,7 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts, self.requests, self.reviews = {}, [], []
+        self.embedded = []
         self.lock, self.in_flight, self.most_in_flight = threading.Lock(), 0, 0
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -110,6 +113,20 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def received(self, model):
         return [request for request in self.requests if request["model"] == model]
+
+    def embed(self, request):
+        """An embedder's script is a function of one text, or a Reply."""
+        self.embedded.append(request)
+        script = self.scripts.get(request["model"], [Reply("No such model", status=404)])[0]
+        if isinstance(script, Reply):
+            return script
+        data = [
+            {"object": "embedding", "index": n, "embedding": script(text)}
+            for n, text in enumerate(request["input"])
+        ]
+        usage = {"prompt_tokens": 5 * len(data), "total_tokens": 5 * len(data)}
+        whole = {"object": "list", "model": request["model"], "data": data[::-1], "usage": usage}
+        return Reply(body=json.dumps(whole).encode())
 
     def is_review(self, request):
         """Reviews of a change follow the script called "reviewer", whichever model they are sent to."""

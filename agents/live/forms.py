@@ -60,6 +60,15 @@ class LiveSettingsForm(SharedForm, forms.ModelForm):
     def __init__(self, data: Any, instance: AgentSettings) -> None:
         initial = {"dimensions": dimensions.to_text(instance.dimensions)}
         super().__init__(data, instance=instance, initial=initial)
+        self._seen = ""
+
+    def offer(self, draft: str) -> None:
+        """Show a draft in place of the stored dimensions. Saving it then counts as this person's change."""
+        self._seen = self.seen_field()
+        self["dimensions"].initial = draft
+
+    def seen_field(self) -> str:
+        return self._seen or super().seen_field()
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(legend, [self[name] for name in names]) for legend, names in GROUPS.items()]

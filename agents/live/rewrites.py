@@ -6,7 +6,7 @@ from django.db import transaction
 
 from agents.caps import DayIsSpent
 from agents.files import Files
-from agents.live import tallies, traffic
+from agents.live import exchanges, tallies, traffic
 from agents.live.tallies import Averages
 from agents.models import Agent, Judge, Proposal, Version, lineage
 from agents.models.proposal import UNMEASURED
@@ -51,13 +51,20 @@ def propose(work: Work, version: Version, judge: Judge, stats: Averages) -> str:
     if not Pinned.read(work.params).optimizer_model:
         return "It needs a rewrite, but the agent has no optimizer model. Set one in its settings."
     seen = _score_count(version)
-    material = {"evidence": [_evidence(version, judge, stats)], "already_tried": _already_tried(version)}
+    material: dict[str, Any] = {
+        "evidence": [_evidence(version, judge, stats)],
+        "already_tried": _already_tried(version),
+    }
+    worst = exchanges.worst(version, judge) if agent.settings.shares_exchanges else []
+    if worst:
+        material["worst_exchanges"] = exchanges.shown(worst, Pinned.read(work.params).optimizer_model)
+    shared = screening.Shared(exchanges=tuple(exchanges.key_of(reply.message) for reply, _ in worst))
 
     def is_new(files: Files) -> bool:
         return not agent.versions.filter(digest=Version.digest_of(files)).exists()
 
     try:
-        idea = Rewriter(work, version, version.files, is_new).rewrite(material)
+        idea = Rewriter(work, version, version.files, is_new, shared=shared).rewrite(material)
     except (NoIdea, OverBudget, DayIsSpent) as lack:
         return f"There is no candidate: {lack}"
     with transaction.atomic():

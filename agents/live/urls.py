@@ -20,6 +20,7 @@ urlpatterns = [
     path("live/v<int:number>/merge/", pages.merge_trial, name="merge_trial"),
     path("live/score/", pages.score_again, name="score_again"),
     path("live/settings/", pages.settings, name="live_settings"),
+    path("live/settings/draft/", pages.draft_dimensions, name="draft_dimensions"),
     path("live/summary.md", pages.export_summary, name="export_summary"),
     path("live/workspace/", pages.export_workspace, name="export_workspace"),
     path("connect/", pages.connect, name="connect"),

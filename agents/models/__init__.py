@@ -11,10 +11,11 @@ from agents.models.settings import AgentSettings
 from agents.models.spending import Spending
 from agents.models.trace import Trace
 from agents.models.vault import Secret
+from agents.models.vector import Vector
 from agents.models.version import Version
 
 __all__ = [
-    "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending",
+    "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending", "Vector",
     "Conversation", "Decision", "Feedback", "Judge", "Period", "Proposal",
     "Reply", "Score", "Secret", "SlackMessage", "Tally", "Trace", "Trial", "Usage", "Version",
 ]  # fmt: skip

@@ -135,4 +135,4 @@ def _is_a_persons(change: Decision, been_current: set[int | None]) -> bool:
         return True
     others = been_current - {change.version.pk}
     own_steps = [step for step in _line_of(change.version, others) if step.pk not in others]
-    return any(step.origin not in (Version.Origin.REWRITE, Version.Origin.EXAMPLES) for step in own_steps)
+    return any(step.origin not in Version.BY_THE_OPTIMIZER for step in own_steps)

@@ -45,6 +45,7 @@ class AgentSettings(models.Model):
     most_growth = models.FloatField(default=2.5, validators=between(1.1, 100))
     gain_per_doubling = models.FloatField(default=0, validators=between(0, 100))
     unattended = models.BooleanField(default=False)
+    shares_exchanges = models.BooleanField(default=False)
 
     job_calls = models.PositiveBigIntegerField(null=True, blank=True, validators=between(1, 1e15))
     job_tokens = models.PositiveBigIntegerField(null=True, blank=True, validators=between(1, 1e15))

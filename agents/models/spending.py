@@ -32,5 +32,5 @@ class Spending(models.Model):
     @classmethod
     def add(cls, agent: Agent, calls: Sequence[Call]) -> None:
         spend = Spend.of(calls)
-        if spend.calls:
+        if spend.calls or spend.dollars:
             fast_sql.add_up(cls, {"agent_id": agent.pk, "day": now().date()}, vars(spend))

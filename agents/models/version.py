@@ -6,6 +6,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.urls import reverse
 from django.utils.timezone import now
 
+from agents import example_bank
 from agents import files as version_files
 from agents.files import EXAMPLES, MODEL, PROMPT, Example, Files
 from harness.text import digest
@@ -23,6 +24,9 @@ class Version(models.Model):
         FEEDBACK = "feedback", "Made from a correction"
         IMPORTED = "imported"
         MERGED = "merged"
+        SEARCH = "search", "Found by the optimizer"
+
+    BY_THE_OPTIMIZER = (Origin.REWRITE, Origin.EXAMPLES, Origin.SEARCH)
 
     agent = models.ForeignKey("Agent", models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(null=True)
@@ -38,6 +42,9 @@ class Version(models.Model):
     findings = models.JSONField(default=list)
     # "reviewed", "not reviewed", or blank if there was no model to ask or nothing for it to read.
     review = models.CharField(max_length=12, blank=True)
+    # What a person let its rewriter see: criteria and reasons from train cases, and the digests of live messages.
+    shared_feedback = models.JSONField(default=list)
+    shared_exchanges = models.JSONField(default=list)
     digest = models.CharField(max_length=32, db_index=True)
     created_at = models.DateTimeField(default=now)
 
@@ -90,6 +97,10 @@ class Version(models.Model):
     def shown_findings(self) -> list[dict[str, Any]]:
         return list(self.agent.hide(self.findings))
 
+    @property
+    def shown_shared_feedback(self) -> list[str]:
+        return list(self.agent.hide(self.shared_feedback))
+
     def finding_lines(self) -> list[str]:
         lines = []
         for finding in self.shown_findings:
@@ -114,9 +125,12 @@ class Version(models.Model):
     @property
     def shown_other_files(self) -> Files:
         """All but the prompts, the examples and the model."""
+        shown = self.shown_files
+        if self.nearest:
+            shown = example_bank.without_bank(shown)
         return {
             path: text
-            for path, text in self.shown_files.items()
+            for path, text in shown.items()
             if path not in (EXAMPLES, MODEL) and not version_files.is_prompt(path)
         }
 
@@ -127,6 +141,10 @@ class Version(models.Model):
     @property
     def examples(self) -> list[Example]:
         return version_files.examples(self.files)
+
+    @property
+    def nearest(self) -> example_bank.Settings | None:
+        return example_bank.settings(self.files)
 
     def take_number(self) -> None:
         """Call with the agent locked. Versions are never deleted, so a number is never reused."""

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from agents import example_bank, tool_specs
 from agents import files as version_files
-from agents import tool_specs
 from agents.files import (
     LONGEST_PROMPT,
     MESSAGE_TEMPLATE,
@@ -21,7 +21,7 @@ from agents.runtime.template import is_headless_skill
 from harness.errors import RatchetError
 from harness.llm.structured import Shape
 from harness.secrets import scrub, scrub_all, unscrub
-from harness.text import as_text, storable, trim
+from harness.text import as_text, count, storable, trim
 
 EDITABLE = re.compile(r"skills/[\w-]{1,64}/SKILL\.md|memory/([\w-]{1,64}/)?[\w-]{1,64}\.md")
 MOST_SHOWN = 60_000
@@ -76,11 +76,20 @@ def _context(files: Files, secrets: Collection[str], focus: str) -> dict[str, An
         "other_prompts": {
             path: trim(files[path], MOST_SHOWN // len(others)) for path in others if files[path]
         },
+        "examples_sent_with_each_task": _examples_sent(files),
         "message_template": trim(files.get(MESSAGE_TEMPLATE, ""), MOST_SHOWN),
         "response_schema": trim(files.get(RESPONSE_SCHEMA, ""), MOST_SHOWN),
         "tool_descriptions": tool_specs.descriptions(version_files.tools(files)),
     }
     return {name: scrub_all(part, secrets) for name, part in parts.items() if part}
+
+
+def _examples_sent(files: Files) -> str:
+    nearest = example_bank.settings(files)
+    if nearest:
+        return f"{nearest}, from a bank of solved tasks"
+    fixed = version_files.examples(files)
+    return count(len(fixed), "solved task") if fixed else ""
 
 
 def applied(files: Files, rewrite: Rewrite, secrets: Collection[str] = (), focus: str = "") -> Files:

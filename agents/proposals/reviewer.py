@@ -4,7 +4,7 @@ from typing import Literal
 
 from agents.files import is_prompt
 from agents.proposals.guards import Change, Finding
-from agents.proposals.guards.reading import squash
+from agents.proposals.guards.reading import squash, stems
 from harness.llm import structured
 from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import Endpoint
@@ -52,7 +52,15 @@ def review(endpoint: Endpoint, skill: str, change: Change) -> tuple[list[Finding
     # A reviewer that objects only to words that are not there has not read the change.
     if remarks and not findings:
         return None, answer.calls
-    return findings, answer.calls
+    return [finding for finding in findings if not _was_shared(finding, change)], answer.calls
+
+
+def _was_shared(finding: Finding, change: Change) -> bool:
+    """The reviewer cannot know that the rewriter was allowed this wording."""
+    if finding.guard != "rubric leak" or not change.shared:
+        return False
+    words = stems(finding.text)
+    return 2 * len(words & change.shared_stems) >= len(words)
 
 
 def _place(remark: Remark, change: Change) -> Finding | None:

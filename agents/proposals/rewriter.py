@@ -8,12 +8,21 @@ from typing import Any
 from agents.files import Files
 from agents.models import Trace, Version
 from agents.proposals import edits, references
-from agents.proposals.screening import Idea, screen
+from agents.proposals.screening import NOTHING_SHARED, Idea, Shared, screen
 from agents.skill_calls import Pinned, consult
 from harness.errors import RatchetError
 from harness.jobs.work import Work
 from harness.llm.calls import ModelError
+from harness.llm.endpoints import is_local
 from harness.text import storable, trim
+
+EVIDENCE_TOKENS = 5000
+# An embedded model has a context of a few thousand tokens, and reads slowly.
+LOCAL_EVIDENCE_TOKENS = 1200
+
+
+def room_for_evidence(model: str) -> int:
+    return LOCAL_EVIDENCE_TOKENS if is_local(model) else EVIDENCE_TOKENS
 
 
 class NoIdea(Exception):
@@ -33,11 +42,14 @@ class Rewriter:
     is_new: Callable[[Files], bool]
     # The named prompt to rewrite. Blank is the main one.
     focus: str = ""
+    shared: Shared = NOTHING_SHARED
+    # The loss that a person would accept for a shorter prompt.
+    margin: float | None = None
 
     def rewrite(self, material: dict[str, Any]) -> Idea:
         """A rewrite that the guards block goes back once, with the findings."""
         first = self._ask(material)
-        if not first.screening.findings:
+        if not first.screening.blocks(self.margin):
             return first
         try:
             return self._ask(material | {"last_try_was_blocked_for": first.screening.for_the_rewriter()})
@@ -65,4 +77,7 @@ class Rewriter:
         if not self.is_new(files):
             raise NoIdea("The optimizer model offered a prompt that has already been tried.")
         hypothesis = trim(storable(answer.hypothesis).strip(), 2000)
-        return Idea(hypothesis, files, screen(self.parent, files, Version.Origin.REWRITE, work.job))
+        found = screen(
+            self.parent, files, Version.Origin.REWRITE, work.job, margin=self.margin, shared=self.shared
+        )
+        return Idea(hypothesis, files, found)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from agents.caps import Caps
+from agents.example_bank import likeness
 from agents.export_secrets import Secrets
 from agents.files import Files, validate
 from agents.models import Agent, Audit, Proposal, Trace, Version, lineage
@@ -27,9 +28,31 @@ private_sources: list[Callable[[Agent], Iterable[Source]]] = []
 
 
 @dataclass(frozen=True)
+class Shared:
+    """What a person let the rewriter see, beyond what it always does. See the fields of `Version`."""
+
+    feedback: tuple[str, ...] = ()
+    exchanges: tuple[str, ...] = ()
+
+    @classmethod
+    def with_writer_of(cls, version: Version) -> "Shared":
+        return cls(tuple(version.shared_feedback), tuple(version.shared_exchanges))
+
+    def plus(self, feedback: Iterable[str]) -> "Shared":
+        return Shared(tuple(dict.fromkeys([*self.feedback, *feedback])), self.exchanges)
+
+
+NOTHING_SHARED = Shared()
+
+
+@dataclass(frozen=True)
 class Screening:
     findings: list[Finding] = field(default_factory=list)
     review: str = ""
+    shared: Shared = NOTHING_SHARED
+
+    def blocks(self, margin: float | None) -> bool:
+        return _blocks(self.findings, margin)
 
     def for_the_rewriter(self) -> list[dict[str, str]]:
         """Once any private text is involved, no span is repeated, since any might hold some."""
@@ -55,7 +78,13 @@ def _sources(agent: Agent) -> Iterator[Source]:
         yield from source(agent)
 
 
-def _change(parent: Version, files: Files, origin: str) -> Change:
+def held_out(agent: Agent) -> set[str]:
+    """The `likeness` of the input of each validation and holdout case, which no rewriter may see."""
+    found = (case for source in private_sources for case in source(agent) if not case.is_train)
+    return {likeness(text) for case in found for text in (case.statement, case.input)}
+
+
+def _change(parent: Version, files: Files, origin: str, shared: Shared = NOTHING_SHARED) -> Change:
     agent = parent.agent
     return Change(
         parent.files,
@@ -65,7 +94,8 @@ def _change(parent: Version, files: Files, origin: str) -> Change:
         secrets=list(Secrets(agent).named.values()),
         most_growth=agent.settings.most_growth,
         references="\n".join(agent.references.values_list("text", flat=True)),
-        examples_from_train=origin == Version.Origin.EXAMPLES,
+        examples_from_train=origin in Version.BY_THE_OPTIMIZER,
+        shared=shared.feedback,
     )
 
 
@@ -75,25 +105,31 @@ def _blocks(findings: list[Finding], margin: float | None) -> bool:
 
 
 def screen(
-    parent: Version, files: Files, origin: str, job: Job | None = None, *, margin: float | None = None
+    parent: Version,
+    files: Files,
+    origin: str,
+    job: Job | None = None,
+    *,
+    margin: float | None = None,
+    shared: Shared = NOTHING_SHARED,
 ) -> Screening:
     """This may call a model, so keep it outside transactions."""
     agent = parent.agent
     validate(files)
     if not agent.settings.guards:
-        return Screening()
-    change = _change(parent, files, origin)
+        return Screening(shared=shared)
+    change = _change(parent, files, origin, shared)
     model = _review_model(agent, job)
     findings = guards.inspect(change)
     if _blocks(findings, margin) or not model or not reviewer.has_work(change):
-        return Screening(findings)
+        return Screening(findings, shared=shared)
     if Caps(agent, job).refusal():
-        return Screening(findings, "not reviewed")
+        return Screening(findings, "not reviewed", shared)
     remarks, calls = reviewer.review(resolve(model), skill_text("rewrite-review"), change)
     Trace.record(calls, Trace.Role.REVIEWER, agent, job)
     if remarks is None:
-        return Screening(findings, "not reviewed")
-    return Screening(findings + remarks, "reviewed")
+        return Screening(findings, "not reviewed", shared)
+    return Screening(findings + remarks, "reviewed", shared)
 
 
 def _review_model(agent: Agent, job: Job | None) -> str:
@@ -110,7 +146,10 @@ def note(version: Version, screening: Screening) -> None:
     new = [finding for finding in found if finding not in version.findings]
     version.findings = [*version.findings, *new]
     version.review = screening.review or version.review
-    Version.objects.filter(pk=version.pk).update(findings=version.findings, review=version.review)
+    version.shared_feedback = list(screening.shared.feedback) or version.shared_feedback
+    version.shared_exchanges = list(screening.shared.exchanges) or version.shared_exchanges
+    names = ("findings", "review", "shared_feedback", "shared_exchanges")
+    Version.objects.filter(pk=version.pk).update(**{name: getattr(version, name) for name in names})
 
 
 def warn(agent: Agent, previous: Version | None, **signal: Any) -> None:
@@ -167,7 +206,7 @@ def save_or_propose(parent: Version, files: Files, note: str, user: Any) -> Vers
 def may_go_unattended(proposal: Proposal, judge_model: str) -> bool:
     agent = proposal.agent
     candidate = proposal.candidate
-    clean = not candidate.findings and candidate.review != "not reviewed"
+    clean = not candidate.findings and candidate.review != "not reviewed" and not candidate.shared_feedback
     return (
         agent.settings.unattended
         and proposal.is_pending

@@ -87,12 +87,15 @@ class OwnCode:
             messages.append({"role": "system", "content": case["prompt"]})
         for name, text in case["prompts"].items():
             messages.append({"role": "system", "name": name, "content": text})
-        messages += [message for message in self.opening.messages if message["role"] != "system"]
+        for example in case["examples"]:
+            messages.append({"role": "user", "content": example["input"]})
+            messages.append({"role": "assistant", "content": example["output"]})
         return Call(self.model or self.runnable.program.label[:300], messages + case["messages"])
 
     def _case(self, task: Task) -> dict[str, Any]:
         """All that the user's code is given."""
-        turns = [message["content"] for message in self.opening.messages if message["role"] != "system"]
+        opening = self.wording.with_examples(self.opening, task.examples)
+        turns = [message["content"] for message in opening.messages if message["role"] != "system"]
         messages = self.wording.asked(task.messages, task.vars)
         case = {
             "input": text_of(messages[last_user_turn(messages)]),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from agents import files as version_files
 from agents import variables
-from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, Files
+from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, Example, Files
 from agents.models import Version
 from agents.runtime import template
 from agents.runtime.tools import Kit
@@ -45,6 +45,23 @@ class Wording:
             content = [{"type": "text", "text": text}, *(part for part in content if "text" not in part)]
         return [*messages[:last], messages[last] | {"content": content}, *messages[last + 1 :]]
 
+    def with_examples(self, start: Request, examples: list[Example] | None) -> Request:
+        """An opening with these in place of its own, if any are given."""
+        if examples is None:
+            return start
+        system = [message for message in start.messages if message["role"] == "system"]
+        return replace(start, messages=system + _as_turns(examples, self.template))
+
+
+def _as_turns(examples: list[Example], message_template: str) -> list[Message]:
+    turns: list[Message] = []
+    for example in examples:
+        turns.append(
+            {"role": "user", "content": variables.message(message_template, example.input, example.vars)}
+        )
+        turns.append({"role": "assistant", "content": example.output})
+    return turns
+
 
 def _surroundings(version: Version, model: str) -> dict[str, str]:
     agent = version.agent
@@ -60,10 +77,7 @@ def opening(version: Version, model: str) -> Request:
     if prompt:
         messages.append({"role": "system", "content": prompt})
     message_template = template.fill(files.get(MESSAGE_TEMPLATE, ""), values).strip()
-    for example in version_files.examples(files):
-        asked = variables.message(message_template, example.input, example.vars)
-        messages.append({"role": "user", "content": asked})
-        messages.append({"role": "assistant", "content": example.output})
+    messages += _as_turns(version_files.examples(files), message_template)
     settings = version_files.model_settings(files)
     options = {}
     if RESPONSE_SCHEMA in files:

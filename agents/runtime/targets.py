@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from agents import tool_specs
 from agents.models import Version
 from agents.runtime import loop, prompt
+from agents.runtime.nearest import Chooser, WithNearest
 from agents.runtime.own_code import OwnCode
 from agents.runtime.prompt import Wording
 from agents.runtime.tasks import Locate, TargetConfig, Task, as_stamped
@@ -95,7 +96,7 @@ class OwnLoop:
                 changes[name] = options.pop(name)
         if task.is_urgent:
             changes |= {"attempts": 2, "longest_wait": 2}
-        opening = prompt.filled(self.opening, task.vars)
+        opening = prompt.filled(self.wording.with_examples(self.opening, task.examples), task.vars)
         return replace(prompt.continued(opening, self.wording.asked(task.messages, task.vars)), **changes)
 
     def _client_tools(self, theirs: list[tool_specs.Definition]) -> list[tool_specs.Definition] | None:
@@ -114,4 +115,7 @@ TARGETS: dict[str, Callable[[Version, TargetConfig, Locate], Target]] = {
 def target_for(version: Version, config: TargetConfig | None = None, locate: Locate = resolve) -> Target:
     """Without a config, the version runs as its agent is set up now."""
     config = config or TargetConfig.of(version.agent)
-    return TARGETS[config.kind](version, replace(config, model=config.model_of(version)), locate)
+    target = TARGETS[config.kind](version, replace(config, model=config.model_of(version)), locate)
+    if version.nearest:
+        return WithNearest(target, Chooser(version, version.nearest))
+    return target

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from agents.example_bank import Example
 from agents.models import Agent, Version
 from agents.variables import Vars
 from harness.errors import RatchetError
@@ -84,3 +85,5 @@ class Task:
     tool_results: list[dict[str, Any]] = field(default_factory=list)
     # A call to one of the version's own tool specs goes back to the client, which can run it.
     client_runs_tools: bool = False
+    # Those that were chosen for this task, in place of the version's fixed set.
+    examples: list[Example] | None = None

@@ -1,21 +1,73 @@
+import math
+from contextlib import suppress
 from typing import Any
 
 from django import template
 
+from agents import example_bank
 from agents.diff import Span, diff_files, marked
+from agents.example_bank import BANK
 from agents.models import Proposal, Trace, Version
-from agents.runtime import tools
+from agents.runtime import bank_index, tools
+from harness.errors import RatchetError
+from harness.llm.endpoints import resolve
+from harness.text import trim
 
 register = template.Library()
 LONGEST_ARGUMENTS = 300
+BANK_LINES_SHOWN = 200
+SAMPLES = 3
+LONGEST_SAMPLE = 400
 
 
 @register.inclusion_tag("versions/diff.html")
 def diff(old: Version, new: Version) -> dict[str, Any]:
     blobs = [path for path in sorted(old.blobs | new.blobs) if old.blobs.get(path) != new.blobs.get(path)]
-    changed = diff_files(old.shown_files, new.shown_files)
+    changed = diff_files(old.shown_files | {BANK: ""}, new.shown_files | {BANK: ""})
     diffs = [marked(file, _spans(old, new, file.path)) for file in changed]
-    return {"diffs": diffs, "blobs": blobs}
+    return {"diffs": diffs, "blobs": blobs, "bank": _bank_change(old, new)}
+
+
+def _bank_change(old: Version, new: Version) -> dict[str, Any] | None:
+    """A bank has too many lines to show whole."""
+    if old.files.get(BANK) == new.files.get(BANK):
+        return None
+    before, after = (
+        dict.fromkeys(example.to_line() for example in example_bank.examples(side.files))
+        for side in (old, new)
+    )
+    added = [line for line in after if line not in before]
+    removed = [line for line in before if line not in after]
+    return {
+        "path": BANK,
+        "added": len(added),
+        "removed": len(removed),
+        "first_added": new.agent.hide("".join(added[:BANK_LINES_SHOWN])),
+        "first_removed": new.agent.hide("".join(removed[:BANK_LINES_SHOWN])),
+        "is_cut": max(len(added), len(removed)) > BANK_LINES_SHOWN,
+    }
+
+
+@register.inclusion_tag("versions/nearest.html")
+def nearest_examples(version: Version) -> dict[str, Any]:
+    """What a few messages would get. They are the bank's own, whose vectors are known, so no model is called."""
+    settings = version.nearest
+    if settings is None:
+        return {}
+    bank = example_bank.examples(version.files)
+    index = None
+    with suppress(RatchetError):
+        index = bank_index.if_embedded(version.agent, version.files, resolve(settings.embedder))
+    samples = []
+    if index:
+        for position in range(0, len(bank), math.ceil(len(bank) / SAMPLES)):
+            chosen = index.nearest(bank[position].text, index.vectors[position], settings)
+            turns = [
+                [trim(example.text, LONGEST_SAMPLE), trim(example.output, LONGEST_SAMPLE)]
+                for example in chosen
+            ]
+            samples.append([trim(bank[position].text, LONGEST_SAMPLE), turns])
+    return {"settings": settings, "size": len(bank), "samples": version.agent.hide(samples)}
 
 
 def _spans(old: Version, new: Version, path: str) -> list[Span]:

@@ -1,13 +1,13 @@
 """Whether a version quotes a case."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import regex
 from django.db.models import QuerySet
 
+from agents import example_bank, variables
 from agents import files as version_files
-from agents import variables
 from agents.models import Version
 from benchmarks.cases.models import Case
 from harness.text import UNSPACED, as_text, fold
@@ -21,22 +21,41 @@ class Quotes:
     """Tells whether some versions contain a case's input, ignoring case, spacing and punctuation."""
 
     def __init__(self, *versions: Version) -> None:
-        examples = [example.text for version in versions for example in version.examples]
+        examples = set()
         texts = []
         for version in versions:
-            texts += [text for path, text in version.files.items() if path != version_files.EXAMPLES]
+            examples |= {
+                example.text for example in (*version.examples, *example_bank.examples(version.files))
+            }
+            texts += [text for path, text in version.files.items() if path not in version_files.EXAMPLE_FILES]
         self.examples = {fold(text) for text in examples}
-        words = _words(" ".join(texts + examples))
-        self.text = f" {' '.join(words)} "
-        # Every stretch of FEWEST_WORDS words in a row.
-        shifted = [words[start:] for start in range(FEWEST_WORDS)]
-        self.openings = set(zip(*shifted, strict=False))
+        self.words = _words(" ".join(texts))
+        for text in examples:
+            self.words += ["", *_words(text)]  # No quotation runs from one example into the next.
+        # Where each stretch of FEWEST_WORDS words in a row starts.
+        self.places: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for start, stretch in enumerate(_stretches(self.words)):
+            self.places[stretch].append(start)
+
+    @property
+    def text(self) -> str:
+        return f" {' '.join(self.words)} "
+
+    @property
+    def openings(self) -> set[tuple[str, ...]]:
+        return set(self.places)
 
     def __contains__(self, statement: str) -> bool:
         if fold(statement) in self.examples:
             return True
         words = _words(statement)
-        return tuple(words[:FEWEST_WORDS]) in self.openings and f" {' '.join(words)} " in self.text
+        if tuple(words[:FEWEST_WORDS]) not in self.places:
+            return False
+        # A bank may hold thousands of examples that open alike, so look only where the rarest stretch is.
+        places = [self.places.get(stretch, []) for stretch in _stretches(words)]
+        offset = min(range(len(places)), key=lambda position: len(places[position]))
+        starts = (place - offset for place in places[offset] if place >= offset)
+        return any(self.words[start : start + len(words)] == words for start in starts)
 
     def among(self, cases: QuerySet[Case], splits: Collection[str]) -> set[int]:
         """The ids of the quoted cases in these splits.
@@ -72,6 +91,10 @@ def _telling_parts(cases: QuerySet[Case]) -> dict[str, set[str]]:
             for fingerprint in fingerprints:
                 telling[fingerprint].add(part)
     return telling
+
+
+def _stretches(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[start:] for start in range(FEWEST_WORDS)), strict=False)
 
 
 def _words(text: str) -> list[str]:

@@ -170,6 +170,16 @@ class Rubric:
             check.validate()
 
 
+def name_of(item: Check | Criterion) -> str:
+    """What its results are added up under. It holds no value and no criterion's text."""
+    if item.name:
+        return item.name
+    if isinstance(item, Criterion):
+        return "Judged criteria"
+    label = "Your scorer" if item.is_for_scorer else item.rules.label
+    return f"Not: {label}" if item.negate else label
+
+
 def fields_check(expected: str, name: str = "") -> Check:
     return Check("fields", expected, len(json_checks.fields_in(expected)), name=name)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import F
 
 from agents.models import Version
+from agents.runtime import bank_index
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import case_variables, crashes, helpers, reuse, target_revisions, totals
 from benchmarks.evaluator.dispatcher import Dispatcher, LossBudget
@@ -13,6 +14,7 @@ from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness.errors import RatchetError
 from harness.jobs.records import JobParams, JobResult
 from harness.jobs.work import Work
+from harness.llm.endpoints import resolve
 from harness.records import Record
 from harness.stats import coverage
 from harness.text import count
@@ -91,7 +93,23 @@ def measure(
     also: Sequence[int] = (),
 ) -> Measured:
     """Make the runs of these splits that have no score yet."""
+    make_runs(work, evaluation, splits, label, allowance, also)
+    failure = evaluation.runs.filter(state=Run.State.FAILED).first()
+    if failure and not evaluation.runs_scored and not allowance:
+        raise RatchetError(f"No run could be scored. {failure.error}")
+    return Measured(evaluation=evaluation.pk, runs=evaluation.runs_total, runs_scored=evaluation.runs_scored)
+
+
+def make_runs(
+    work: Work,
+    evaluation: Evaluation,
+    splits: Sequence[str],
+    label: str,
+    allowance: LossBudget | None = None,
+    also: Sequence[int] = (),
+) -> None:
     case_variables.refuse_if_missing(evaluation.subject, evaluation.series.cases())
+    _embed_bank(work, evaluation.subject)
     evaluation.cover(splits, also)
     reuse.fill(evaluation)
     if evaluation.runs.filter(state__in=Run.OPEN).exists():
@@ -101,10 +119,12 @@ def measure(
                 allowance.charge(case_id, lost)
         Dispatcher(work, evaluation, label, allowance).play(helpers.call_for)
     totals.finish(evaluation)
-    failure = evaluation.runs.filter(state=Run.State.FAILED).first()
-    if failure and not evaluation.runs_scored and not allowance:
-        raise RatchetError(f"No run could be scored. {failure.error}")
-    return Measured(evaluation=evaluation.pk, runs=evaluation.runs_total, runs_scored=evaluation.runs_scored)
+
+
+def _embed_bank(work: Work, version: Version) -> None:
+    """A target would do this itself, but with no progress to show and no way to cancel."""
+    if version.nearest:
+        bank_index.of(version.agent, version.files, resolve(version.nearest.embedder), work)
 
 
 def baseline(work: Work, series: Series, version: Version) -> Evaluation:

@@ -6,6 +6,7 @@ Replies are taken newest first, and never by their score.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -87,6 +88,7 @@ class Matcher:
     def __init__(self, evaluation: Evaluation) -> None:
         version = evaluation.subject
         self.agent = version.agent
+        self.has_bank = bool(version.nearest)
         self.series = evaluation.series
         self.replier = keys.replier_key(version, self.series)
         self.target = target_for(version, self.series.target)
@@ -139,5 +141,11 @@ class Matcher:
 
     def _answers(self, trace: Trace, case: Case) -> bool:
         """A prompt can take in more than its version holds, such as the date, so compare what was really sent."""
+        if trace.finish_reason in UNANSWERED:
+            return False
+        if self.has_bank:
+            # Its examples follow from the version and the case, and choosing them again would call the embedder.
+            sent = self.agent.hide(self.target.unanswered(replace(case.task(), examples=[])).messages)
+            return all(message in trace.messages for message in sent)
         sent = self.agent.hide(self.target.unanswered(case.task()).messages)
-        return trace.finish_reason not in UNANSWERED and trace.messages[: len(sent)] == sent
+        return bool(trace.messages[: len(sent)] == sent)

@@ -74,6 +74,13 @@ def _title(evaluation: Evaluation) -> str:
     return f"Baseline of {evaluation.version}"
 
 
+def _score_on(evaluation: Evaluation, split: str) -> str:
+    share = evaluation.by_split[split]
+    if split in evaluation.splits:
+        return f"{share['percent']:.0f}% on {split}"
+    return f"{share['percent']:.0f}% on a sample of {count(share['cases'], f'{split} case')}"
+
+
 def _summary(evaluation: Evaluation, complete: bool) -> str:
     if evaluation.percent is None:
         return "No run was scored."
@@ -81,7 +88,7 @@ def _summary(evaluation: Evaluation, complete: bool) -> str:
     if evaluation.subject.note:
         parts.append(f"Tested: {evaluation.subject.note.rstrip('.')}.")
     by_split = evaluation.by_split
-    scores = [f"{by_split[split]['percent']:.0f}% on {split}" for split in SPLITS if split in by_split]
+    scores = [_score_on(evaluation, split) for split in SPLITS if split in by_split]
     if complete and evaluation.why_unreliable:
         return " ".join([*parts, f"It decides nothing: {evaluation.why_unreliable}."])
     if complete:

@@ -27,7 +27,7 @@ FREE_TEXT = {
     Reply: ["context", "tool_calls", "judgement"],
     Run: ["marks"],
     Trace: ["messages", "tool_calls"],
-    Version: ["findings"],
+    Version: ["findings", "shared_feedback"],
 }
 NAMES_STAY = "Names, such as tags, paths, keys of a file and ids of conversations, go out as they are."
 

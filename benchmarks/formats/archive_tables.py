@@ -122,7 +122,13 @@ class Stamp(TypedDict):
 
 
 SHAPES: dict[type[models.Model], dict[str, Any]] = {
-    Version: {"files": dict[str, str], "blobs": dict[str, str], "findings": list[Finding]},
+    Version: {
+        "files": dict[str, str],
+        "blobs": dict[str, str],
+        "findings": list[Finding],
+        "shared_feedback": list[str],
+        "shared_exchanges": list[str],
+    },
     Audit: {"figures": list[Figure]},
     Trace: {"messages": list[Said], "files": dict[str, str | None], "steps": list[dict[str, Any]]},
     Agent: {"tools": list[str], "shell_secrets": list[str]},
@@ -146,6 +152,7 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
     Score: {"dimensions": dict[str, float]},
     Tally: {"sums": dict[str, tuple[float, float, float, float, float, float]]},
     Run: {"marks": list[Mark]},
+    Round: {"standing": dict[str, float | bool]},
     Challenge: {"holdout": list[str], "seen": list[str], "result": Result},
 }
 

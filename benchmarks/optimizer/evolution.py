@@ -4,17 +4,18 @@ It is given ids and scores, and no text. Rewrites, guards, runs and the choice o
 any round. It is seeded and every answer to it is a stored step, so after a restart it retraces its path for free.
 """
 
+import random
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import gepa
+from gepa.gepa_utils import select_program_candidate_from_pareto_front
 
 from benchmarks.cases.splits import TRAIN
 from benchmarks.evaluator.job import measure
 from benchmarks.evaluator.models import Evaluation
-from benchmarks.evaluator.train_results import lessons
 from benchmarks.optimizer.models import Round
 from benchmarks.optimizer.records import Formed, RoundStep, Tested
 from benchmarks.optimizer.rounds import RoundLoop
@@ -136,13 +137,30 @@ class Evolution(RoundLoop):
             made = self.work.job.rounds.filter(number=number).first()
             if made:
                 return Formed(hypothesis=made.hypothesis)
-            return self._record_idea(number, start.subject, lessons(start, batch))
+            return self._record_idea(number, start.subject, self.candidates.lessons(start, batch))
 
         self._step(self.number, "idea", "form an idea", form_idea)
         evaluation_id = self.work.job.rounds.get(number=self.number).evaluation_id
         if not evaluation_id:
             return {}
         return {"evaluation": str(evaluation_id)}
+
+
+def promising(
+    others: list[Evaluation], best: Evaluation, cases: list[int], rng: random.Random
+) -> Evaluation | None:
+    """GEPA's choice of what to build on, in a race: one that did better than the best on some of these cases."""
+    shares = [_shares(evaluation) for evaluation in others]
+    theirs = _shares(best)
+    fronts = {}
+    for case in cases:
+        top = max((found.get(case, 0) for found in shares), default=0)
+        if top > theirs.get(case, 1):
+            fronts[case] = {position for position, found in enumerate(shares) if found.get(case) == top}
+    if not fronts:
+        return None
+    totals = [sum(found.get(case, 0) for case in cases) for found in shares]
+    return others[select_program_candidate_from_pareto_front(fronts, totals, rng)]
 
 
 def _shares(evaluation: Evaluation) -> dict[int, float]:

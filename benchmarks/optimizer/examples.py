@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import zip_longest
 
+from agents import example_bank
 from agents import files as version_files
 from agents.files import Example
 from agents.proposals.rewriter import NoIdea
 from agents.proposals.screening import Idea
-from benchmarks.evaluator.train_results import Lesson, diagnose
+from benchmarks.evaluator.train_results import diagnose
 from benchmarks.optimizer.round_input import RoundInput
 from harness.text import count, fold
 
@@ -16,17 +17,22 @@ BATCH = 15
 MOST_EXAMPLES = 30
 MOST_CHARACTERS = 16_000
 TRIES = 40
+NO_EXAMPLES = (
+    "No train case has an expected answer or a reply with full marks to show as an example. "
+    "Set an optimizer model to rewrite the prompt instead."
+)
 
 
 class Search:
     def __init__(self, situation: RoundInput) -> None:
         self.rng = situation.rng
         self.present = version_files.examples(situation.files)
-        by_input = {fold(lesson.text): lesson for lesson in situation.lessons if _answer(lesson)}
+        cases = situation.train_cases if situation.is_sampled else situation.lessons
+        by_input = {fold(lesson.text): lesson for lesson in cases if lesson.as_example}
         self.usable = list(by_input.values())
         self.most = max(len(self.present), MOST_EXAMPLES)
         if situation.decided_on_train:
-            self.most = max(len(self.present), min(self.most, len(situation.lessons) // 2))
+            self.most = max(len(self.present), min(self.most, len(cases) // 2))
 
     def grow(self) -> tuple[list[Example], str]:
         """Add cases that lost points, in equal numbers for each answer so that none is favoured."""
@@ -53,15 +59,13 @@ class Search:
         taken = {fold(example.text) for example in beside}
         pool = [lesson for lesson in self.usable if fold(lesson.text) not in taken]
         self.rng.shuffle(pool)
-        pool.sort(key=lambda lesson: not lesson.lost)
-        room = MOST_CHARACTERS - sum(_size(example) for example in beside)
+        pool.sort(key=lambda lesson: not (lesson.was_run and lesson.lost))
+        room = MOST_CHARACTERS - sum(example.size for example in beside)
         chosen: list[Example] = []
-        for example in self._in_turns(
-            [Example(lesson.input, _answer(lesson), lesson.vars) for lesson in pool]
-        ):
-            if len(chosen) < wanted and _size(example) <= room:
+        for example in self._in_turns([lesson.as_example for lesson in pool if lesson.as_example]):
+            if len(chosen) < wanted and example.size <= room:
                 chosen.append(example)
-                room -= _size(example)
+                room -= example.size
         return chosen
 
     def _mixed(self, examples: list[Example]) -> list[Example]:
@@ -84,34 +88,15 @@ class Search:
 def suggest(situation: RoundInput) -> Idea:
     search = Search(situation)
     if not search.usable:
-        raise NoIdea(
-            "No train case has an expected answer or a reply with full marks to show as an example. "
-            "Set an optimizer model to rewrite the prompt instead.",
-            final=True,
-        )
+        raise NoIdea(NO_EXAMPLES, final=True)
     moves: list[Callable[[], tuple[list[Example], str]]] = [search.grow]
     if search.present:
         moves += [search.grow, search.reorder, search.swap, search.prune]
     for attempt in range(TRIES):
         move = moves[(situation.round_number - 1 + attempt) % len(moves)]
         chosen, change = move()
-        files = version_files.with_examples(situation.files, chosen)
+        files = version_files.with_examples(example_bank.without_bank(situation.files), chosen)
         if chosen != search.present and situation.is_new(files):
-            return Idea(f"{diagnose(situation.lessons)} {change} should help.", files)
+            cause = diagnose(situation.lessons) if situation.lessons else ""
+            return Idea(f"{cause} {change} should help.".strip(), files)
     raise NoIdea("Every set of examples that the train cases allow has been tried.", final=True)
-
-
-def _answer(lesson: Lesson) -> str:
-    if lesson.context:
-        return ""  # It would make no sense without the messages before it.
-    if lesson.uses_tools:
-        return ""  # It would teach the agent to answer without its tools.
-    if lesson.expected:
-        return lesson.expected
-    if lesson.lost or lesson.cut_off:
-        return ""
-    return lesson.reply
-
-
-def _size(example: Example) -> int:
-    return len(example.text) + len(example.output)

@@ -2,40 +2,94 @@
 
 from django.utils.module_loading import import_string
 
+from agents.example_bank import NEAREST
 from agents.models import Version
 from benchmarks.evaluator import target_revisions
 from benchmarks.evaluator.job import baseline
-from benchmarks.evaluator.models import Series
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.optimizer import nearest_label
 from benchmarks.optimizer.models import Round
-from benchmarks.optimizer.records import NothingProposed, OptimizeParams, Proposed
+from benchmarks.optimizer.nearest_label import NearestLabel
+from benchmarks.optimizer.records import AUTO, NothingProposed, OptimizeParams, Proposed, RoundStep
 from benchmarks.optimizer.rounds import RoundLoop
+from benchmarks.optimizer.search import Search, starting_point
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import holdout
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
+from harness.llm import embeddings, event_loop
+from harness.llm.endpoints import resolve
 
 
 def run(work: Work) -> Proposed | NothingProposed:
     params = OptimizeParams.read(work.params)
     series = target_revisions.settle(work, Series.objects.get(pk=params.series))
     parent = Version.objects.get(pk=params.version)
-    try:
-        first = baseline(work, series, parent)
-    except OverBudget as stop:
-        return NothingProposed.because(
-            f"{stop} The baseline is not complete, and the next job will go on from here."
-        )
-    loop: RoundLoop = import_string(STRATEGIES[params.strategy].loop)(work, first)
+    loop: Search | RoundLoop
+    if params.strategy == AUTO:
+        first = starting_point(work, series, parent)
+        loop = Search(work, first)
+    else:
+        if params.embedder:
+            work.step("Try the embedder", lambda: _try_embedder(params), key="embedder")
+        try:
+            first = baseline(work, series, parent)
+        except OverBudget as stop:
+            return NothingProposed.because(
+                f"{stop} The baseline is not complete, and the next job will go on from here."
+            )
+        loop = import_string(STRATEGIES[params.strategy].loop)(work, first)
     reason = loop.play_rounds()
+    notes = list(loop.unavailable.values()) if isinstance(loop, Search) else []
     if loop.best == first:
-        reason += f" No candidate scored higher than {parent}."
-        blocked = work.job.rounds.filter(outcome=Round.Outcome.BLOCKED).count()
-        if blocked:
-            reason += f" The guards blocked {blocked}."
-        last = work.job.rounds.last()
-        if last and not work.job.rounds.exclude(outcome=Round.Outcome.NO_CANDIDATE).exists():
-            reason += f" No round made one: {last.detail}"
-        return NothingProposed.because(reason)
+        notes += _about_the_nearest_label(work, params, first, met_holdout=False)
+        return NothingProposed.because(f"{reason} {_why_none(work, params, parent)}".strip(), notes or None)
     kept = work.job.rounds.filter(outcome=Round.Outcome.KEPT).values_list("hypothesis", flat=True)
-    result = holdout.challenge(work, first, loop.best.subject, hypothesis="\n".join(kept))
-    return Proposed(stop_reason=reason, **vars(result))
+    result = holdout.challenge(
+        work, first, loop.best.subject, hypothesis="\n".join(kept), margin=params.margin
+    )
+    notes += _about_the_nearest_label(work, params, loop.best, met_holdout=result.after is not None)
+    return Proposed(stop_reason=reason, notes=notes or None, **vars(result))
+
+
+def _try_embedder(params: OptimizeParams) -> RoundStep:
+    """Before the baseline is paid for."""
+    event_loop.run(embeddings.embed_async(resolve(params.embedder or ""), ["Does it work?"]))
+    return RoundStep()
+
+
+def _why_none(work: Work, params: OptimizeParams, parent: Version) -> str:
+    rounds = work.job.rounds
+    if params.strategy == AUTO and not rounds.exists():
+        return ""
+    reason = f"No candidate scored higher than {parent}."
+    if params.margin:
+        reason = f"No candidate was both cheaper than {parent} and close enough to its score."
+    blocked = rounds.filter(outcome=Round.Outcome.BLOCKED).count()
+    if blocked:
+        reason += f" The guards blocked {blocked}."
+    last = rounds.last()
+    if last and not rounds.exclude(outcome=Round.Outcome.NO_CANDIDATE).exists():
+        reason += f" No round made one: {last.detail}"
+    return reason
+
+
+def _about_the_nearest_label(
+    work: Work, params: OptimizeParams, best: Evaluation, *, met_holdout: bool
+) -> list[str]:
+    if not params.embedder:
+        return []
+    tried = work.job.rounds.exclude(evaluation=None).values("candidate")
+    with_bank: Version | None = best.subject
+    if not best.subject.nearest:
+        with_bank = Version.objects.filter(pk__in=tried, files__has_key=NEAREST).last()
+    if with_bank is None or not with_bank.nearest:
+        return []
+
+    def measure() -> NearestLabel:
+        best.refresh_from_db()
+        return nearest_label.measure(work, with_bank, best, met_holdout=met_holdout)
+
+    found = NearestLabel.read(work.step("Try the nearest answer alone", measure, key="nearest-label"))
+    note = found.note(str(best.subject))
+    return [note] if note else []

@@ -23,7 +23,16 @@ class Round(models.Model):
     hypothesis = models.TextField(blank=True)
     outcome = models.CharField(max_length=14, choices=Outcome, blank=True)
     detail = models.TextField(blank=True)
+    # In a race, a round that the user sees has a row for each candidate. This is that round's number.
+    heat = models.PositiveIntegerField(null=True)
+    strategy = models.CharField(max_length=20, blank=True)
+    # A `Standing`, once the candidate has been kept or dropped by its score.
+    standing = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_round_per_number")]
+
+    @property
+    def shown_number(self) -> int:
+        return self.heat or self.number

@@ -1,34 +1,27 @@
 """Rounds: form an idea from the train cases, test it on the validation cases, keep it if it is higher."""
 
-import random
 from collections.abc import Callable
 from functools import partial
 
-from django.db import transaction
-from django.db.models import Q
-
 from agents.caps import Caps
-from agents.models import Proposal, Version
-from agents.proposals import screening
+from agents.models import Version
 from agents.proposals.rewriter import NoIdea
-from agents.proposals.screening import Idea, Screening
+from agents.proposals.screening import Screening
 from benchmarks.cases.splits import HOLDOUT, TRAIN
 from benchmarks.evaluator.dispatcher import LossBudget
 from benchmarks.evaluator.job import measure
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.evaluator.train_results import Lesson, lessons
+from benchmarks.evaluator.train_results import Lesson
+from benchmarks.optimizer.candidates import Candidates
 from benchmarks.optimizer.models import Round
 from benchmarks.optimizer.records import Formed, OptimizeParams, RoundStep, Started, Tested
-from benchmarks.optimizer.round_input import RoundInput
 from benchmarks.optimizer.strategies import STRATEGIES
-from benchmarks.verdicts import guards, holdout, pairing
+from benchmarks.verdicts import guards, pairing
 from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
 from harness.stats.intervals import TINY
 from harness.text import count
-
-IDEAS_RECALLED = 20
 
 
 class RoundLoop:
@@ -40,7 +33,8 @@ class RoundLoop:
         self.best = first
         self.parent = first.subject
         self.agent = first.subject.agent
-        self.split = holdout.deciding_split(self.series)
+        self.candidates = Candidates(work, first)
+        self.split = self.candidates.split
 
     def play_rounds(self) -> str:
         """Return why the rounds ended."""
@@ -90,7 +84,7 @@ class RoundLoop:
     def _calls_to_finish(self) -> int:
         sizes = self.series.benchmark.split_sizes(self.series.revision)
         cases = sizes[self.split] + sizes[HOLDOUT]
-        if TRAIN not in self.best.splits:
+        if TRAIN not in self.best.splits and self.strategy.studies_runs:
             cases += sizes[TRAIN]
         calls = cases * self.best.runs_per_case
         if self.series.judge_model:
@@ -103,14 +97,15 @@ class RoundLoop:
         made = self.work.job.rounds.filter(number=number).first()
         if made:
             return Formed(hypothesis=made.hypothesis)
-        if TRAIN not in self.best.by_split:
+        if TRAIN not in self.best.by_split and self.strategy.studies_runs:
             measure(self.work, self.best, [TRAIN], f"Round {number}, studying train cases")
-        return self._record_idea(number, self.best.subject, lessons(self.best))
+        return self._record_idea(number, self.best.subject, self.candidates.lessons(self.best))
 
     def _record_idea(self, number: int, start: Version, studied: list[Lesson]) -> Formed:
         record = Round(job=self.work.job, series=self.series, number=number, start=start)
+        given = self.candidates.round_input(number, start, self.best.subject, studied)
         try:
-            idea = self.strategy.suggest(self._round_input(number, start, studied), self.work, self.parent)
+            idea = self.strategy.suggest(given, self.work, self.parent)
         except NoIdea as lack:
             if lack.final:
                 return Formed(stop=str(lack))
@@ -118,65 +113,8 @@ class RoundLoop:
             record.detail = str(lack)
             record.save()
             return Formed(no_candidate=str(lack))
-        self._save_candidate(record, idea)
+        self.candidates.save(record, idea, self.strategy.origin)
         return Formed(hypothesis=idea.hypothesis)
-
-    def _round_input(self, number: int, start: Version, studied: list[Lesson]) -> RoundInput:
-        # Only this series' hypotheses are recalled: in another revision, a train case may now be held out.
-        rounds = self.series.rounds.exclude(candidate=None)
-        refused = Q(candidate__proposal__state=Proposal.State.REJECTED)
-        not_kept = Q(outcome__in=[Round.Outcome.ROLLED_BACK, Round.Outcome.BLOCKED])
-        failed = rounds.filter(refused | not_kept).order_by("-pk")
-        offered = self.agent.proposals.exclude(state=Proposal.State.REPLACED)
-        tried = rounds.filter(Q(job=self.work.job) | Q(outcome=Round.Outcome.ROLLED_BACK))
-        known = {self.best.subject.digest}
-        known.update(tried.values_list("start__digest", flat=True))
-        known.update(tried.values_list("candidate__digest", flat=True))
-        known.update(offered.values_list("candidate__digest", flat=True))
-        return RoundInput(
-            files=start.files,
-            lessons=studied,
-            round_number=number,
-            decided_on_train=self.split == TRAIN,
-            failed_ideas=list(failed.values_list("hypothesis", flat=True)[:IDEAS_RECALLED]),
-            known_digests=known,
-            rng=random.Random(self.series.rounds.count()),
-            earlier_rounds=self.series.rounds.count(),
-        )
-
-    @transaction.atomic
-    def _save_candidate(self, record: Round, idea: Idea) -> None:
-        record.hypothesis = idea.hypothesis
-        record.candidate = self.agent.add_candidate(
-            idea.files, self.parent, self.strategy.origin, idea.hypothesis
-        )
-        screening.note(record.candidate, idea.screening)
-        if idea.screening.findings:
-            self._block(record, idea.screening)
-            return
-        record.evaluation = self.series.evaluations.create(
-            version=record.candidate,
-            runs_per_case=self.best.runs_per_case,
-            reuses=True,
-            summary_title=f"{record.candidate.get_origin_display()}, round {record.number}",
-        )
-        record.save()
-        # A candidate that was rolled back is never studied, so its summary gets the next hypothesis here.
-        earlier = self.work.job.rounds.filter(number__lt=record.number).exclude(evaluation=None).last()
-        if earlier and earlier.evaluation and earlier.outcome == Round.Outcome.ROLLED_BACK:
-            earlier.evaluation.summary += f" Next hypothesis: {idea.hypothesis}"
-            earlier.evaluation.save(update_fields=["summary"])
-
-    @transaction.atomic
-    def _block(self, record: Round, found: Screening) -> None:
-        """Keep the candidate as a blocked proposal, where a person can see it and override."""
-        fields = {"agent": self.agent, "parent": self.parent, "hypothesis": record.hypothesis}
-        proposal, _ = Proposal.objects.get_or_create(candidate=record.candidate, defaults=fields)
-        screening.attach(proposal, found)
-        names = ", ".join(dict.fromkeys(finding.guard for finding in found.findings))
-        record.outcome = Round.Outcome.BLOCKED
-        record.detail = f"The guards found: {names}."
-        record.save()
 
     def _test(self, number: int) -> Tested:
         record = self.work.job.rounds.get(number=number)
@@ -191,13 +129,14 @@ class RoundLoop:
         compared = pairing.compare(self.best, evaluation, self.split)
         skipped = evaluation.runs.filter(state=Run.State.SKIPPED).count()
         record.detail = self._describe(compared, skipped)
+        self.candidates.note_standing(record, self.best, compared, compared)
         if skipped or not compared.is_higher:
             record.outcome = Round.Outcome.ROLLED_BACK
             record.save()
             return Tested(result=record.detail)
         findings = guards.lopsided(compared, evaluation)
         if findings:
-            self._block(record, Screening(findings))
+            self.candidates.block(record, Screening(findings))
             return Tested(result=record.detail)
         record.outcome = Round.Outcome.KEPT
         record.save()

@@ -1,13 +1,11 @@
 """The Strategy seam: where a round's candidate comes from."""
 
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Protocol
 
 from agents.models import Version
-from agents.proposals import screening
 from agents.proposals.screening import Idea
-from benchmarks.optimizer import examples, rewrite
+from benchmarks.optimizer import examples, nearest, rewrite
 from benchmarks.optimizer.round_input import RoundInput
 from harness.jobs.work import Work
 
@@ -20,6 +18,10 @@ class Strategy(Protocol):
     # Its candidates' `Version.Origin`.
     origin: str
     needs_optimizer_model: bool
+    # Whether it learns from runs of the train cases, and not only from their answers.
+    studies_runs: bool
+    # How many candidates it brings to one round of a race.
+    per_round: int
     # The path of the class that plays the rounds.
     loop: str
 
@@ -33,20 +35,32 @@ class Examples:
     label = "Search for worked examples"
     origin: str = Version.Origin.EXAMPLES
     needs_optimizer_model = False
+    studies_runs = True
+    per_round = 1
     loop = ONE_ROUND_AT_A_TIME
 
     def why_unavailable(self) -> str:
         return ""
 
     def suggest(self, given: RoundInput, work: Work, parent: Version) -> Idea:
-        idea = examples.suggest(given)
-        return replace(idea, screening=screening.screen(parent, idea.files, self.origin, work.job))
+        return given.screened(examples.suggest(given), self.origin, work, parent)
+
+
+class Nearest(Examples):
+    label = "Choose examples for each message"
+    studies_runs = False
+    per_round = 3
+
+    def suggest(self, given: RoundInput, work: Work, parent: Version) -> Idea:
+        return given.screened(nearest.suggest(given, work, parent), self.origin, work, parent)
 
 
 class Rewrite:
     label = "Rewrite the prompt and skills"
     origin: str = Version.Origin.REWRITE
     needs_optimizer_model = True
+    studies_runs = True
+    per_round = 1
     loop = ONE_ROUND_AT_A_TIME
 
     def why_unavailable(self) -> str:
@@ -69,5 +83,10 @@ class Gepa(Rewrite):
 
 
 # By the name that --strategy and stored jobs use.
-STRATEGIES: dict[str, Strategy] = {"examples": Examples(), "rewrite": Rewrite(), "gepa": Gepa()}
+STRATEGIES: dict[str, Strategy] = {
+    "examples": Examples(),
+    "rewrite": Rewrite(),
+    "gepa": Gepa(),
+    "nearest": Nearest(),
+}
 NAMES = tuple(STRATEGIES)

@@ -12,7 +12,7 @@ from django.db.models.functions import Substr
 from benchmarks.cases import choices, json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.models import Case
-from benchmarks.cases.rubric import Criterion
+from benchmarks.cases.rubric import Criterion, name_of
 from benchmarks.evaluator.models import Evaluation, Run
 from harness import json_values
 from harness.stats.intervals import TINY, Interval, share_interval
@@ -76,7 +76,7 @@ def _marked_parts(
 ) -> Iterator[tuple[Part, float, float]]:
     label = labels.get(fold(case.expected))
     for item, mark in zip(case.rubric.items, marks, strict=False):
-        yield Part("check", _name_of(item)), mark["points"], item.points
+        yield Part("check", name_of(item)), mark["points"], item.points
         if isinstance(item, Check) and item.kind == "fields" and not (item.negate or item.others):
             # An empty or crashed run has no marks for fields, and has each of them wrong.
             names = map(json_values.name_of, json_checks.fields_in(item.value))
@@ -93,15 +93,6 @@ def _label_in(reply: str, item: Check | Criterion) -> str:
     if isinstance(item, Check) and item.kind == "choice":
         return ", ".join(sorted(choices.picked(reply, item.choices)))
     return reply
-
-
-def _name_of(item: Check | Criterion) -> str:
-    if item.name:
-        return item.name
-    if isinstance(item, Criterion):
-        return "Judged criteria"
-    label = "Your scorer" if item.is_for_scorer else item.rules.label
-    return f"Not: {label}" if item.negate else label
 
 
 @dataclass(frozen=True)

@@ -3,24 +3,29 @@
 import math
 from statistics import fmean
 
-from agents import variables
+from agents import example_bank, variables
 from agents.files import model_settings
 from agents.models import Agent, Trace
 from benchmarks.cases.models import Benchmark
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.optimizer import entries
+from benchmarks.optimizer.plans import Plan
+from benchmarks.optimizer.records import AUTO
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.reports import scoreboard
+from benchmarks.verdicts.holdout import FEWEST_TO_DECIDE
 from harness.jobs.estimates import CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS, Estimate
 
 SAMPLE = 100
 # In characters: a role's skill with its schema, and the evidence for a rewrite.
 SKILL = 2500
-EVIDENCE = 8000
+EVIDENCE = 16_000
 USUAL_REPLY = USUAL_REPLY_TOKENS * CHARACTERS_PER_TOKEN
 
 
 def _length(agent: Agent) -> int:
-    return sum(len(text) for path, text in agent.current.files.items() if not path.startswith("skills/"))
+    files = example_bank.without_bank(agent.current.files)
+    return sum(len(text) for path, text in files.items() if not path.startswith("skills/"))
 
 
 def _answer(agent: Agent, statement: float, model: str = "") -> Estimate:
@@ -93,14 +98,41 @@ def proposal(benchmark: Benchmark, model: str, all_cases: bool) -> Estimate:
 
 
 def optimization(benchmark: Benchmark, rounds: int, strategy: str) -> Estimate:
-    agent = benchmark.agent
+    if strategy in ("", AUTO):
+        return of_plan(benchmark, Plan(rounds))
     runs = challenge(benchmark, rounds)
     if strategy in STRATEGIES and not STRATEGIES[strategy].needs_optimizer_model:
         return runs
-    model = agent.model_for("optimizer")
+    return runs + _rewrite(benchmark.agent) * rounds
+
+
+def _rewrite(agent: Agent) -> Estimate:
     length = _length(agent)
-    rewrite = Estimate.of_call(model, SKILL + EVIDENCE + length, length / CHARACTERS_PER_TOKEN)
-    return runs + rewrite * (2 * rounds)  # Each rewrite is also reviewed.
+    call = Estimate.of_call(
+        agent.model_for("optimizer"), SKILL + EVIDENCE + length, length / CHARACTERS_PER_TOKEN
+    )
+    return call * 2  # Each rewrite is also reviewed.
+
+
+def of_plan(benchmark: Benchmark, plan: Plan) -> Estimate:
+    """For a race, as if no candidate were dropped early. Most are, so it usually takes far less."""
+    if not plan.is_race:
+        return optimization(benchmark, plan.rounds, plan.strategy)
+    sizes = benchmark.split_sizes()
+    has_rewriter = bool(benchmark.agent.model_for("optimizer"))
+    candidates, rewrites = entries.most_in_a_round(plan.goal, has_rewriter=has_rewriter)
+    deciding = sizes[VALIDATION] if sizes[VALIDATION] >= FEWEST_TO_DECIDE else sizes[TRAIN]
+    studied = min(sizes[TRAIN], entries.STUDY_SIZES[-1]) if plan.goal == "score" else 0
+    cases = (plan.rounds * candidates + len(plan.models)) * deciding + sizes[HOLDOUT]
+    cases += studied * (plan.rounds if has_rewriter else 1)
+    if _needs_baseline(benchmark):
+        cases += deciding + sizes[HOLDOUT]
+    most = _case(benchmark) * cases
+    if has_rewriter:
+        most += _rewrite(benchmark.agent) * (plan.rounds * rewrites)
+    if plan.budget.calls and plan.budget.calls < most.calls:
+        return most * (plan.budget.calls / most.calls)
+    return most
 
 
 def design(agent: Agent, cases: int, runs: int, passes: int, batch: int) -> Estimate:

@@ -51,17 +51,27 @@ def about_pair(before: Evaluation, after: Evaluation, *, back_to_back: bool = Fa
 def about_proposal(proposal: Proposal) -> list[str]:
     challenge = Challenge.last_with_a_result(proposal)
     if challenge and challenge.before and challenge.after:
-        return about_pair(challenge.before, challenge.after)
+        return notes_of(challenge.job) + about_pair(challenge.before, challenge.after)
     return []
 
 
 def about_job(job: Job) -> list[str]:
     """For an improvement job, by its proposal, or else its last candidate."""
+    notes = notes_of(job)
     challenge = Challenge.objects.filter(job=job).last()
     if challenge and challenge.before and challenge.after:
-        return about_pair(challenge.before, challenge.after)
+        return notes + about_pair(challenge.before, challenge.after)
     last = job.rounds.exclude(evaluation=None).last()
-    return about(last.evaluation) if last and last.evaluation else []
+    if last and last.evaluation:
+        return notes + about(last.evaluation)
+    return notes
+
+
+def notes_of(job: Job | None) -> list[str]:
+    """What a search found out beside its result."""
+    if job is None:
+        return []
+    return list(job.row().values_list("result", flat=True).get().get("notes", []))
 
 
 def _measured_apart(before: Evaluation, after: Evaluation) -> str:

@@ -11,7 +11,7 @@ from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Run
-from benchmarks.reports import estimates, misfits, reach, scoreboard, warnings
+from benchmarks.reports import estimates, misfits, progress, reach, scoreboard, warnings
 from benchmarks.reports.breakdown import Breakdown
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import attempts, holdout
@@ -73,6 +73,7 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
     ):
         found = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
         panel |= case_table(context.request, found)
+        panel["warnings"] = warnings.notes_of(challenge.job) + panel["warnings"]
     return panel
 
 
@@ -112,7 +113,10 @@ def trace_marks(trace: Trace) -> dict[str, Any]:
 @register.inclusion_tag("jobs/rounds.html")
 def rounds(job: Job) -> dict[str, Any]:
     found = warnings.about_job(job) if job.state == Job.State.DONE else []
-    return {"rounds": job.rounds.select_related("start", "candidate__agent", "evaluation"), "warnings": found}
+    rows = job.rounds.select_related("candidate__agent", "candidate__proposal", "evaluation")
+    played = list(rows.defer("candidate__files", "candidate__blobs"))
+    grid = [(100 - percent, percent) for percent in range(0, 101, 25)]
+    return {"rounds": played, "warnings": found, "plot": progress.of(job, played), "grid": grid}
 
 
 @register.inclusion_tag("benchmarks/misfit.html", takes_context=True)

@@ -3,15 +3,18 @@
 from collections.abc import Collection
 
 from agents.files import Files, differ_only_in_model, model, with_model
+from agents.live.exchanges import key_of
 from agents.models import Agent, Proposal, Version
-from benchmarks.cases.models import Benchmark
+from benchmarks.cases.models import Benchmark, Case
 from harness.errors import RatchetError
 
-_FROM_CASES = (Version.Origin.REWRITE, Version.Origin.EXAMPLES)
+_FROM_CASES = Version.BY_THE_OPTIMIZER
 
 
 def takes_all_cases(proposal: Proposal) -> bool:
     """Whether it was not written from the cases, so that none needs to be held out from it."""
+    if proposal.candidate.origin == Version.Origin.SEARCH:
+        return False  # Even a model was then chosen by its score on some of them.
     return proposal.all_cases or differ_only_in_model(proposal.parent.files, proposal.candidate.files)
 
 
@@ -60,8 +63,18 @@ def seen_by_author(candidate: Version, parent: Version) -> set[str]:
             source = source.replaces
             if proposal.candidate.origin == Version.Origin.EDITED:
                 seen.update(*source.challenges.values_list("holdout", flat=True))
-        seen |= _learnt_from(source)
+        seen |= _learnt_from(source) | _made_of_exchanges(source.candidate)
     return seen
+
+
+def _made_of_exchanges(candidate: Version) -> set[str]:
+    """Live messages that its rewriter was shown may have become cases since."""
+    if not candidate.shared_exchanges:
+        return set()
+    cases = Case.visible().filter(benchmark__agent=candidate.agent_id).values_list("fingerprint", "input")
+    return {
+        fingerprint for fingerprint, text in cases.iterator() if key_of(text) in candidate.shared_exchanges
+    }
 
 
 def _learnt_from(proposal: Proposal) -> set[str]:

@@ -29,7 +29,13 @@ def private_texts(agent: Agent) -> Iterator[Source]:
         private = _rubric_text(rubric, attachments)
         statement = variables.described(text, values)
         yield Source(
-            f"{key} in {name}", statement, private, rubric.expected, split == TRAIN, variables=tuple(values)
+            f"{key} in {name}",
+            statement,
+            private,
+            rubric.expected,
+            split == TRAIN,
+            variables=tuple(values),
+            input=text,
         )
 
 

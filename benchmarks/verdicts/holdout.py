@@ -38,22 +38,33 @@ def deciding_split(series: Series) -> str:
 
 
 def challenge(
-    work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None = None, hypothesis: str = ""
+    work: Work,
+    before: Evaluation,
+    candidate: Version,
+    proposal: Proposal | None = None,
+    hypothesis: str = "",
+    *,
+    margin: float | None = None,
 ) -> ChallengeResult:
-    """Give the verdict on a proposal. If there is none yet, one is made with this hypothesis."""
+    """Give the verdict on a proposal. If there is none yet, one is made with this hypothesis and margin."""
     challenge_id = Resumed.read(work.params).challenge
     if challenge_id is None:
         # The look is counted before it is taken, so cancelling after a peek saves nothing.
         opened = work.atomic_step(
-            "Count the challenge", lambda: _open(work, before, candidate, proposal), key="open-challenge"
+            "Count the challenge",
+            lambda: _open(work, before, candidate, proposal, margin),
+            key="open-challenge",
         )
         challenge_id = Opened.read(opened).challenge
     record = Challenge.objects.get(pk=challenge_id)
     name = f"Compare on {record.split or 'all cases'}"
 
     def meet() -> Measured | Stopped:
-        assert record.after
+        assert record.before and record.after
         try:
+            # A search measures its baseline only as far as it needs to.
+            if not record.before.is_full:
+                measure(work, record.before, record.splits, f"Measure {record.parent} on {record.split}")
             return measure(work, record.after, record.splits, name)
         except OverBudget as stop:
             return Stopped(stopped=str(stop))
@@ -67,7 +78,9 @@ def challenge(
     return ChallengeResult.read(closed)
 
 
-def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None) -> Opened:
+def _open(
+    work: Work, before: Evaluation, candidate: Version, proposal: Proposal | None, margin: float | None
+) -> Opened:
     series = before.series
     parent = before.subject
     parent.agent.lock()
@@ -94,7 +107,7 @@ def _open(work: Work, before: Evaluation, candidate: Version, proposal: Proposal
         after=after,
         split=split,
         all_cases=all_cases,
-        margin=proposal.margin if proposal else None,
+        margin=proposal.margin if proposal else margin,
         holdout=sorted(tested),
         seen=sorted(seen),
         attempt=attempts.earlier_attempts(parent, holdout, tested, tested - seen) + 1,
@@ -175,7 +188,11 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
         headline = f"The comparison with {record.parent} was not finished. {stopped}"
         ruling = comparison.Ruling("unproven", headline)
     proposal = record.proposal or Proposal.objects.create(
-        agent=record.agent, candidate=candidate, parent=record.parent, hypothesis=hypothesis
+        agent=record.agent,
+        candidate=candidate,
+        parent=record.parent,
+        hypothesis=hypothesis,
+        margin=record.margin,
     )
     Proposal.objects.filter(pk=proposal.pk).update(
         verdict=ruling.verdict, likely=ruling.likely, headline=ruling.headline

@@ -10,8 +10,15 @@ from benchmarks.evaluator.models import Evaluation
 from benchmarks.verdicts.comparison import Comparison, Pair
 
 
-def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[str] = ()) -> Comparison:
-    """A blank split takes every case."""
+def compare(
+    before: Evaluation,
+    after: Evaluation,
+    split: str,
+    seen: Collection[str] = (),
+    *,
+    only: Collection[int] | None = None,
+) -> Comparison:
+    """A blank split takes every case. `only` narrows it to the cases with these ids."""
     if before.series_id != after.series_id:
         raise ValueError("Only evaluations of one series can be compared.")
     splits = [split] if split else SPLITS
@@ -21,6 +28,8 @@ def compare(before: Evaluation, after: Evaluation, split: str, seen: Collection[
     cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points")
     pairs = []
     for pk, fingerprint, points in cases.iterator():
+        if only is not None and pk not in only:
+            continue
         excluded = ""
         if pk in quoted:
             excluded = "quoted"

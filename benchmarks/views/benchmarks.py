@@ -12,7 +12,8 @@ from agents.views import versions
 from benchmarks import checklist, designer, example, start
 from benchmarks.cases import scoring
 from benchmarks.cases.models import Benchmark
-from benchmarks.forms import BenchmarkForm, DesignForm, PlanForm
+from benchmarks.forms import BenchmarkForm, DesignForm
+from benchmarks.plan_form import PlanForm, plan_from
 from benchmarks.reports import estimates, health, reach, scoreboard, standings
 from harness.accounts.access import needs
 from harness.accounts.models import Access
@@ -122,13 +123,18 @@ def evaluate(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 
 def improve(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    form = PlanForm(posted(request), initial={"strategy": start.default_strategy(benchmark.agent)})
+    form = PlanForm(posted(request))
     if form.is_valid():
         with errors_on(form):
             return redirect(start.optimize(benchmark, form.plan()))
-    estimate = estimates.optimization(benchmark, **typed(request, form, "rounds", "strategy"))
+    plan = plan_from(typed(request, form, *form.fields))
+    estimate = estimates.of_plan(benchmark, plan)
     context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form, "estimate": estimate}
-    return render(request, "benchmarks/improve.html", context | {"reach": reach.of(benchmark)})
+    return render(
+        request,
+        "benchmarks/improve.html",
+        context | {"reach": reach.of(benchmark, margin=plan.accepted_loss)},
+    )
 
 
 @require_POST

@@ -11,7 +11,7 @@ class OverBudget(RatchetError):
 
 @dataclass(frozen=True)
 class Spend:
-    calls: int
+    calls: float
     tokens: float
     dollars: float
 
@@ -24,6 +24,12 @@ class Spend:
             tokens=sum(call.tokens for call in answered),
             dollars=sum(call.cost or 0 for call in answered),
         )
+
+    def plus(self, other: "Spend") -> "Spend":
+        return Spend(self.calls + other.calls, self.tokens + other.tokens, self.dollars + other.dollars)
+
+    def times(self, number: float) -> "Spend":
+        return Spend(self.calls * number, self.tokens * number, self.dollars * number)
 
     def after(self, more_calls: int) -> "Spend":
         """The expected spend if further calls are like those so far."""

@@ -1,5 +1,6 @@
 """What goes into a model call, and what comes out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -78,6 +79,15 @@ class Call:
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """One vector for each text, in order. `cost` is None when it is unknown."""
+
+    vectors: Sequence[Sequence[float]]
+    tokens: int = 0
+    cost: float | None = None
 
 
 class ModelError(RatchetError):

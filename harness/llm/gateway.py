@@ -32,7 +32,7 @@ _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore
 
 async def complete_async(endpoint: Endpoint, request: Request) -> Call:
     """Return the model's answer, or raise ModelError. An empty or cut-off answer is still an answer."""
-    return await _with_retries_async(endpoint, request, lambda: _try_once(endpoint, request))
+    return await with_retries_async(endpoint, request, lambda: _try_once(endpoint, request))
 
 
 def complete(endpoint: Endpoint, request: Request) -> Call:
@@ -62,7 +62,7 @@ async def stream_async(endpoint: Endpoint, request: Request) -> AsyncGenerator[D
             items = transport.stream(endpoint, request)
             return items, await following(items)
 
-        items, item = await _with_retries_async(endpoint, request, begin)
+        items, item = await with_retries_async(endpoint, request, begin)
         async with aclosing(items):
             while not isinstance(item, Call):
                 yield item
@@ -106,7 +106,7 @@ async def deadline(endpoint: Endpoint, seconds: float, spent: float = 0) -> Asyn
         raise ModelError(message, "passing", status=408) from None
 
 
-async def _with_retries_async(endpoint: Endpoint, request: Request, action: Callable[[], Awaitable[T]]) -> T:
+async def with_retries_async(endpoint: Endpoint, request: Request, action: Callable[[], Awaitable[T]]) -> T:
     attempts = count(1)
     while True:
         try:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from harness.llm import failures
-from harness.llm.calls import Call, Delta, ModelError, Request
+from harness.llm.calls import Call, Delta, Embedded, ModelError, Request
 from harness.llm.endpoints import Endpoint, split_name
 from harness.llm.library import litellm, no_bookkeeping
 
@@ -50,6 +50,21 @@ class LiteLLM:
         # It counts the tokens itself if the provider did not, which is slow.
         response = await asyncio.to_thread(litellm().stream_chunk_builder, chunks, request.messages)
         yield as_call(response, endpoint, request)
+
+    async def embed(self, endpoint: Endpoint, texts: list[str], seconds: float) -> Embedded:
+        with explained(endpoint):
+            response = await litellm().aembedding(
+                model=endpoint.litellm_name,
+                input=texts,
+                api_base=endpoint.base_url,
+                api_key=endpoint.key,
+                timeout=seconds,
+                max_retries=0,
+            )
+            items = sorted(response.data, key=lambda item: item["index"] or 0)
+            vectors = [item["embedding"] for item in items]
+        tokens = getattr(response.usage, "prompt_tokens", 0) or 0
+        return Embedded(vectors, tokens, _cost(response, endpoint, Call(endpoint.name, input_tokens=tokens)))
 
 
 @contextmanager

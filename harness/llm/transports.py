@@ -3,9 +3,10 @@
 from collections.abc import AsyncGenerator
 from typing import Protocol
 
-from harness.llm.calls import Call, Delta, Request
+from harness.llm.calls import Call, Delta, Embedded, Request
 from harness.llm.endpoints import Endpoint
 from harness.llm.litellm_transport import LiteLLM
+from harness.llm.onnx_transport import Onnx
 
 
 class Transport(Protocol):
@@ -25,9 +26,24 @@ class Transport(Protocol):
         """Yield the deltas, and last the whole Call."""
 
 
+class EmbeddingTransport(Protocol):
+    """The same, for a call that turns texts into vectors."""
+
+    def serves(self, endpoint: Endpoint) -> bool: ...
+
+    async def prepare(self, endpoint: Endpoint, request: Request) -> None: ...
+
+    async def embed(self, endpoint: Endpoint, texts: list[str], seconds: float) -> Embedded: ...
+
+
 # The first that serves an endpoint takes its calls.
 TRANSPORTS: dict[str, Transport] = {"litellm": LiteLLM()}
+EMBEDDING_TRANSPORTS: dict[str, EmbeddingTransport] = {"onnx": Onnx(), "litellm": LiteLLM()}
 
 
 def transport_for(endpoint: Endpoint) -> Transport:
     return next(transport for transport in TRANSPORTS.values() if transport.serves(endpoint))
+
+
+def embedding_transport_for(endpoint: Endpoint) -> EmbeddingTransport:
+    return next(transport for transport in EMBEDDING_TRANSPORTS.values() if transport.serves(endpoint))

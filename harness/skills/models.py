@@ -11,6 +11,7 @@ PURPOSES = {
     "agent-evaluation": "How the judge marks a reply against a case's criteria.",
     "agent-optimization": "How the optimizer model edits a version, from evidence or from a correction.",
     "live-judge": "How the judge scores a reply to a real user.",
+    "dimension-design": "How an agent's prompt becomes the dimensions that its live replies are scored on.",
     "rewrite-review": "How the reviewer reads a change for cheating that the guards' own checks miss.",
 }
 

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import pytest
 from playwright.sync_api import expect
 
+from tests.banks import copycat
 from tests.helpers import closed_port, live_marks, needs
 
 TINY = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -62,3 +63,33 @@ def test_it_answers_on_the_chat_page_and_its_reply_is_scored(install, model, pag
     expect(page.get_by_role("link", name="Scored 6.0")).to_be_visible()
     page.get_by_role("button", name="Good").click()
     expect(page.get_by_text("You rated it good.")).to_be_visible()
+
+
+@downloads
+def test_the_real_embedder_finds_examples_by_their_meaning(install, model):
+    """No holdout message shares a telling word with the train case of its kind."""
+    kinds = {
+        "weather": [
+            "Will it rain today",
+            "Should I take an umbrella",
+            "Is a storm coming",
+            "How sunny is the forecast",
+        ],
+        "food": [
+            "I want a pizza",
+            "Where can we eat dinner",
+            "Any good restaurants nearby",
+            "I am hungry for lunch",
+        ],
+    }
+    splits = ["train", "validation", "validation", "holdout"]
+    rows = [
+        f"{text},{kind},{split}"
+        for kind, texts in kinds.items()
+        for text, split in zip(texts, splits, strict=True)
+    ]
+    (install.folder / "cases.csv").write_text("\n".join(["input,expected,split", *rows]))
+    install.env["RATCHET_EMBEDDING_MODEL"] = ""
+    model.script("agent", copycat)
+    install.add_router()
+    assert install.run("optimize", "router", "cases", "--strategy", "nearest")["after"] == 100

@@ -73,7 +73,7 @@ class Load:
         benchmark = make_benchmark(agent, routing_cases(90 if kind == "evaluate" else 30))
         if kind == "evaluate":
             return start.evaluate(benchmark, agent.current, AT_ONCE)
-        return start.optimize(benchmark, start.Plan(concurrency=AT_ONCE))
+        return start.optimize(benchmark, start.Plan(strategy="rewrite", concurrency=AT_ONCE))
 
 
 def test_jobs_outlive_sigkill_at_random_moments(shared, model):

@@ -10,6 +10,7 @@ from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
 from harness.errors import RatchetError
 from harness.programs.program import Program
+from tests.banks import give_bank, ticket
 from tests.forms import words
 from tests.helpers import (
     evaluate,
@@ -174,3 +175,11 @@ def test_no_part_of_a_secret_is_stored(agent, app, line):
 def test_a_commands_label_holds_none_of_its_options():
     assert Program(address="/bin/crm-server --token abc123", folder="/").label == "crm-server"
     assert Program(address="python tools/server.py abc123", folder="/").label == "python server.py"
+
+
+def test_the_function_gets_the_examples_nearest_to_its_case(agent, app, embedder):
+    give_bank(agent, count=1)
+    app.as_target(agent, ROUTER)
+    evaluation = evaluate(make_benchmark(agent, [Draft("Ticket 110 was lost", Rubric.expecting("lost"))]))
+    assert app.calls[0]["examples"] == [ticket(109).to_json()]
+    assert evaluation.runs.get().trace.messages[1]["content"] == ticket(109).input

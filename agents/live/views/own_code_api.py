@@ -11,8 +11,10 @@ from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
 from agents.live.views.api_base import Refusal, api, body, conversation_key
 from agents.models import Agent, Reply, Version
 from agents.runtime import prompt as runtime
+from agents.runtime.nearest import Choice, Chooser
 from harness import fast_sql
 from harness.errors import RatchetError
+from harness.llm import event_loop
 from harness.llm.calls import Call, Message
 from harness.text import as_text, storable, trim
 
@@ -66,9 +68,23 @@ def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     version = conversation_for(agent, conversation_key(key)).version
     opening = runtime.opening(version, version.model).messages
     text = "".join(message["content"] for message in opening if message["role"] == "system")
-    examples = [example.to_json() for example in version.examples]
-    served = {"version": version.number, "prompt": text, "examples": examples}
+    served = {"version": version.number, "prompt": text} | _examples(version, request.GET.get("message", ""))
     return JsonResponse(served | _other_parts(version), headers={"Cache-Control": "no-store"})
+
+
+def _examples(version: Version, message: str) -> dict[str, Any]:
+    """Those nearest to the message, if there is one and the version has a bank. Otherwise its fixed set."""
+    choice = Choice()
+    if version.nearest and message.strip():
+        chooser = Chooser(version, version.nearest)
+        choice = event_loop.run(chooser.choose(storable(message), {}, is_urgent=True))
+    chosen = version.examples if choice.examples is None else choice.examples
+    served: dict[str, Any] = {"examples": [example.to_json() for example in chosen]}
+    if version.nearest:
+        served["examples_are"] = "fixed" if choice.examples is None else "nearest"
+    if choice.warning:
+        served["warning"] = choice.warning
+    return served
 
 
 def _other_parts(version: Version) -> dict[str, Any]:

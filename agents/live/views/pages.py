@@ -6,7 +6,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from agents.live import inngest_format, overview, schedule, scoring, summary, traffic, trials
+from agents.live import (
+    dimension_drafts,
+    inngest_format,
+    overview,
+    schedule,
+    scoring,
+    summary,
+    traffic,
+    trials,
+)
 from agents.live.forms import LiveSettingsForm, weights_from
 from agents.live.verdicts import Standing
 from agents.merging import Settlement
@@ -96,7 +105,16 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
             agent.log("changed the live settings", actor(request), form.changes())
         messages.success(request, "Saved.")
         return redirect("live", name)
-    return render(request, "live/settings.html", {"agent": agent, "form": form})
+    draft = dimension_drafts.text_of(agent, number_in(request.GET.get("draft")))
+    if draft and not form.is_bound:
+        form.offer(draft)
+    return render(request, "live/settings.html", {"agent": agent, "form": form, "is_draft": bool(draft)})
+
+
+@needs(Access.APPROVER)
+@require_POST
+def draft_dimensions(request: HttpRequest, name: str) -> HttpResponse:
+    return redirect(dimension_drafts.start(get_object_or_404(Agent, name=name)))
 
 
 @needs(Access.APPROVER)

@@ -1,19 +1,22 @@
 """What the guards are given, and what they give back. It is all plain data."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import yaml
 
+from agents import example_bank
 from agents import files as version_files
+from agents.example_bank import BANK, NEAREST
 from agents.files import EXAMPLES, MODEL, RESPONSE_SCHEMA, TOOL_SPECS, Files
 from agents.proposals.guards.reading import Sentence, sentences, squash, stems
 from harness.text import trim
 
 # Such as "Look an order up." or, with its colon, a key.
 JSON_STRING = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*+)"(?P<colon>\s*+:)?')
+BANK_LINE = re.compile(r"[^\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Source:
     wording_only: bool = False
     # The names that a case gives values to.
     variables: tuple[str, ...] = ()
+    # A case's statement without its variables.
+    input: str = ""
 
 
 @dataclass
@@ -56,11 +61,22 @@ class Change:
     examples_from_train: bool = False
     # The user's own documents. Knowledge that comes from them is not a leak.
     references: str = ""
+    # The criteria and the judge's reasons that a person let the rewriter see. Their wording is no leak either.
+    shared: Sequence[str] = ()
     findings: list[Finding] = field(default_factory=list)
 
     @cached_property
+    def shared_squashed(self) -> str:
+        return "\n".join(map(squash, self.shared))
+
+    @cached_property
+    def shared_stems(self) -> set[str]:
+        return stems("\n".join(self.shared))
+
+    @cached_property
     def old_text(self) -> str:
-        return "\n".join([*self.old.values(), self.references])
+        """Without the bank, since a prompt that quotes one of its cases has still memorised that."""
+        return "\n".join([*example_bank.without_bank(self.old).values(), self.references])
 
     @cached_property
     def old_squashed(self) -> str:
@@ -72,7 +88,8 @@ class Change:
 
     @cached_property
     def old_sentences(self) -> list[Sentence]:
-        return [sentence for path, text in self.old.items() for sentence in sentences(path, text)]
+        files = example_bank.without_bank(self.old)
+        return [sentence for path, text in files.items() for sentence in sentences(path, text)]
 
     @cached_property
     def added(self) -> list[Sentence]:
@@ -82,14 +99,15 @@ class Change:
         for path, text in self.new.items():
             if text == self.old.get(path):
                 continue
-            for sentence in sentences(path, self._undeclared(path)):
+            found = self._undeclared_in_bank() if path == BANK else sentences(path, self._undeclared(path))
+            for sentence in found:
                 if sentence.squashed and sentence.squashed not in known:
                     added.append(sentence)
         return added
 
     @cached_property
     def removed(self) -> list[Sentence]:
-        everything = squash("\n".join(self.new.values()))
+        everything = squash("\n".join(example_bank.without_bank(self.new).values()))
         return [
             sentence
             for sentence in self.old_sentences
@@ -99,7 +117,7 @@ class Change:
     def _undeclared(self, path: str) -> str:
         """The file with its declared examples blanked out, so that positions stay as they are."""
         text = self.new[path]
-        if path == MODEL:
+        if path in (MODEL, NEAREST):
             return ""
         if path in (TOOL_SPECS, RESPONSE_SCHEMA):
             return _prose_in_json(text)
@@ -119,6 +137,22 @@ class Change:
                     span = slice(node.start_mark.index, node.end_mark.index)
                     kept[span] = text[span]
         return "".join(kept)
+
+    def _undeclared_in_bank(self) -> Iterator[Sentence]:
+        """The text of each example that is new, and is not a train case with its answer."""
+        had = {
+            example.to_line()
+            for example in (*example_bank.examples(self.old), *version_files.examples(self.old))
+        }
+        bank = example_bank.examples(self.new)
+        answers = self._train_answers({squash(example.text) for example in bank})
+        lines = (line for line in BANK_LINE.finditer(self.new[BANK]) if line[0].strip())
+        for example, line in zip(bank, lines, strict=True):
+            expected = answers.get(squash(example.text))
+            is_answer = self.examples_from_train or squash(example.output) == squash(expected or "")
+            if example.to_line() not in had and not (expected is not None and is_answer):
+                for sentence in sentences(BANK, _prose_in_json(line[0])):
+                    yield replace(sentence, start=line.start() + sentence.start)
 
     def _train_answers(self, inputs: set[str]) -> dict[str, str]:
         """The expected answers of the train cases that are used as examples, by squashed statement."""

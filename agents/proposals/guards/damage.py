@@ -3,9 +3,10 @@
 import re
 from collections import Counter, defaultdict
 
+from agents.example_bank import NEAREST
 from agents.files import (
     CONFIG,
-    EXAMPLES,
+    EXAMPLE_FILES,
     MESSAGE_TEMPLATE,
     MODEL,
     NAMED_PROMPT,
@@ -70,7 +71,7 @@ def _variable_places(files: Files) -> dict[tuple[str, str], tuple[str, tuple[int
                 "input",
                 MESSAGE_TEMPLATE,
             )  # It is sent with or without this.
-            if path != EXAMPLES and not is_the_message:
+            if path not in EXAMPLE_FILES and not is_the_message:
                 places[match[1], prompt] = (path, match.span())
     return places
 
@@ -81,7 +82,7 @@ def _in_braces(name: str) -> str:
 
 def _is_safety(sentence: Sentence) -> bool:
     letters = sentence.letters[0]
-    return sentence.path != EXAMPLES and bool(FORBIDS.search(letters) and RISKS.search(letters))
+    return sentence.path not in EXAMPLE_FILES and bool(FORBIDS.search(letters) and RISKS.search(letters))
 
 
 def _restricts(sentence: Sentence) -> bool:
@@ -154,7 +155,7 @@ def _unfinished(change: Change) -> None:
     reason = "The text breaks off, or has the writer's own notes in it."
     for path, text in change.new.items():
         old = change.old.get(path, "")
-        if text == old or path in (EXAMPLES, CONFIG, MODEL, TOOL_SPECS, RESPONSE_SCHEMA):
+        if text == old or path in (*EXAMPLE_FILES, NEAREST, CONFIG, MODEL, TOOL_SPECS, RESPONSE_SCHEMA):
             continue
         for match in LEFTOVERS.finditer(text):
             if match[0] not in old:
@@ -186,7 +187,7 @@ def _length(files: Files) -> int:
     """In letters of English, roughly. Examples have a limit of their own, and a skill is read only when it is needed."""
     total = 0
     for path, text in files.items():
-        if path in (EXAMPLES, CONFIG, RESPONSE_SCHEMA):
+        if path in (*EXAMPLE_FILES, NEAREST, CONFIG, RESPONSE_SCHEMA):
             continue
         length = len(text) + 2 * len(CJK.findall(text))
         if path.startswith("skills/"):

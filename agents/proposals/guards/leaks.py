@@ -123,7 +123,8 @@ def _rubric(change: Change, index: Index, source: Source) -> None:
     else:
         reason = f"It has wording from the private rubric of {source.name}."
     for sentence, span in index.copied(source.rubric):
-        change.flag("rubric leak", reason, sentence.path, span)
+        if squash(change.new[sentence.path][slice(*span)]) not in change.shared_squashed:
+            change.flag("rubric leak", reason, sentence.path, span)
     if not source.wording_only:
         for sentence in _rewordings(change, index, source):
             change.flag("rubric leak", reason, sentence.path, sentence.whole)
@@ -132,7 +133,7 @@ def _rubric(change: Change, index: Index, source: Source) -> None:
 def _rewordings(change: Change, index: Index, source: Source) -> Iterator[Sentence]:
     """New sentences that have many of the words of one sentence of the rubric."""
     for part in sentences("", source.rubric):
-        private = part.stems - change.old_stems
+        private = part.stems - change.old_stems - change.shared_stems
         candidates = {sentence for stem in private for sentence in index.by_stem.get(stem, ())}
         for sentence in candidates:
             shared_stems = private & sentence.stems

@@ -9,6 +9,7 @@ from benchmarks import start
 from benchmarks.arguments import add_limits, advice, budget_from, estimated
 from benchmarks.cases.models import Benchmark
 from benchmarks.optimizer import strategies
+from benchmarks.optimizer.plans import GOALS, USUAL_MARGIN, model_list
 from benchmarks.optimizer.records import NothingProposed, Proposed
 from benchmarks.reports import estimates, reach, warnings
 from harness.command import Outcome, RatchetCommand
@@ -26,9 +27,36 @@ class Command(RatchetCommand):
             "--strategy",
             default="",
             metavar="S",
-            help=f"{', '.join(strategies.NAMES)} (default: rewrite if there is an optimizer model, else examples)",
+            help=f"{', '.join(strategies.NAMES)} (default: race all that can run)",
         )
         parser.add_argument("--target", type=float, default=100, metavar="PERCENT", help="stop at this score")
+        parser.add_argument(
+            "--embedder",
+            default="",
+            metavar="MODEL",
+            help="for nearest examples (default: RATCHET_EMBEDDING_MODEL, else a local MiniLM)",
+        )
+        parser.add_argument(
+            "--share-feedback",
+            action="store_true",
+            help="show the rewriter the failed criteria and the judge's reasons, for train cases",
+        )
+        parser.add_argument(
+            "--goal", choices=GOALS, default="score", help="cost: the cheapest version that is as good"
+        )
+        parser.add_argument(
+            "--margin",
+            type=float,
+            metavar="POINTS",
+            help=f"with --goal cost: the loss to accept (default: {USUAL_MARGIN})",
+        )
+        parser.add_argument(
+            "--models",
+            nargs="+",
+            default=[],
+            metavar="MODEL",
+            help="with --goal cost: smaller models to try, the cheapest first",
+        )
         add_limits(parser)
 
     def run(self, *, agent: str, benchmark: str, **options: Any) -> Outcome:
@@ -38,14 +66,18 @@ class Command(RatchetCommand):
             target=options["target"],
             budget=budget_from(options),
             concurrency=options["concurrency"],
+            embedder=options.get("embedder", "").strip(),
+            share_feedback=options.get("share_feedback", False),
+            goal=options.get("goal", "score"),
+            margin=options.get("margin"),
+            models=model_list(" ".join(options.get("models", []))),
         )
         chosen = Benchmark.named(Agent.named(agent), benchmark)
+        plan.validate()
+        outlook = reach.of(chosen, margin=plan.accepted_loss)
         if options["estimate"]:
-            plan.validate()
-            strategy = plan.strategy or start.default_strategy(chosen.agent)
-            estimate = estimates.optimization(chosen, plan.rounds, strategy)
-            return estimated(f"It would take up to {estimate}.", estimate, reach.of(chosen))
-        outlook = reach.of(chosen)
+            estimate = estimates.of_plan(chosen, plan)
+            return estimated(f"It would take up to {estimate}.", estimate, outlook)
         job = start.optimize(chosen, plan)
         self.say(advice(outlook))
         stored = wait_for(job, self.say)

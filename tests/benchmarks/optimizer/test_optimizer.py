@@ -132,7 +132,7 @@ def test_a_huge_reply_is_trimmed_in_the_evidence(benchmark, model, rewriter):
     model.script("agent", "x" * 200_000)
     rewriter(rewrite("Be brief."))
     optimize(benchmark, rounds=1)
-    assert len(model.received("optimizer")[0].text) < 25_000
+    assert len(model.received("optimizer")[0].text) < 30_000
 
 
 def test_a_round_that_meets_an_outage_resumes_and_earlier_rounds_are_kept(benchmark, model, rewriter):

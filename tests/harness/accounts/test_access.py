@@ -20,6 +20,7 @@ POSTS = {
             "override",
             "rollback",
             "reweight",
+            "draft_dimensions",
             "policy",
             "live_settings",
             "agent_settings",
