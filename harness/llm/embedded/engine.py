@@ -1,5 +1,6 @@
 """The process that holds one local model and serves it on loopback, in OpenAI's format."""
 
+import ctypes
 import json
 import os
 import secrets
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+import psutil
 from waitress import create_server
 
 from harness.errors import RatchetError
@@ -17,14 +19,27 @@ from harness.llm.embedded.download import fetch
 from harness.llm.embedded.state import EngineFolder, Status
 
 DEFAULT_MAX_TOKENS = 256
+MOST_GROWTH = 1500 * 2**20
 
 
 class Engine:
     def __init__(self, path: str) -> None:
+        self.path = path
+        self.token = secrets.token_urlsafe(24)
+        self._load()
+
+    def _load(self) -> None:
         from mistralrs import Runner, Which
 
-        self.runner = Runner(Which.Plain(model_id=path), token_source="none")  # type: ignore[arg-type]
-        self.token = secrets.token_urlsafe(24)
+        self.runner = Runner(Which.Plain(model_id=self.path), token_source="none")  # type: ignore[arg-type]
+        self.memory_when_new = 0
+
+    def _shed_memory(self) -> None:
+        """On a CPU, mistralrs keeps the cache of every prompt for ever, at 20 MB or more each. A new Runner has none."""
+        if self.memory_when_new and _memory() > self.memory_when_new + MOST_GROWTH:
+            del self.runner
+            self._load()
+            _return_freed_memory()  # By now the old one's thread has ended.
 
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if not secrets.compare_digest(environ.get("HTTP_AUTHORIZATION", ""), f"Bearer {self.token}"):
@@ -63,8 +78,22 @@ class Engine:
             grammar=grammar,
             grammar_type=grammar_type,
         )
+        self._shed_memory()
         response = self.runner.send_chat_completion_request(request)
+        # Measured after a call, since the weights are read in only when they are used.
+        self.memory_when_new = self.memory_when_new or _memory()
         return _as_completion(response, body["model"], limit)
+
+
+def _return_freed_memory() -> None:
+    """Only glibc holds on to it, and only glibc has this function."""
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+    if trim:
+        trim(0)
+
+
+def _memory() -> int:
+    return psutil.Process().memory_info().rss
 
 
 def _as_completion(response: Any, model: str, limit: int) -> dict[str, Any]:
