@@ -47,11 +47,14 @@ class Settings:
     embedder: str
     count: int = 3
     order: str = ORDERS[0]
+    # The nearest few vote for an answer, and only examples that have it are sent.
+    agreeing: bool = False
 
     def __str__(self) -> str:
+        which = " with the answer that its neighbours favour" if self.agreeing else ""
         if self.count == 1:
-            return "the nearest example"
-        return f"the {count(self.count, 'nearest example')}, {self.order}"
+            return f"the nearest example{which}"
+        return f"the {count(self.count, 'nearest example')}{which} ({self.order})"
 
 
 def likeness(text: str) -> str:
@@ -76,10 +79,12 @@ def read_settings(text: str) -> Settings:
         or not given["embedder"].strip()
     ):
         raise RatchetError(f"{NEAREST} must name its model, as in `embedder: openai/text-embedding-3-small`.")
-    if given.keys() - {"embedder", "count", "order"}:
-        raise RatchetError(f"{NEAREST} takes only `embedder`, `count` and `order`.")
-    embedder = storable(given["embedder"].strip())
-    read = Settings(embedder, given.get("count", Settings.count), given.get("order", Settings.order))
+    if given.keys() - {"embedder", "count", "order", "agreeing"}:
+        raise RatchetError(f"{NEAREST} takes only `embedder`, `count`, `order` and `agreeing`.")
+    given["embedder"] = storable(given["embedder"].strip())
+    read = Settings(**given)
+    if type(read.agreeing) is not bool:
+        raise RatchetError(f"`agreeing` in {NEAREST} must be true or false.")
     if type(read.count) is not int or not 1 <= read.count <= MOST_SENT:
         raise RatchetError(f"`count` in {NEAREST} must be a whole number from 1 to {MOST_SENT}.")
     if read.order not in ORDERS:

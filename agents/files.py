@@ -63,6 +63,11 @@ def differ_only_in_model(old: Files, new: Files) -> bool:
     return old != new and old | {MODEL: ""} == new | {MODEL: ""}
 
 
+def differ_only_in_examples(old: Files, new: Files) -> bool:
+    blank = dict.fromkeys((*EXAMPLE_FILES, NEAREST), "")
+    return old != new and old | blank == new | blank
+
+
 def validate_model_name(name: str) -> None:
     if len(name) > LONGEST_MODEL_NAME or len(name.split()) > 1 or "://" in name:
         raise RatchetError(

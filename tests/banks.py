@@ -1,11 +1,12 @@
 """A scripted embedder, a model that learns only from the last example, and versions with a bank."""
 
 import re
+import zlib
 
 from agents import example_bank
 from agents.example_bank import Example, Settings
 from agents.files import with_examples
-from tests.helpers import QUEUES
+from tests.helpers import QUEUES, right
 
 EMBEDDER = "openai/embedder"
 
@@ -36,3 +37,13 @@ def with_bank(files, bank=None, **settings):
 
 def give_bank(agent, bank=None, **settings):
     return agent.save_edit(agent.current, with_bank(agent.current.files, bank, **settings), "ada")
+
+
+def luck(request):
+    """The same for a case each time, from 0 to 99."""
+    return zlib.crc32(request.last.encode()) % 100
+
+
+def better_with_few_examples(request):
+    skill = {0: 10, 1: 90, 2: 70, 3: 60}.get(len(answers_in(request)), 20)
+    return right(request) if luck(request) < skill else "none"

@@ -8,12 +8,13 @@ from pathlib import Path
 from agents import connections
 from agents.audit import job as audit
 from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, new_files
-from agents.live import conversations
+from agents.live import conversations, dimension_drafts
 from agents.models import Agent, ApiKey, Secret
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.marking import Marking
 from harness.llm.models import Price
 from harness.programs.program import Program
+from tests.banks import better_with_few_examples, by_queue, luck
 from tests.helpers import (
     cycle,
     edit,
@@ -24,6 +25,7 @@ from tests.helpers import (
     on_trial,
     optimize,
     propose,
+    race,
     rewrite,
     right,
     routing_cases,
@@ -129,3 +131,29 @@ def an_agent_in_its_own_code(folder):
         "crash": evaluation.runs.exclude(error="")[0].trace.get_absolute_url(),
         "case": benchmark.cases()[0].get_absolute_url(),
     } | {name: f"/agents/invoices/{name}/" for name in ("playground", "settings", "target", "propose")}
+
+
+def a_race(agent, model):
+    """Return the pages that show a plot, a bank, shared feedback and drafted dimensions, by name."""
+    use_models(agent, optimizer_model="openai/optimizer")
+    model.script("embedder", by_queue)
+    model.script(
+        "agent", lambda r: right(r) if "careful" in r.system and luck(r) > 85 else better_with_few_examples(r)
+    )
+    model.script("optimizer", rewrite("Route the ticket, and be careful."), rewrite("Shout."))
+    cases = [
+        replace(case, input=f"{(CHINESE, LONG, '')[n % 4 % 3]} {case.input}")
+        for n, case in enumerate(routing_cases(150))
+    ]
+    job = race(make_benchmark(agent, cases), share_feedback=True)
+    proposal = agent.proposals.get(pk=job.result["proposal"])
+    model.script("optimizer", {"dimensions": [{"name": "Right queue", "weight": 2, "description": LONG}]})
+    return {
+        "job": job.get_absolute_url(),
+        "proposal": proposal.get_absolute_url(),
+        "candidate": proposal.candidate.get_absolute_url(),
+        "baseline": proposal.challenges.get().before.get_absolute_url(),
+        "benchmark": agent.benchmarks.get().get_absolute_url(),
+        "overview": agent.get_absolute_url(),
+        "dimensions": finish(dimension_drafts.start(agent)).result["link"],
+    }

@@ -7,8 +7,10 @@ from threading import Lock
 from time import monotonic
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents import example_bank, variables
+from agents.caps import Caps
 from agents.example_bank import BANK, Example, Settings
 from agents.files import Files
 from agents.models import Agent, Spending, Vector
@@ -18,19 +20,26 @@ from harness.llm import embeddings, event_loop
 from harness.llm.calls import Call, ModelError
 from harness.llm.embeddings import Vectors
 from harness.llm.endpoints import Endpoint
-from harness.text import digest
+from harness.text import digest, fold
 
 # About what a small embedder reads of a text.
 TOKENS_READ = 220
 # After a failure, live replies do not each wait for the embedder to fail again.
 SECONDS_TO_RETRY = 30
 KEYS_AT_ONCE = 500
+VOTERS = 5
 
 
 class Index:
     def __init__(self, examples: Sequence[Example], vectors: Vectors) -> None:
         self.examples = examples
         self.vectors = vectors
+        # Each example's answer, as a number that equal answers share.
+        numbers: dict[str, int] = {}
+        self.answers = np.array(
+            [numbers.setdefault(fold(example.output), len(numbers)) for example in examples]
+        )
+        self.has_labels = 1 < len(numbers) <= len(examples) / 2
         self.copies: dict[str, list[int]] = defaultdict(list)
         for position, example in enumerate(examples):
             self.copies[example_bank.likeness(example.text)].append(position)
@@ -43,11 +52,20 @@ class Index:
         closeness = np.einsum("ij,j->i", self.vectors, vector)
         own = self.copies.get(example_bank.likeness(text), [])
         closeness[own] = -np.inf
-        wanted = min(settings.count, len(self.examples) - len(own))
-        chosen = [self.examples[position] for position in np.argsort(-closeness, kind="stable")[:wanted]]
+        ranked = np.argsort(-closeness, kind="stable")[: len(self.examples) - len(own)]
+        if settings.agreeing and len(ranked):
+            ranked = ranked[self.answers[ranked] == self._favoured(ranked)]
+        chosen = [self.examples[position] for position in ranked[: settings.count]]
         if settings.order == "nearest last":
             chosen.reverse()
         return chosen
+
+    def _favoured(self, ranked: NDArray[np.intp]) -> int:
+        """The nearest example has one vote, the next a half, the third a third, and so on."""
+        votes: dict[int, float] = defaultdict(float)
+        for rank, position in enumerate(ranked[:VOTERS], 1):
+            votes[int(self.answers[position])] += 1 / rank
+        return max(votes, key=lambda answer: votes[answer])
 
 
 def text_to_embed(message: str, values: variables.Vars) -> str:
@@ -126,6 +144,7 @@ def vectors_of(agent: Agent, examples: Sequence[Example], endpoint: Endpoint, wo
     for start in range(0, len(missing), embeddings.BATCH):
         if work:
             work.checkpoint()
+            Caps(agent, work.job).check(calls=0)
             work.report(f"Embedding examples with {endpoint.name}", start, len(missing))
         known |= _embed(agent, missing[start : start + embeddings.BATCH], endpoint, work)
     return _stacked([known[key] for key in keys], endpoint)

@@ -124,7 +124,11 @@ class TrainSet:
 
     @cached_property
     def _held_out(self) -> set[str]:
-        return _likenesses(self._series.cases().exclude(split=TRAIN))
+        """With those of the agent's other benchmarks."""
+        others = Case.visible().filter(benchmark__agent=self._series.benchmark.agent_id, removed_in=None)
+        return _likenesses(self._series.cases().exclude(split=TRAIN)) | _likenesses(
+            others.exclude(split=TRAIN)
+        )
 
     @cached_property
     def _ever(self) -> set[str]:

@@ -5,6 +5,8 @@ import random
 from django.db import transaction
 from django.db.models import Q
 
+from agents import example_bank
+from agents.files import Files, examples, with_examples
 from agents.models import Proposal, Version
 from agents.proposals import screening
 from agents.proposals.screening import Idea, Screening, Shared
@@ -39,21 +41,28 @@ class Candidates:
     def round_input(self, number: int, start: Version, best: Version, studied: list[Lesson]) -> RoundInput:
         shared = Shared.with_writer_of(start) if start != self.parent else Shared()
         return RoundInput(
-            files=start.files,
+            files=self._without_held_out(start.files),
             lessons=studied,
             round_number=number,
             decided_on_train=self.split == TRAIN,
             failed_ideas=self._failed_ideas(),
             known_digests={best.digest} | self._known_digests(),
             rng=random.Random(self.series.rounds.count()),
-            earlier_rounds=self.series.rounds.exclude(
-                strategy__in=["nearest", "examples", "combined"]
-            ).count(),
+            earlier_rounds=self.series.rounds.filter(strategy__in=["", "rewrite"]).count(),
             train=self.train,
             is_sampled=self.params.strategy == AUTO,
             shared=shared,
             margin=self.params.margin,
         )
+
+    def _without_held_out(self, files: Files) -> Files:
+        """A case may have left the train split since it went into a bank."""
+        bank = example_bank.examples(files)
+        kept = [example for example in bank if not self.train.is_held_out(example.text)]
+        if len(kept) == len(bank):
+            return files
+        fixed = [example for example in examples(files) if not self.train.is_held_out(example.text)]
+        return example_bank.with_bank(with_examples(files, fixed), kept)
 
     def _failed_ideas(self) -> list[str]:
         # Only this series' hypotheses are recalled: in another revision, a train case may now be held out.

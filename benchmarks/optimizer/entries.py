@@ -14,19 +14,20 @@ from benchmarks.evaluator.job import make_runs
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.evaluator.train_results import Lesson
 from benchmarks.optimizer.candidates import Candidates
+from benchmarks.optimizer.course import Course
 from benchmarks.optimizer.models import Round
 from benchmarks.optimizer.nearest import NoEmbedder
-from benchmarks.optimizer.race import Course
 from benchmarks.optimizer.records import Offered, Standing
 from benchmarks.optimizer.savings import OTHER_MODEL, SAVINGS
 from benchmarks.optimizer.strategies import STRATEGIES, Strategy
 from harness.llm.calls import ModelError
 
 COMBINED = "combined"
-# Train cases to run for a rewrite: this many, or more while too few of them have lost points.
+# How many train cases to run. The sample grows while too few of them are of use.
 STUDY_SIZES = (20, 40, 80)
 GEPA_STUDY_SIZES = (5, 10)
 ENOUGH_LOST = 3
+ENOUGH_EXAMPLES = 30
 # A rewrite and its review.
 CALLS_TO_REWRITE = 2
 
@@ -159,7 +160,7 @@ class Entries:
             studied = self.candidates.lessons(start)
             # A rewrite learns from the cases that were lost, and an example is a reply that was not.
             useful = sum(lesson.lost == strategy.needs_optimizer_model for lesson in studied)
-            if useful >= ENOUGH_LOST:
+            if useful >= (ENOUGH_LOST if strategy.needs_optimizer_model else ENOUGH_EXAMPLES):
                 break
         if not studied and strategy.needs_optimizer_model:
             raise NoIdea("The budget did not reach to the train runs that a rewrite learns from.", final=True)

@@ -12,7 +12,7 @@ from benchmarks.verdicts.comparison import Comparison
 from harness.stats.intervals import TINY
 
 # The error rates for calling a candidate behind, and for calling one ahead.
-BEHIND = 0.1
+BEHIND = 0.05
 AHEAD = 0.025
 # In points of 100. A candidate that cannot be this much better is not worth more runs.
 WORTHWHILE = 2
@@ -144,13 +144,10 @@ class Cost:
     needs_baseline = True
 
     def after_lap(self, race: Field) -> Outcome:
-        price = self._pricing([race.best, *race.candidates])
-        outcome = Outcome(sorted(race.candidates, key=price))
-        rank, amount = price(race.best)
-        dearer = [
-            entrant for entrant in outcome.staying if price(entrant) >= (rank, amount * (1 - LEAST_SAVING))
-        ]
+        outcome = Outcome(list(race.candidates))
+        dearer = [entrant for entrant in race.candidates if not self._is_cheaper(entrant, race.best)]
         outcome.drop(dearer, "It was no cheaper than the best so far.")
+        outcome.staying.sort(key=self._pricing(outcome.staying))
         against = {entrant: race.compare(race.first, entrant) for entrant in outcome.staying}
         outcome.drop(
             [entrant for entrant in against if _is_below(against[entrant], -self.margin / 2)], TOO_LOW
@@ -165,6 +162,11 @@ class Cost:
         if compared.why_undecided:
             return f"Undecided: {compared.why_undecided}."
         return TOO_LOW if _gain(compared) < -self.margin / 2 - TINY else ""
+
+    def _is_cheaper(self, entrant: Entrant, best: Entrant) -> bool:
+        price = self._pricing([entrant, best])
+        rank, amount = price(best)
+        return price(entrant) < (rank, amount * (1 - LEAST_SAVING))
 
     def _pricing(self, entrants: list[Entrant]) -> Callable[[Entrant], tuple[int, float]]:
         costs = [entrant.cost for entrant in entrants]

@@ -17,7 +17,7 @@ from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import holdout
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
-from harness.llm import embeddings, event_loop
+from harness.llm import embeddings
 from harness.llm.endpoints import resolve
 
 
@@ -44,6 +44,8 @@ def run(work: Work) -> Proposed | NothingProposed:
     if loop.best == first:
         notes += _about_the_nearest_label(work, params, first, met_holdout=False)
         return NothingProposed.because(f"{reason} {_why_none(work, params, parent)}".strip(), notes or None)
+    if isinstance(loop, Search):
+        loop.complete_baseline()
     kept = work.job.rounds.filter(outcome=Round.Outcome.KEPT).values_list("hypothesis", flat=True)
     result = holdout.challenge(
         work, first, loop.best.subject, hypothesis="\n".join(kept), margin=params.margin
@@ -54,7 +56,7 @@ def run(work: Work) -> Proposed | NothingProposed:
 
 def _try_embedder(params: OptimizeParams) -> RoundStep:
     """Before the baseline is paid for."""
-    event_loop.run(embeddings.embed_async(resolve(params.embedder or ""), ["Does it work?"]))
+    embeddings.ping(resolve(params.embedder or ""))
     return RoundStep()
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from agents import example_bank
 from agents import files as version_files
+from agents.caps import DayIsSpent
 from agents.example_bank import ORDERS, Example, Settings
 from agents.export_secrets import Secrets
 from agents.models import Version
@@ -21,7 +22,9 @@ from benchmarks.optimizer.examples import MOST_CHARACTERS, NO_EXAMPLES
 from benchmarks.optimizer.records import OptimizeParams
 from benchmarks.optimizer.round_input import RoundInput
 from harness.errors import RatchetError
+from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
+from harness.llm import embeddings
 from harness.llm.embeddings import Vectors, default_embedder
 from harness.llm.endpoints import resolve
 from harness.text import count, digest, fold
@@ -29,6 +32,8 @@ from harness.text import count, digest, fold
 COUNTS = (1, 2, 3, 5, 8, 12)
 # Far apart at first, to learn soon whether this model does better with few examples or with many.
 FIRST_COUNTS = (3, 1, 8, 5, 2, 12)
+FIRST_ROUND = 4
+AGREEING_COUNT = 8
 LONGEST_EXAMPLE = MOST_CHARACTERS // 2
 FIXED_WITH_LABELS = 24
 FIXED_WITHOUT = 8
@@ -47,14 +52,18 @@ def suggest(given: RoundInput, work: Work, parent: Version) -> Idea:
     embedder = OptimizeParams.read(work.params).embedder or default_embedder()
     files = example_bank.with_bank(given.files, bank)
     try:
-        index = bank_index.of(parent.agent, files, resolve(embedder), work)
+        endpoint = resolve(embedder)
+        embeddings.ping(endpoint)  # The bank's vectors may all be stored, and each run will still need it.
+        index = bank_index.of(parent.agent, files, endpoint, work)
+    except (OverBudget, DayIsSpent):
+        raise
     except RatchetError as error:
         raise NoEmbedder(error) from None
     files = version_files.with_examples(files, _fixed_set(given, index))
-    for settings in _settings_to_try(example_bank.settings(given.files), embedder, bank):
+    for settings in _settings_to_try(example_bank.settings(given.files), embedder, index):
         candidate = example_bank.with_settings(files, settings)
         if candidate != given.files and given.is_new(candidate):
-            hypothesis = f"Sending each message {settings} from a bank of {len(bank):,} should help."
+            hypothesis = f"From a bank of {len(bank):,}, sending each message {settings} should help."
             return Idea(f"{hypothesis} {left_out}".strip(), candidate)
     raise NoIdea(
         "Every number and order of nearest examples that looks promising has been tried.", final=True
@@ -96,21 +105,36 @@ def _left_out(missing: int) -> str:
     return f"{count(missing, 'train case is', 'train cases are')} not in the bank."
 
 
-def _settings_to_try(present: Settings | None, embedder: str, bank: list[Example]) -> list[Settings]:
-    """With a bank already: the same settings on today's cases, then the other order, then the next numbers."""
-    most = min(len(bank), max(1, MOST_CHARACTERS // fmean(example.size for example in bank)))
-    if present is None:
-        counts = [number for number in FIRST_COUNTS if number <= most]
-        return [Settings(embedder, number) for number in counts]
-    present = replace(present, embedder=embedder)
-    tries = [present]
-    if present.count > 1:
-        tries.append(replace(present, order=ORDERS[1 - ORDERS.index(present.order)]))
+def _settings_to_try(present: Settings | None, embedder: str, index: bank_index.Index) -> list[Settings]:
+    usual_size = fmean(example.size for example in index.examples)
+    most = int(min(len(index.examples), max(1, MOST_CHARACTERS // usual_size)))
+    if present:
+        return _next_to(replace(present, embedder=embedder), most, index.has_labels)
+    tries = [Settings(embedder, number) for number in FIRST_COUNTS if number <= most]
+    if index.has_labels and most > 1:
+        # A weak model follows examples only if they agree. A strong one learns more from those that differ.
+        tries.insert(FIRST_ROUND - 1, Settings(embedder, min(most, AGREEING_COUNT), agreeing=True))
+    return tries
+
+
+def _next_to(present: Settings, most: int, has_labels: bool) -> list[Settings]:
+    """The same settings on today's cases, and then those that differ in one thing."""
     fewer = [number for number in reversed(COUNTS) if number < present.count]
     more = [number for number in COUNTS if present.count < number <= most]
-    for pair in zip_longest(fewer[:2], more[:2]):
-        tries += [replace(present, count=number) for number in pair if number]
-    return tries
+    by_count = [
+        replace(present, count=number)
+        for pair in zip_longest(fewer[:2], more[:2])
+        for number in pair
+        if number
+    ]
+    if present.count == 1:
+        return [present, *by_count]
+    others = [replace(present, order=ORDERS[1 - ORDERS.index(present.order)])]
+    if has_labels:
+        others.append(replace(present, agreeing=not present.agreeing))
+    if present.agreeing:
+        return [present, *by_count, *others]  # Among examples with one answer, the order matters least.
+    return [present, *others, *by_count]
 
 
 def _fixed_set(given: RoundInput, index: bank_index.Index) -> list[Example]:
@@ -127,7 +151,7 @@ def _fixed_set(given: RoundInput, index: bank_index.Index) -> list[Example]:
         by_answer[fold(example.output)].append(position)
     groups = [list(range(len(index.examples)))]
     wanted = FIXED_WITHOUT
-    if len(by_answer) <= len(index.examples) / 2:
+    if index.has_labels:
         groups = sorted(by_answer.values(), key=len, reverse=True)[:FIXED_WITH_LABELS]
         wanted = min(FIXED_WITH_LABELS, 3 * len(groups))
     ranked = [_most_typical(group, index.vectors, -(-wanted // len(groups))) for group in groups]

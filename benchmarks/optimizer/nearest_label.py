@@ -64,7 +64,7 @@ def measure(work: Work, with_bank: Version, best: Evaluation, *, met_holdout: bo
 
 def _nearest_answers(work: Work, version: Version, cases: list[Case]) -> list[str]:
     assert version.nearest
-    settings = replace(version.nearest, count=1)
+    settings = replace(version.nearest, count=1, agreeing=False)
     endpoint = resolve(settings.embedder)
     index = bank_index.of(version.agent, version.files, endpoint, work)
     asked = [Example(case.input, "", case.vars) for case in cases]

@@ -1,68 +1,25 @@
 """One round's candidates, run on growing samples of the deciding cases until one is left or none."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 from django.db.models import Avg, Count
 
 from agents.proposals.screening import Screening
-from benchmarks.evaluator.job import make_runs, measure
 from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.optimizer.candidates import Candidates
+from benchmarks.optimizer.course import Course
 from benchmarks.optimizer.goals import Entrant, Field, Goal, Outcome
 from benchmarks.optimizer.models import Round
 from benchmarks.optimizer.records import Lap, RoundStep
-from benchmarks.optimizer.reserve import Reserve
-from benchmarks.verdicts import guards, pairing
+from benchmarks.verdicts import guards
 from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.budget import OverBudget
-from harness.jobs.work import Work
+from harness.llm.calls import ModelError
 from harness.text import count
 
-FIRST_LAP = 12
-MOST_CASES = 3000
 NO_MONEY = "The budget did not reach to more runs of it."
-
-
-class Course:
-    """The deciding cases in the one order that every sample follows, so that runs serve again in later rounds."""
-
-    def __init__(self, work: Work, candidates: Candidates) -> None:
-        self.work = work
-        self.first = candidates.first
-        self.split = candidates.split
-        # A fingerprint is a hash, so any start of this order is a fair sample.
-        cases = candidates.series.cases().filter(split=self.split).order_by("fingerprint", "pk")
-        self.cases = list(cases.values_list("pk", flat=True)[:MOST_CASES])
-        self.is_whole_split = len(self.cases) < MOST_CASES
-        self.first_lap = self.after(FIRST_LAP // 2)
-        self.reserve = Reserve(work.job, self.first, self.split)
-
-    def after(self, size: int) -> int:
-        """Twice as many, or all if few would be left over."""
-        return 2 * size if 2.5 * size < len(self.cases) else len(self.cases)
-
-    def run(self, evaluation: Evaluation, size: int, label: str) -> None:
-        is_all = self.is_whole_split and size == len(self.cases)
-        splits = [self.split] if is_all and self.split not in evaluation.splits else []
-        # A candidate whose every run fails has only lost. Without a baseline there is no search.
-        action = measure if evaluation == self.first else make_runs
-        action(self.work, evaluation, splits, label, also=self.cases[:size])
-
-    def reached_by(self, evaluation: Evaluation) -> int:
-        """The size of the largest sample that it has been run on."""
-        run = set(evaluation.runs.exclude(state__in=Run.OPEN).values_list("case_id", flat=True))
-        return next((size for size, case in enumerate(self.cases) if case not in run), len(self.cases))
-
-    def compare(self, before: Evaluation, after: Evaluation, size: int) -> Comparison:
-        return pairing.compare(before, after, self.split, only=set(self.cases[:size]))
-
-    def limit_passed(
-        self, evaluations: Sequence[Evaluation], size: int, *, new: int = 0, calls: int = 0
-    ) -> str:
-        return self.reserve.limit_passed(evaluations, self.cases[:size], new=new, calls=calls)
 
 
 class Race:
@@ -86,6 +43,8 @@ class Race:
             ran = self.work.step(f"Round {self.number}: run {cases}", partial(self._run, lap), key=key)
             if RoundStep.read(ran).stop:
                 return Lap.read(ran)
+            for evaluation in [*self._rivals(best_is_out=False), *self._evaluations()]:
+                self.course.quoted_by(evaluation)
             name = f"Round {self.number}: decide on {cases}"
             lap = Lap.read(self.work.atomic_step(name, partial(self._decide, lap), key=f"{key}-decide"))
         return lap
@@ -94,6 +53,9 @@ class Race:
         """By the id of each one's evaluation."""
         rows = self.work.job.rounds.filter(heat=self.number, outcome="").exclude(evaluation=None)
         return {record.evaluation_id or 0: record for record in rows}
+
+    def _evaluations(self) -> list[Evaluation]:
+        return [record.evaluation for record in self._running().values() if record.evaluation]
 
     def _rivals(self, best_is_out: bool | None) -> list[Evaluation]:
         rivals = [] if best_is_out else [self.best]
@@ -110,14 +72,27 @@ class Race:
             if lap.cases == self.course.first_lap and self.course.reserve.has_budget:
                 running = self._affordable(running)
             for position, record in enumerate(running.values(), 1):
-                assert record.evaluation
-                label = f"Round {self.number}, candidate {position} of {len(running)}"
-                self.course.run(record.evaluation, lap.cases, label)
+                self._run_one(
+                    record, lap.cases, f"Round {self.number}, candidate {position} of {len(running)}"
+                )
         except OverBudget as stop:
-            unfinished = Round.objects.filter(evaluation__in=running)
+            unfinished = Round.objects.filter(evaluation__in=running, outcome="")
             unfinished.update(outcome=Round.Outcome.ROLLED_BACK, detail=str(stop))
             return RoundStep(stop=str(stop))
         return RoundStep()
+
+    def _run_one(self, record: Round, size: int, label: str) -> bool:
+        """Return False if it drops out: one model of a list that cannot be called must not end the search."""
+        assert record.evaluation
+        try:
+            self.course.run(record.evaluation, size, label)
+        except ModelError as error:
+            if error.fault != "setup" or record.evaluation.model == self.best.model:
+                raise
+            detail = self.candidates.agent.hide(str(error))
+            Round.objects.filter(pk=record.pk).update(outcome=Round.Outcome.ROLLED_BACK, detail=detail)
+            return False
+        return True
 
     def _affordable(self, running: dict[int, Round]) -> dict[int, Round]:
         """One run shows what a candidate costs. It drops out if its lap and its verdict would pass the budget."""
@@ -125,7 +100,8 @@ class Race:
         evaluations = self._rivals(best_is_out=False)
         for pk, record in running.items():
             assert record.evaluation
-            self.course.run(record.evaluation, 1, f"Round {self.number}, pricing a candidate")
+            if not self._run_one(record, 1, f"Round {self.number}, pricing a candidate"):
+                continue
             if self.course.limit_passed([*evaluations, record.evaluation], self.course.first_lap):
                 Round.objects.filter(pk=record.pk).update(outcome=Round.Outcome.ROLLED_BACK, detail=NO_MONEY)
             else:

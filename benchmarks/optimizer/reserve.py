@@ -23,7 +23,8 @@ class Reserve:
         self.job = job
         self.first = first
         cases = first.series.cases()
-        self.verdict_cases = cases.filter(split=HOLDOUT if cases.filter(split=HOLDOUT).exists() else deciding)
+        self.verdict_split = HOLDOUT if cases.filter(split=HOLDOUT).exists() else deciding
+        self.verdict_cases = cases.filter(split=self.verdict_split)
 
     @property
     def has_budget(self) -> bool:

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from functools import partial
 
 from agents.models import Version
-from benchmarks.evaluator.job import Measured
+from benchmarks.evaluator.job import Measured, measure
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.optimizer import goals
 from benchmarks.optimizer.candidates import Candidates
+from benchmarks.optimizer.course import Course
 from benchmarks.optimizer.entries import Entries
 from benchmarks.optimizer.models import Round
-from benchmarks.optimizer.race import Course, Race
+from benchmarks.optimizer.race import Race
 from benchmarks.optimizer.records import Offered, RoundStep, Started
+from benchmarks.verdicts import pairing
+from harness.errors import RatchetError
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Output, Work
 from harness.stats.intervals import TINY
@@ -69,6 +72,27 @@ class Search:
             if idle == PATIENCE:
                 return f"Nothing was gained in {count(PATIENCE, 'round')} in a row."
         return f"Reached the limit of {count(self.params.rounds, 'round')}."
+
+    def complete_baseline(self) -> None:
+        """On the cases of the verdict, and before that is counted, since without these runs it would decide nothing."""
+        first = self.course.first
+        split = self.course.reserve.verdict_split
+        name = f"Measure {first.subject} on {split}"
+
+        def complete() -> RoundStep:
+            try:
+                measure(self.work, first, [split], name)
+            except OverBudget as stop:
+                return RoundStep(stop=str(stop))  # The proposal will offer to finish its comparison.
+            failure = first.runs.filter(state=Run.State.FAILED, case__split=split).first()
+            reason = pairing.compare(first, first, split).why_undecided
+            if failure and reason:
+                raise RatchetError(
+                    f"There is no baseline to compare with: {reason}. Retry when this is fixed: {failure.error}"
+                )
+            return RoundStep()
+
+        self.work.step(name, complete, key="complete-baseline")
 
     def _play_round(self, number: int) -> str | None:
         stop = RoundStep.read(self._step(number, "start", "start", partial(self._start, number))).stop

@@ -49,7 +49,7 @@ class Examples:
 class Nearest(Examples):
     label = "Choose examples for each message"
     studies_runs = False
-    per_round = 3
+    per_round = nearest.FIRST_ROUND
 
     def suggest(self, given: RoundInput, work: Work, parent: Version) -> Idea:
         return given.screened(nearest.suggest(given, work, parent), self.origin, work, parent)

@@ -191,6 +191,11 @@ def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:
     if twin is None or twin not in alike or twin.model != evaluation.model:
         return ""
     name = twin.subject if twin.subject.number else "a candidate"
+    if version_files.differ_only_in_examples(twin.subject.files, evaluation.subject.files):
+        return (
+            f"The target gave the same replies with other examples on all {alike[twin]:,} cases compared, so it "
+            'probably ignores them. Have it send case["examples"] as chat turns.'
+        )
     return (
         f"The target gave {evaluation.subject} the same replies as {name} on all {alike[twin]:,} cases compared, "
         'so it probably ignores the prompt that Ratchet sends. Have it use case["prompt"] and case["prompts"].'

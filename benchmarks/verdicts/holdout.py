@@ -60,11 +60,8 @@ def challenge(
     name = f"Compare on {record.split or 'all cases'}"
 
     def meet() -> Measured | Stopped:
-        assert record.before and record.after
+        assert record.after
         try:
-            # A search measures its baseline only as far as it needs to.
-            if not record.before.is_full:
-                measure(work, record.before, record.splits, f"Measure {record.parent} on {record.split}")
             return measure(work, record.after, record.splits, name)
         except OverBudget as stop:
             return Stopped(stopped=str(stop))

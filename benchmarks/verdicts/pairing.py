@@ -17,12 +17,17 @@ def compare(
     seen: Collection[str] = (),
     *,
     only: Collection[int] | None = None,
+    quoted: Collection[int] | None = None,
 ) -> Comparison:
-    """A blank split takes every case. `only` narrows it to the cases with these ids."""
+    """A blank split takes every case. `only` narrows it to the cases with these ids.
+
+    `quoted` are the ids of those that either version quotes, for a caller that knows them already.
+    """
     if before.series_id != after.series_id:
         raise ValueError("Only evaluations of one series can be compared.")
     splits = [split] if split else SPLITS
-    quoted = Quotes(before.subject, after.subject).among(before.series.cases(), splits)
+    if quoted is None:
+        quoted = Quotes(before.subject, after.subject).among(before.series.cases(), splits)
     old = _scores(before, splits)
     new = _scores(after, splits)
     cases = before.series.cases().filter(split__in=splits).values_list("pk", "fingerprint", "points")

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.llm import gateway
+from harness.llm import event_loop, gateway
 from harness.llm.calls import Embedded, ModelError, Request
 from harness.llm.endpoints import Endpoint
 from harness.llm.transports import embedding_transport_for
@@ -40,6 +40,11 @@ async def embed_async(
         return _unit_rows(answer, len(texts), endpoint), cost
 
     return await gateway.with_retries_async(endpoint, limits, try_once)
+
+
+def ping(endpoint: Endpoint) -> None:
+    """Raise ModelError if it cannot be called."""
+    event_loop.run(embed_async(endpoint, ["Does it work?"]))
 
 
 def _unit_rows(answer: Embedded, wanted: int, endpoint: Endpoint) -> Vectors:

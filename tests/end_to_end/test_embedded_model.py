@@ -3,9 +3,12 @@
 import os
 from importlib.util import find_spec
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
+from harness.llm.embedded import engine as embedded
+from harness.llm.embedded.download import fetch
 from tests.banks import copycat
 from tests.helpers import closed_port, live_marks, needs
 
@@ -93,3 +96,17 @@ def test_the_real_embedder_finds_examples_by_their_meaning(install, model):
     model.script("agent", copycat)
     install.add_router()
     assert install.run("optimize", "router", "cases", "--strategy", "nearest")["after"] == 100
+
+
+@downloads
+def test_the_engines_memory_does_not_grow_with_every_new_prompt(monkeypatch):
+    monkeypatch.setattr(embedded, "MOST_GROWTH", 100 * 2**20)
+    model = embedded.Engine(fetch(TINY.removeprefix("local/"), lambda done, total: None))
+    sizes = []
+    for number in range(100):
+        model.answer(
+            {"model": "tiny", "max_tokens": 1, "messages": [{"role": "user", "content": f"{number}?"}]}
+        )
+        sizes.append(psutil.Process().memory_info().rss / 2**20)
+    # Each prompt's cache is 11 MB, so left alone the last 50 would add 550.
+    assert max(sizes[50:]) - max(sizes[:50]) < 200

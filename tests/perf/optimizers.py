@@ -108,7 +108,7 @@ def run_ratchet(task, folder):
     install.run("import_benchmark", "agent", task.path, "--name", "cases", "--runs", 1, "--match", task.match)
     job = install.start("optimize", "agent", "cases", "--max-calls", task.calls, "--json", stderr=None)
     result = json.loads(job.communicate()[0])
-    calls = install.run("job", result["job"])["calls"]
+    calls = result["calls"]
     if not result["proposal"]:
         return f"no proposal in {calls} calls"
     return f"{result['after']:.0f}% in {calls} calls, {result['verdict']} against {result['before']:.0f}%"
@@ -119,11 +119,13 @@ def main():
     parser.add_argument("tasks", nargs="+")
     parser.add_argument("--dspy")
     parser.add_argument("--only", action="append", choices=METHODS)
+    parser.add_argument("--keep", help="a folder in which to leave Ratchet's data, to look at its jobs")
     options = parser.parse_args()
     for method in options.only or METHODS:
         for name in options.tasks:
             with tempfile.TemporaryDirectory() as temporary:
-                folder = Path(temporary)
+                folder = Path(options.keep or temporary).resolve() / f"{method}-{Path(name).stem}"
+                folder.mkdir(parents=True)
                 task = Task(Path(name).resolve())
                 if name == "bookings":
                     task = Task(bookings.write(folder), calls=240, max_tokens=64, match="fields")

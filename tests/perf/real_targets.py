@@ -78,7 +78,9 @@ def improve(name, folder):
     )
     install.run("import_benchmark", "app", EXAMPLE / "cases.csv", "--runs", 1)
     started = time.monotonic()
-    job = install.start("optimize", "app", "cases", "--rounds", 2, stdout=None, stderr=None)
+    job = install.start(
+        "optimize", "app", "cases", "--strategy", "examples", "--rounds", 2, stdout=None, stderr=None
+    )
     assert job.wait() == 0
     print(f"{name}: {time.monotonic() - started:.0f} s", flush=True)
 

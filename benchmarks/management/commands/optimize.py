@@ -82,6 +82,7 @@ class Command(RatchetCommand):
         self.say(advice(outlook))
         stored = wait_for(job, self.say)
         data: dict[str, Any] = stored | {"job": job.pk, "warnings": warnings.about_job(job)}
+        data["calls"] = job.row().values_list("calls", flat=True).get()
         for warning in data["warnings"]:
             self.say(warning)
         if not stored["proposal"]:

@@ -180,6 +180,7 @@ def test_removing_either_file_leaves_the_fixed_examples(agent, model):
         (NEAREST, "embedder: e\nk: 3", "takes only"),
         (NEAREST, "embedder: e\ncount: 0", "from 1 to 50"),
         (NEAREST, "embedder: e\norder: [last]", "nearest last"),
+        (NEAREST, "embedder: e\nagreeing: 2", "true or false"),
         (NEAREST, "embedder: http://e", "no URL"),
     ],
     ids=lambda value: value[:30],
@@ -207,3 +208,13 @@ def test_no_example_that_is_left_out_is_nearer_than_one_that_is_sent(seed, wante
     )
     by_closeness = sorted(range(1, 10), key=lambda position: -vectors[position] @ vectors[0])
     assert sent == [bank[position] for position in by_closeness[:wanted]]
+
+
+@pytest.mark.parametrize(("answers", "favoured"), [("abbbba", "b"), ("abbcab", "a"), ("abcdeb", "a")])
+def test_agreeing_examples_all_have_the_answer_that_the_five_nearest_vote_for(answers, favoured):
+    bank = [Example(f"Case {rank}", answer) for rank, answer in enumerate(answers)]
+    vectors = np.array([[1 - rank / 10] for rank in range(len(bank))], np.float32)
+    sent = bank_index.Index(bank, vectors).nearest(
+        "New", vectors[0], Settings("e", 8, "nearest first", agreeing=True)
+    )
+    assert sent == [example for example in bank if example.output == favoured]

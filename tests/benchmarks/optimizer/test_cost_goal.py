@@ -117,3 +117,15 @@ def test_the_form_takes_the_goal(benchmark, model, owner):
 def test_an_option_that_would_go_unused_is_refused(benchmark, plan, says):
     with pytest.raises(RatchetError, match=says):
         start.optimize(benchmark, start.Plan(**plan))
+
+
+def test_a_model_that_cannot_be_called_or_has_no_price_spoils_nothing_for_the_others(benchmark, model):
+    for name, price in (("agent", 2), ("grand", 3), ("cheap", 1)):
+        model.script(name, right)
+        Price.objects.create(model=f"openai/{name}", input=price, output=price)
+    model.script("unpriced", "none")
+    job, proposal = cheapest(
+        benchmark, models=("openai/typo", "openai/grand", "openai/unpriced", "openai/cheap")
+    )
+    assert proposal.candidate.model == "openai/cheap"
+    assert job.rounds.filter(detail__contains="no model called openai/typo").exists()

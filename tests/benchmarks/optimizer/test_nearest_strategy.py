@@ -11,7 +11,9 @@ from benchmarks import start
 from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
-from tests.banks import answers_in, copycat, give_bank, ticket, with_bank
+from harness.jobs.budget import Budget
+from harness.llm.models import Price
+from tests.banks import answers_in, by_queue, copycat, give_bank, ticket, with_bank
 from tests.forms import words
 from tests.helpers import (
     QUEUES,
@@ -22,6 +24,7 @@ from tests.helpers import (
     optimize,
     propose,
     race,
+    rewrite,
     right,
     routing_cases,
     use_models,
@@ -120,7 +123,7 @@ def test_the_user_is_told_when_the_nearest_label_alone_does_as_well(benchmark, o
 
 
 def test_and_is_not_when_the_agent_does_better(benchmark, model):
-    model.script("embedder", lambda text: [1.0, int(text.split()[1]) / 10])
+    model.script("embedder", lambda text: [1.0, 10 * by_queue(text)[3]])
     model.script("agent", lambda r: right(r) if answers_in(r) else "refund")
     job = race(benchmark)
     assert job.steps.get(key="nearest-label").output["percent"] < 100 and "notes" not in job.result
@@ -163,3 +166,32 @@ def test_a_prompt_that_quotes_a_case_of_the_bank_has_still_memorised_it(agent):
     make_benchmark(agent, [Draft(statement, Rubric.expecting("lost"))])
     give_bank(agent, [Example(statement, "lost")])
     assert propose(agent, f"Route the ticket. “{statement}” is lost.").is_blocked
+
+
+def test_the_bank_holds_no_case_that_another_benchmark_holds_out(agent, benchmark):
+    case = benchmark.cases().filter(split="train").first()
+    make_benchmark(agent, [replace(case.draft(), split="holdout")], name="other")
+    assert case.input not in {example.input for example in bank_of(race(benchmark))}
+
+
+def test_a_rewrite_does_not_carry_on_a_bank_with_cases_that_are_now_held_out(agent, benchmark, model):
+    held = benchmark.cases().filter(split="holdout").first()
+    give_bank(agent, [Example(held.input, held.expected), ticket(500)])
+    use_models(agent, optimizer_model="openai/optimizer")
+    model.script("optimizer", rewrite("Shout."))
+    assert list(bank_of(optimize(benchmark, rounds=1))) == [ticket(500)]
+
+
+def test_embedding_a_bank_stops_at_the_cap_on_dollars(agent, embedder):
+    Price.objects.create(model="openai/embedder", input=1000, output=0)
+    job = race(make_benchmark(agent, routing_cases(900)), budget=Budget(dollars=0.5))
+    assert "Reached the budget" in job.result["summary"] and len(embedder) == 1 + 2
+
+
+def test_a_model_that_follows_only_examples_that_agree_gets_such(agent, model):
+    model.script("embedder", lambda text: [*by_queue(text)[:3], 6.0 * any(digit in text for digit in "17")])
+    model.script(
+        "agent", lambda r: copycat(r) if len(answers_in(r)) > 3 and len(set(answers_in(r))) == 1 else "none"
+    )
+    assert race(make_benchmark(agent, routing_cases(90))).result["verdict"] == "proven"
+    assert Proposal.objects.get().candidate.nearest.agreeing

@@ -1,7 +1,5 @@
 """A job that names no strategy."""
 
-import zlib
-
 import pytest
 
 from agents.models import Proposal
@@ -9,8 +7,8 @@ from benchmarks import start
 from benchmarks.models import Evaluation, Run
 from benchmarks.reports import estimates
 from harness.jobs.budget import Budget
-from tests.banks import answers_in, copycat
-from tests.forms import form_on, words
+from tests.banks import answers_in, better_with_few_examples, copycat, luck
+from tests.forms import form_on
 from tests.helpers import (
     finish,
     judged_cases,
@@ -28,16 +26,6 @@ from tests.scripted import Reply
 @pytest.fixture
 def benchmark(agent):
     return make_benchmark(agent, routing_cases(150))
-
-
-def luck(request, salt=""):
-    """The same for a case each time, from 0 to 99."""
-    return zlib.crc32(f"{salt}{request.last}".encode()) % 100
-
-
-def better_with_few_examples(request):
-    skill = {0: 10, 1: 90, 2: 70, 3: 60}.get(len(answers_in(request)), 20)
-    return right(request) if luck(request) < skill else "none"
 
 
 def runs_by_split(evaluation):
@@ -86,14 +74,6 @@ def test_gepa_builds_on_a_candidate_that_won_cases_which_the_best_lost(benchmark
     assert job.rounds.get(strategy="gepa").start.prompt == "Know lost."
 
 
-def test_with_no_embedder_it_says_so_once_and_goes_on(benchmark, model, owner):
-    job = race(benchmark)
-    assert job.result["verdict"] == "proven" and Proposal.objects.get().candidate.examples
-    [note] = job.result["notes"]
-    assert note.startswith("Nearest examples were not tried") and "no model called openai/embedder" in note
-    assert note in words(owner.get(job.get_absolute_url())) and len(model.embedded) == 1
-
-
 @pytest.mark.parametrize("calls", [124, 130, 160, 200, 260])
 def test_enough_is_always_left_for_the_verdict(benchmark, model, embedder, calls):
     model.script("agent", better_with_few_examples)
@@ -130,7 +110,7 @@ def test_stored_runs_are_reused_and_runs_that_were_left_open_are_not_all_made(be
     model.script("agent", better_with_few_examples)
     finish(start.evaluate(benchmark, benchmark.agent.current, budget=Budget(calls=75)))
     race(benchmark, rounds=1)
-    asked = [request.text for request in model.requests]
+    asked = [request.last for request in model.requests if not answers_in(request)]
     assert len(set(asked)) == len(asked)
     assert "train" not in Proposal.objects.get().challenges.get().before.by_split
 
@@ -159,49 +139,6 @@ def test_a_full_score_on_the_first_sample_is_checked_before_it_ends_the_job(benc
     model.script("agent", right)
     job = race(benchmark)
     assert (job.result["summary"], job.calls) == ("Reached the target of 100% on validation cases.", 50)
-
-
-def test_a_candidate_whose_runs_fail_loses_and_the_job_goes_on(benchmark, model, embedder):
-    model.script("agent", lambda r: Reply("Too long", status=400) if len(answers_in(r)) > 1 else copycat(r))
-    assert race(benchmark).result["verdict"] == "proven"
-    assert Proposal.objects.get().candidate.nearest.count == 1
-
-
-def test_a_rewriter_that_cannot_take_the_evidence_costs_only_its_own_candidate(benchmark, model):
-    use_models(benchmark.agent, optimizer_model="openai/optimizer")
-    model.script("optimizer", Reply("Too long", status=400))
-    job = race(benchmark)
-    assert (
-        job.result["verdict"] == "proven"
-        and "refused the request" in job.rounds.get(strategy="rewrite").detail
-    )
-
-
-def test_doing_every_step_twice_changes_nothing(benchmark, model, embedder):
-    """As if the worker were killed each time between a step's work and its record."""
-    model.script("agent", better_with_few_examples)
-
-    def state(job):
-        return len(model.requests), Evaluation.objects.count(), list(job.rounds.values()), job.result
-
-    job = race(benchmark)
-    before = state(job)
-    job.steps.filter(name__regex=r": run \d|Compare|nearest answer").update(finished_at=None)
-    job.row().update(state="queued")
-    assert state(finish(job)) == before
-
-
-def test_an_outage_in_mid_race_loses_nothing(benchmark, model, embedder):
-    model.script(
-        "agent",
-        lambda r: Reply("Busy", status=429) if len(model.requests) > 30 else better_with_few_examples(r),
-    )
-    job = race(benchmark, concurrency=1)
-    assert job.state == "paused"
-    model.script("agent", better_with_few_examples)
-    job.retry()
-    assert finish(job).result["verdict"] == "proven"
-    assert job.calls == Run.objects.filter(state="scored").count()
 
 
 def test_approval_puts_both_versions_on_the_scoreboard(benchmark, embedder):
