@@ -13,11 +13,12 @@ from harness.errors import RatchetError
 from harness.jobs.work import Work
 from harness.llm.endpoints import resolve
 from harness.records import Record
-from harness.stats.intervals import TINY
 from harness.text import count
 
 MOST_CASES = 1000
 FEWEST_CASES = 5
+# In points. A holdout is seldom large enough to tell a smaller difference from none.
+AS_WELL = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +32,10 @@ class NearestLabel(Record):
     failure: str | None = None
 
     def note(self, subject: str) -> str:
-        if not self.cases or not self.percent or self.percent < (self.agent_percent or 0) - TINY:
+        if not self.cases or not self.percent or self.percent < (self.agent_percent or 0) - AS_WELL:
             return ""
         return (
-            f"With no model at all, the answer of the nearest train case scores {self.percent:.0f}% on these "
+            f"With no model at all, copying the answer of the nearest example scores {self.percent:.0f}% on these "
             f"{count(self.cases, f'{self.split} case')}, where {subject} scores {self.agent_percent:.0f}%. "
             "For this task a lookup may serve as well as the agent, and cost less."
         )
@@ -64,7 +65,7 @@ def measure(work: Work, with_bank: Version, best: Evaluation, *, met_holdout: bo
 
 def _nearest_answers(work: Work, version: Version, cases: list[Case]) -> list[str]:
     assert version.nearest
-    settings = replace(version.nearest, count=1, agreeing=False)
+    settings = replace(version.nearest, count=1)
     endpoint = resolve(settings.embedder)
     index = bank_index.of(version.agent, version.files, endpoint, work)
     asked = [Example(case.input, "", case.vars) for case in cases]

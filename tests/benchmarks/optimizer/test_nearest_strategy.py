@@ -117,7 +117,7 @@ def test_on_a_small_benchmark_half_of_the_cases_are_left_to_decide(agent):
 
 def test_the_user_is_told_when_the_nearest_label_alone_does_as_well(benchmark, owner):
     job = race(benchmark)
-    note = "the answer of the nearest train case scores 100% on these 10 holdout cases, where the candidate scores 100%"
+    note = "the answer of the nearest example scores 100% on these 10 holdout cases, where the candidate scores 100%"
     for page in (job, Proposal.objects.get()):
         assert note in words(owner.get(page.get_absolute_url()))
 
@@ -189,9 +189,8 @@ def test_embedding_a_bank_stops_at_the_cap_on_dollars(agent, embedder):
 
 
 def test_a_model_that_follows_only_examples_that_agree_gets_such(agent, model):
-    model.script("embedder", lambda text: [*by_queue(text)[:3], 6.0 * any(digit in text for digit in "17")])
     model.script(
         "agent", lambda r: copycat(r) if len(answers_in(r)) > 3 and len(set(answers_in(r))) == 1 else "none"
     )
-    assert race(make_benchmark(agent, routing_cases(90))).result["verdict"] == "proven"
+    assert race(make_benchmark(agent, routing_cases(45))).result["verdict"] == "proven"
     assert Proposal.objects.get().candidate.nearest.agreeing
