@@ -1,4 +1,3 @@
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -60,7 +59,8 @@ def nearest_examples(version: Version) -> dict[str, Any]:
         index = bank_index.if_embedded(version.agent, version.files, resolve(settings.embedder))
     samples = []
     if index:
-        for position in range(0, len(bank), math.ceil(len(bank) / SAMPLES)):
+        one_of_each_answer = {example.output: position for position, example in enumerate(bank)}
+        for position in list(one_of_each_answer.values())[:SAMPLES]:
             chosen = index.nearest(bank[position].text, index.vectors[position], settings)
             turns = [
                 [trim(example.text, LONGEST_SAMPLE), trim(example.output, LONGEST_SAMPLE)]

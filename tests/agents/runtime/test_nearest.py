@@ -156,7 +156,7 @@ def test_a_versions_page_shows_samples_without_calling_the_embedder(agent, owner
     conversations.say(agent, "one", MESSAGE)
     bank_index._slot.cache_clear()
     page = owner.get(version.get_absolute_url())
-    assert words(page).count("<b>Ticket 103 is lost</b>") >= 2
+    assert "<b>Ticket 103 is lost</b>" in words(page) and "Ticket 100 is about lost" in words(page)
     assert "<b>Ticket 103" not in page.text and len(embedder) == 2
 
 
