@@ -50,6 +50,7 @@ class PlanForm(forms.Form):
     embedder = forms.CharField(
         required=False,
         max_length=LONGEST_MODEL_NAME,
+        widget=forms.TextInput({"placeholder": default_embedder()}),
         help_text="It finds the examples nearest to each message.",
     )
     margin = forms.FloatField(
@@ -76,10 +77,6 @@ class PlanForm(forms.Form):
         min_value=0,
         help_text="Holds only for models with a known price.",
     )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["embedder"].widget.attrs["placeholder"] = default_embedder()
 
     def plan(self) -> Plan:
         return plan_from(self.cleaned_data)

@@ -16,6 +16,7 @@ from agents.files import PROMPT
 from agents.live.conversations import Exchange, conversation_for
 from agents.live.schedule import start_cycle
 from agents.live.scoring import score_waiting
+from agents.models import Agent
 from agents.proposals import screening
 from benchmarks import start
 from benchmarks.cases import revisions
@@ -80,7 +81,8 @@ def evaluate(benchmark, version=None, concurrency=None):
 
 def optimize(benchmark, **plan):
     """With one strategy: the one that is named, or else rewrite if there is an optimizer model, or else examples."""
-    return race(benchmark, **{"strategy": start.default_strategy(benchmark.agent)} | plan)
+    usual = start.default_strategy(Agent.objects.get(pk=benchmark.agent_id))
+    return race(benchmark, **{"strategy": usual} | plan)
 
 
 def race(benchmark, **plan):

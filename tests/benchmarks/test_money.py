@@ -22,7 +22,10 @@ def test_a_price_gives_costs_and_estimates(benchmark, owner, command, model):
     owner.post("/settings/prices/", PRICE)
     assert evaluate(benchmark).cost == pytest.approx(0.6)
     assert "30 calls, for roughly $0.60" in owner.get(benchmark.get_absolute_url()).text
-    assert "up to 50 calls" in owner.get(f"{benchmark.get_absolute_url()}improve/?rounds=2").text
+    assert (
+        "up to 50 calls"
+        in owner.get(f"{benchmark.get_absolute_url()}improve/?rounds=2&strategy=examples").text
+    )
     assert estimates.optimization(benchmark, 2, "examples").calls >= optimize(benchmark, rounds=2).calls > 0
 
 

@@ -61,9 +61,9 @@ class Change:
     examples_from_train: bool = False
     # The user's own documents. Knowledge that comes from them is not a leak.
     references: str = ""
+    findings: list[Finding] = field(default_factory=list)
     # The criteria and the judge's reasons that a person let the rewriter see. Their wording is no leak either.
     shared: Sequence[str] = ()
-    findings: list[Finding] = field(default_factory=list)
 
     @cached_property
     def shared_squashed(self) -> str:
