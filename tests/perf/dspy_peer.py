@@ -67,14 +67,23 @@ def metric(example, prediction, trace=None):
     return share == 1
 
 
-def compiled(method, program, cases, writer, search_calls):
+def compiled(name, program, cases, writer, search_calls):
+    method, _, variant = name.partition("-")
+    searches = variant == "searched"
     train = cases["train"]
     if method == "BootstrapFewShot":
         return dspy.BootstrapFewShot(metric=metric).compile(program, trainset=train)
     if method == "KNNFewShot":
         # Its default bootstraps each neighbour with a call of its own, and shows the model's answer for the true one.
-        knn = dspy.KNNFewShot(k=3, trainset=train, vectorizer=embedder(), max_bootstrapped_demos=0)
-        return knn.compile(program)
+        vectorizer = embedder()
+        by_count = {
+            k: dspy.KNNFewShot(k, train, vectorizer, max_bootstrapped_demos=0).compile(program)
+            for k in (3, 5, 8)
+        }
+        if not searches:
+            return by_count[3]
+        score = dspy.Evaluate(devset=cases["validation"], metric=metric, num_threads=1)
+        return max(by_count.values(), key=lambda candidate: score(candidate).score)
     # One evaluation of the plain program, and about as many calls again to bootstrap and to write instructions.
     trials = search_calls // len(cases["validation"]) - 2
     mipro = dspy.MIPROv2(

@@ -28,7 +28,7 @@ from tests.perf import bookings
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 OWN_FORMAT = "BootstrapFewShot-own-format"
-METHODS = ["Ratchet", "KNNFewShot", "BootstrapFewShot", "MIPROv2", OWN_FORMAT]
+METHODS = ["Ratchet", "KNNFewShot", "KNNFewShot-searched", "BootstrapFewShot", "MIPROv2", OWN_FORMAT]
 
 
 @dataclass
@@ -81,7 +81,7 @@ def run_dspy(python, method, task, folder):
     exchange = folder / "exchange.json"
     with counted_engine() as (url, calls):
         given = {
-            "method": method.partition("-")[0],
+            "method": method,
             "own_format": method == OWN_FORMAT,
             "url": url,
             "rows": task.rows,
