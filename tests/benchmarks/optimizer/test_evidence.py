@@ -93,9 +93,9 @@ def test_each_wrong_field_stands_beside_its_expected_value(shown, model, kind):
     material = shown(
         [Draft("Read it", Rubric([Check(kind, '{"name": "Ann", "total": 12.5, "day": "Monday"}')]))]
     )
-    assert material["evidence"][0]["wrong_fields"] == [
-        {"field": "total", "expected": "12.5", "got": "7"},
+    assert sorted(material["evidence"][0]["wrong_fields"], key=str) == [
         {"field": "day", "expected": '"Monday"', "got": "missing"},
+        {"field": "total", "expected": "12.5", "got": "7"},
     ]
     assert material["totals"]["by_field"] == {"total": "1 of 1", "day": "1 of 1"}
 
