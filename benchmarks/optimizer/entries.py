@@ -98,10 +98,9 @@ class Entries:
         start = self._start_for(name, number, best)
         if start is None:
             return
-        # Once a bank is in use, only the settings next to its own are left to try.
-        most = (
-            min(strategy.per_round, 2) if name == "nearest" and best.subject.nearest else strategy.per_round
-        )
+        most = strategy.per_round
+        if name == "nearest" and best.subject.nearest:
+            most = 2  # Once a bank is in use, only the settings next to its own are left to try.
         for _ in range(made, most):
             if not self._has_room(number, best, CALLS_TO_REWRITE if strategy.needs_optimizer_model else 0):
                 return

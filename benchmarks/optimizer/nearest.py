@@ -121,12 +121,9 @@ def _next_to(present: Settings, most: int, has_labels: bool) -> list[Settings]:
     """The same settings on today's cases, and then those that differ in one thing."""
     fewer = [number for number in reversed(COUNTS) if number < present.count]
     more = [number for number in COUNTS if present.count < number <= most]
-    by_count = [
-        replace(present, count=number)
-        for pair in zip_longest(fewer[:2], more[:2])
-        for number in pair
-        if number
-    ]
+    by_count = []
+    for pair in zip_longest(fewer[:2], more[:2]):
+        by_count += [replace(present, count=number) for number in pair if number]
     if present.count == 1:
         return [present, *by_count]
     others = [replace(present, order=ORDERS[1 - ORDERS.index(present.order)])]

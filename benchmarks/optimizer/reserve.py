@@ -49,10 +49,9 @@ class Reserve:
             total = total.plus(price.times(len(cases) * runs - _made(evaluation, cases)))
         held = self.verdict_cases.count() * runs
         baseline = self._price(self.first)
-        dearest = Spend(*map(max, zip(*(vars(price).values() for price in [baseline, *prices]), strict=True)))
-        total = total.plus(baseline.times(held - _made(self.first, self.verdict_cases))).plus(
-            dearest.times(held)
-        )
+        dearest = _highest([baseline, *prices])
+        total = total.plus(baseline.times(held - _made(self.first, self.verdict_cases)))
+        total = total.plus(dearest.times(held))
         series = self.first.series
         is_exact = not (series.judge_model or series.tools or series.programs)
         calls = total.calls if is_exact else total.calls * SLACK
@@ -67,6 +66,14 @@ class Reserve:
         if usual is None:
             return Spend(2 if self.first.series.judge_model else 1, 0, 0)
         return Spend(usual.calls, usual.tokens * UNKNOWN, usual.dollars * UNKNOWN)
+
+
+def _highest(prices: list[Spend]) -> Spend:
+    return Spend(
+        calls=max(price.calls for price in prices),
+        tokens=max(price.tokens for price in prices),
+        dollars=max(price.dollars for price in prices),
+    )
 
 
 def _made(evaluation: Evaluation, cases: Iterable[Any]) -> int:

@@ -46,14 +46,7 @@ def suggest(situation: RoundInput, work: Work, parent: Version) -> Idea:
         "evidence": shown,
         "already_tried": [trim(idea, LONGEST_IDEA) for idea in situation.failed_ideas],
     }
-    told = [
-        text
-        for case in shown
-        for failed in case.get("failed_criteria", [])
-        for text in failed.values()
-        if text
-    ]
-    shared = situation.shared.plus(told)
+    shared = situation.shared.plus(_feedback_in(shown))
     return Rewriter(work, parent, situation.files, situation.is_new, focus, shared).rewrite(material)
 
 
@@ -67,6 +60,15 @@ def _evidence(chosen: list[Lesson], traces: dict[int, Trace], focus: str, room: 
         shown.append(evidence.of(lesson, traces.get(lesson.trace_id), focus, share))
         room -= evidence.size(shown[-1])
     return shown
+
+
+def _feedback_in(shown: list[dict[str, Any]]) -> list[str]:
+    """The criteria and reasons, as they were cut for the rewriter."""
+    texts = []
+    for case in shown:
+        for failed in case.get("failed_criteria", []):
+            texts += [text for text in failed.values() if text]
+    return texts
 
 
 def _prompt_in_turn(situation: RoundInput, lost: list[Trace]) -> str:
