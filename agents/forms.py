@@ -190,6 +190,11 @@ class VersionForm(forms.Form):
         self.version = version
         self.fields["prompt"].required = not self.named
         self.fields["model"].widget.attrs["placeholder"] = version.agent.agent_model
+        if version.nearest:
+            self.fields["examples"].help_text = (
+                "This version sends each message the nearest examples of its bank, which is among its files under "
+                "Skills. These are only for callers that give no message, and for when the embedder fails."
+            )
         for name in self.named:
             label = f"The {name.removeprefix('prompt-')} prompt"
             self.fields[name] = optional_code(8, "Empty it to remove it.", label=label)

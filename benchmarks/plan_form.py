@@ -13,6 +13,9 @@ from harness.jobs.budget import Budget
 from harness.llm.embeddings import default_embedder
 from harness.stats import margins
 
+ONLY_FOR_SCORE = ("strategy", "target", "embedder", "share_feedback")
+ONLY_FOR_COST = ("margin", "models")
+
 
 class PlanForm(forms.Form):
     goal = forms.ChoiceField(
@@ -77,6 +80,11 @@ class PlanForm(forms.Form):
         min_value=0,
         help_text="Holds only for models with a known price.",
     )
+
+    def clean(self) -> None:
+        is_for_cost = self.cleaned_data.get("goal") == "cost"
+        for name in ONLY_FOR_SCORE if is_for_cost else ONLY_FOR_COST:
+            self.errors.pop(name, None)
 
     def plan(self) -> Plan:
         return plan_from(self.cleaned_data)

@@ -11,6 +11,7 @@ from agents import variables
 from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
 from agents.live.tallies import COMPOSITE, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
+from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
 from harness.stats.clusters import Sums
 from harness.stats.intervals import Interval
@@ -141,4 +142,16 @@ def unfilled_variables(agent: Agent) -> list[str]:
         f"{variables.braced(name)} had no value in {times:,} of the last {count(len(recent), 'reply', 'replies')}, "
         "so it stayed unfilled. Send it in “metadata” with a completion, or in “vars” with a report."
         for name, times in lacking.most_common(10)
+    ]
+
+
+def missing_embedder(agent: Agent) -> list[str]:
+    """A warning if recent replies got the fixed examples in place of the nearest."""
+    recent = list(agent.replies.order_by("-pk").values_list("trace__error", flat=True)[:REPLIES_CHECKED])
+    errors = [error for error in recent if error and error.startswith(FELL_BACK)]
+    if not errors:
+        return []
+    return [
+        f"{len(errors):,} of the last {count(len(recent), 'reply', 'replies')} got the fixed examples in place of "
+        f"the nearest, so their scores may be lower.{errors[0].removeprefix(FELL_BACK)}"
     ]

@@ -19,6 +19,8 @@ from harness.llm.endpoints import resolve
 if TYPE_CHECKING:
     from agents.runtime.targets import Target
 
+FELL_BACK = "The fixed examples were used, since the nearest could not be chosen."
+
 logger = logging.getLogger(__name__)
 
 
@@ -62,7 +64,7 @@ class Chooser:
         except ModelError as error:
             if not is_urgent:
                 raise
-            warning = f"The fixed examples were used, since the nearest could not be chosen. {error}"
+            warning = f"{FELL_BACK} {error}"
             logger.warning(warning)
             return Choice(warning=warning)
 

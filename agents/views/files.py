@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.example_bank import BANK, NEAREST
 from agents.files import EXAMPLES, PROMPT, skill_file, without_file
 from agents.forms import FileForm
 from agents.models import Agent, Reference, Version, reference
@@ -15,13 +16,21 @@ from harness.forms import errors_on
 from harness.web import actor, ask_first, posted
 
 STARTS = {"skill": skill_file("my-skill", "When to use it", "1. "), "memory": {"memory/notes.md": ""}}
+PURPOSES = {
+    BANK: "Each message gets the nearest of these. A search takes them from the train cases again, so correct those",
+    NEAREST: "How many of the bank's examples a message gets, and how they are chosen",
+}
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     files = agent.current.shown_files
     about = {f"skills/{skill}/SKILL.md": text for skill, text in template.skills(files).items()}
-    rows = {path: about.get(path, "") for path in sorted(files) if path not in (PROMPT, EXAMPLES)}
+    rows = {
+        path: about.get(path) or PURPOSES.get(path, "")
+        for path in sorted(files)
+        if path not in (PROMPT, EXAMPLES)
+    }
     context = {
         "agent": agent,
         "files": rows,

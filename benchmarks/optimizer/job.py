@@ -12,6 +12,7 @@ from benchmarks.optimizer.models import Round
 from benchmarks.optimizer.nearest_label import NearestLabel
 from benchmarks.optimizer.records import AUTO, NothingProposed, OptimizeParams, Proposed, RoundStep
 from benchmarks.optimizer.rounds import RoundLoop
+from benchmarks.optimizer.savings import OTHER_MODEL
 from benchmarks.optimizer.search import Search, starting_point
 from benchmarks.optimizer.strategies import STRATEGIES
 from benchmarks.verdicts import holdout
@@ -41,17 +42,30 @@ def run(work: Work) -> Proposed | NothingProposed:
         loop = import_string(STRATEGIES[params.strategy].loop)(work, first)
     reason = loop.play_rounds()
     notes = list(loop.unavailable.values()) if isinstance(loop, Search) else []
+    notes += _models_not_called(work)
     if loop.best == first:
         notes += _about_the_nearest_label(work, params, first, met_holdout=False)
         return NothingProposed.because(f"{reason} {_why_none(work, params, parent)}".strip(), notes or None)
     if isinstance(loop, Search):
         loop.complete_baseline()
-    kept = work.job.rounds.filter(outcome=Round.Outcome.KEPT).values_list("hypothesis", flat=True)
-    result = holdout.challenge(
-        work, first, loop.best.subject, hypothesis="\n".join(kept), margin=params.margin
-    )
+    hypothesis = _hypothesis(work)
+    result = holdout.challenge(work, first, loop.best.subject, hypothesis=hypothesis, margin=params.margin)
     notes += _about_the_nearest_label(work, params, loop.best, met_holdout=result.after is not None)
     return Proposed(stop_reason=reason, notes=notes or None, **vars(result))
+
+
+def _hypothesis(work: Work) -> str:
+    """Those of the kept rounds. Each choice of nearest examples replaces the one before."""
+    kept = list(work.job.rounds.filter(outcome=Round.Outcome.KEPT))
+    replaced = [record for record in kept if record.strategy == "nearest"][:-1]
+    return "\n".join(record.hypothesis for record in kept if record not in replaced)
+
+
+def _models_not_called(work: Work) -> list[str]:
+    dropped = work.job.rounds.filter(strategy=OTHER_MODEL, outcome=Round.Outcome.ROLLED_BACK, standing={})
+    return [
+        f"{record.candidate.model} was not tested. {record.detail}" for record in dropped if record.candidate
+    ]
 
 
 def _try_embedder(params: OptimizeParams) -> RoundStep:

@@ -36,3 +36,9 @@ class Round(models.Model):
     @property
     def shown_number(self) -> int:
         return self.heat or self.number
+
+    @property
+    def shown_outcome(self) -> str:
+        if self.heat and self.outcome == self.Outcome.ROLLED_BACK:
+            return "dropped"
+        return self.outcome or "testing"

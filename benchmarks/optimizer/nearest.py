@@ -46,7 +46,7 @@ class NoEmbedder(NoIdea):
 
 
 def suggest(given: RoundInput, work: Work, parent: Version) -> Idea:
-    bank, left_out = _bank(given, parent)
+    bank, remarks = _bank(given, parent)
     if not bank:
         raise NoIdea(NO_EXAMPLES, final=True)
     embedder = OptimizeParams.read(work.params).embedder or default_embedder()
@@ -64,14 +64,14 @@ def suggest(given: RoundInput, work: Work, parent: Version) -> Idea:
         candidate = example_bank.with_settings(files, settings)
         if candidate != given.files and given.is_new(candidate):
             hypothesis = f"From a bank of {len(bank):,}, sending each message {settings} should help."
-            return Idea(f"{hypothesis} {left_out}".strip(), candidate)
+            return Idea(f"{hypothesis} {remarks}".strip(), candidate)
     raise NoIdea(
         "Every number and order of nearest examples that looks promising has been tried.", final=True
     )
 
 
 def _bank(given: RoundInput, parent: Version) -> tuple[list[Example], str]:
-    """The examples, and a sentence on the train cases that are not among them."""
+    """The examples, and what a person should know of how they were chosen."""
     train = given.train
     assert train
     cases = sorted(given.train_cases, key=lambda lesson: digest(lesson.text))
@@ -96,13 +96,20 @@ def _bank(given: RoundInput, parent: Version) -> tuple[list[Example], str]:
             bank[fold(example.text)] = example
             room -= len(line)
     missing = sum(fold(lesson.text) not in bank for lesson in given.train_cases)
-    return list(bank.values()), _left_out(missing)
+    replaced = sum(text in bank and bank[text].output != old.output for text, old in answered.items())
+    return list(bank.values()), _remarks(missing, replaced)
 
 
-def _left_out(missing: int) -> str:
-    if not missing:
-        return ""
-    return f"{count(missing, 'train case is', 'train cases are')} not in the bank."
+def _remarks(missing: int, replaced: int) -> str:
+    remarks = []
+    if missing:
+        remarks.append(f"{count(missing, 'train case is', 'train cases are')} not in the bank.")
+    if replaced:
+        remarks.append(
+            f"In {count(replaced, 'example')}, the train case's answer replaces the one that was there. "
+            "To keep a correction, make it in the case."
+        )
+    return " ".join(remarks)
 
 
 def _settings_to_try(present: Settings | None, embedder: str, index: bank_index.Index) -> list[Settings]:

@@ -8,6 +8,7 @@ from agents.files import Files
 from agents.models import Version
 from agents.proposals.rewriter import NoIdea, Rewriter
 from agents.proposals.screening import Idea
+from benchmarks.optimizer.goals import TOO_LOW
 from benchmarks.optimizer.records import OptimizeParams
 from benchmarks.optimizer.round_input import RoundInput
 from benchmarks.optimizer.strategies import Examples, Rewrite, Strategy
@@ -27,10 +28,15 @@ class FewerExamples(Examples):
     per_round = 2
 
     def suggest(self, given: RoundInput, work: Work, parent: Version) -> Idea:
-        for change, files in _with_fewer_examples(given.files):
-            if given.is_new(files):
-                idea = Idea(f"{change} should cost less and do as well.", files)
-                return given.screened(idea, self.origin, work, parent)
+        # What lost too much will not do better with a shorter prompt or a smaller model.
+        too_few = set(work.job.rounds.filter(detail__endswith=TOO_LOW).values_list("hypothesis", flat=True))
+        tries = _with_fewer_examples(given.files)
+        for change, files in tries:
+            hypothesis = f"{change} should cost less and do as well."
+            if given.is_new(files) and hypothesis not in too_few:
+                return given.screened(Idea(hypothesis, files), self.origin, work, parent)
+        if tries:
+            raise NoIdea("There is no smaller number of examples left to try.", final=True)
         raise NoIdea("It has no examples left to do without.", final=True)
 
 

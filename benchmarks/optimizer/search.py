@@ -151,9 +151,15 @@ class Search:
         if not limit:
             return ""
         needed = course.reserve.needed([self.best], course.cases[: course.first_lap], new=1)
+        advice = "Raise it."
+        if self.best.runs_per_case > 1:
+            advice = (
+                f"Each case is run {self.best.runs_per_case} times, and at temperature 0 once is enough. "
+                "Raise the budget, or lower the runs per case in the benchmark's settings."
+            )
         return (
             f"The budget of {limit} does not reach to one candidate and its verdict, which take about "
-            f"{count(round(needed.calls), 'call')}. Raise it, or lower the benchmark's runs per case."
+            f"{count(round(needed.calls), 'call')}. {advice}"
         )
 
     def _meets_target(self) -> bool:

@@ -60,12 +60,14 @@ class Budget:
 
     def validate(self) -> None:
         if not all(limit is None or 0 < limit < 1e15 for limit in vars(self).values()):
-            raise RatchetError("A budget must be above 0. Leave it out for no limit.")
+            raise RatchetError(
+                "A budget must be above 0, and have at most 15 digits. Leave it out for no limit."
+            )
 
     def passed_by(self, spend: Spend) -> str | None:
         """Name the limit that this spend is over, if any."""
         if self.calls is not None and spend.calls > self.calls:
-            return f"{self.calls:,} calls"
+            return "1 call" if self.calls == 1 else f"{self.calls:,} calls"
         if self.tokens is not None and spend.tokens > self.tokens:
             return f"{self.tokens:,} tokens"
         if self.dollars is not None and spend.dollars > self.dollars:

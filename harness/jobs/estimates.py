@@ -7,6 +7,7 @@ from harness.text import count, money
 
 CHARACTERS_PER_TOKEN = 4
 USUAL_REPLY_TOKENS = 200
+UNPRICED = "at an unknown price"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Estimate:
     def __str__(self) -> str:
         calls = count(round(self.calls), "call")
         if self.dollars is None:
-            return f"{calls}, at an unknown price"
+            return f"{calls}, {UNPRICED}"
         if self.dollars == 0:
             return f"{calls}, at no cost"
         rounded = float(f"{self.dollars:.2g}")

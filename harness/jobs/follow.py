@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from harness.errors import RatchetError
+from harness.jobs.estimates import UNPRICED
 from harness.jobs.models import Job, Worker
 from harness.jobs.records import JobParams
 from harness.jobs.workers import Workers
@@ -51,6 +52,10 @@ def wait_for(job: Job, say: Callable[[str], None]) -> dict[str, Any]:
     estimate = JobParams.read(job.params).estimate
     if estimate:
         say(f"Estimate: {estimate}.")
+        if job.budget.dollars and estimate.endswith(UNPRICED):
+            say(
+                "Calls with no known price do not count towards --max-dollars. Set a price, or use --max-calls."
+            )
     with Workers() as workers, _interruptible():
         try:
             while job.is_active:

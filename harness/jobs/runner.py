@@ -76,7 +76,10 @@ def _run(work: Work) -> dict[str, Any]:
         return {"state": Job.State.QUEUED}
     except ModelError as error:
         advice = "" if isinstance(error, ProgramError) else PINNED
-        return _pause(work.job, error) or _failure(f"{error} {advice}".strip())
+        cause = str(error)
+        if advice and cause[-1:].isalnum():
+            cause += "."  # A provider's words may end without one.
+        return _pause(work.job, error) or _failure(f"{cause} {advice}".strip())
     except OverBudget as error:
         spent = work.job.row().values_list("calls", "tokens", "known_cost").get()
         message = f"{error} What was done is kept, and a retry may spend as much again."

@@ -86,7 +86,7 @@ def _fetch(source: str, name: str) -> str:
     from huggingface_hub import hf_hub_download
 
     folder = Path(source).expanduser()
-    if folder.is_dir():
+    if folder.is_dir() or source.startswith(("/", ".", "~")):
         return str(folder / name)
     with suppress(OSError):
         return str(hf_hub_download(source, name, local_files_only=True))

@@ -40,7 +40,7 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
         "judges": judges,
         "rows": overview.rows(agent, shown),
         "chart": overview.chart(agent, shown),
-        "warnings": overview.unfilled_variables(agent),
+        "warnings": overview.unfilled_variables(agent) + overview.missing_embedder(agent),
         "idle": overview.why_idle(agent),
         "running": [_trial_row(trial, found) for trial, found in running],
         "ended": ended.reverse()[:10],

@@ -11,6 +11,7 @@ from benchmarks.cases import revisions, scoring
 from benchmarks.formats import prompt_import
 from benchmarks.management.case_command import CaseCommand
 from harness.command import ACTOR, Outcome
+from harness.text import count
 
 
 class Command(CaseCommand):
@@ -66,4 +67,7 @@ class Command(CaseCommand):
             "unsupported": self.skipped,
         }
         listed = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
-        return Outcome(f"{merge} It has {listed}. {taken}".strip(), data | self.shown)
+        runs_each = count(merge.benchmark.runs, "run")
+        return Outcome(
+            f"{merge} It has {listed}, with {runs_each} of each. {taken}".strip(), data | self.shown
+        )

@@ -12,8 +12,12 @@ from benchmarks.optimizer import strategies
 from benchmarks.optimizer.plans import GOALS, USUAL_MARGIN, model_list
 from benchmarks.optimizer.records import NothingProposed, Proposed
 from benchmarks.reports import estimates, reach, warnings
+from benchmarks.reports.evidence import Evidence
+from benchmarks.verdicts import holdout
+from benchmarks.verdicts.models import Challenge
 from harness.command import Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
+from harness.jobs.models import Job
 
 
 class Command(RatchetCommand):
@@ -89,8 +93,20 @@ class Command(RatchetCommand):
             return Outcome(NothingProposed.read(stored).stop_reason, data)
         result = Proposed.read(stored)
         lines = [result.stop_reason, result.summary]
+        if plan.goal == "cost":
+            lines += _savings(job)
         if result.state == "pending":
             lines.append(
                 f"Decide with `ratchet approve {result.proposal}` or `ratchet reject {result.proposal}`."
             )
         return Outcome("\n".join(lines), data)
+
+
+def _savings(job: Job) -> list[str]:
+    challenge = Challenge.objects.filter(job=job).latest("pk")
+    assert challenge.before and challenge.after
+    evidence = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
+    lines = [str(change) for change in evidence.changes() if change.relative]
+    if challenge.after.model != challenge.before.model:
+        lines.insert(0, f"It runs on {challenge.after.model} in place of {challenge.before.model}.")
+    return lines

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -116,6 +117,20 @@ def test_without_its_embedder_a_user_gets_the_fixed_set_and_the_trace_says_so(ag
     )
     served = api.get(ROUTE, {"conversation": "a", "message": MESSAGE}).json()
     assert served["examples_are"] == "fixed" and EMBEDDER in served["warning"]
+
+
+def test_the_live_page_counts_the_replies_that_went_without(agent, owner, model, embedder):
+    give_bank(agent)
+    conversations.say(agent, "one", MESSAGE)
+    assert "got the fixed examples" not in owner.get("/agents/router/live/").text
+    model.script("embedder", Reply("Gone", status=404))
+    conversations.say(agent, "two", MESSAGE)
+    assert "1 of the last 2 replies got the fixed examples" in owner.get("/agents/router/live/").text
+
+
+def test_the_editor_says_that_the_fixed_set_is_not_what_is_sent(agent, owner):
+    give_bank(agent)
+    assert "only for callers that give no message" in owner.get(reverse("propose", args=["router"])).text
 
 
 @pytest.mark.parametrize("is_embedded", [False, True])

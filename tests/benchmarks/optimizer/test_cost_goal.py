@@ -1,14 +1,18 @@
+import io
+
 import pytest
+from django.core.management import call_command
 
 from agents.files import PROMPT, with_examples
 from agents.models import Proposal
 from benchmarks import start
+from benchmarks.management.commands import optimize
 from benchmarks.verdicts import attempts
 from harness.errors import RatchetError
 from harness.llm.models import Price
 from tests.banks import answers_in, give_bank, ticket
 from tests.forms import form_on
-from tests.helpers import make_benchmark, race, rewrite, right, routing_cases, set_policy, use_models
+from tests.helpers import finish, make_benchmark, race, rewrite, right, routing_cases, set_policy, use_models
 from tests.scripted import Reply
 
 LONG_PROMPT = "Route the ticket, and be careful. " + " ".join(
@@ -129,3 +133,30 @@ def test_a_model_that_cannot_be_called_or_has_no_price_spoils_nothing_for_the_ot
     )
     assert proposal.candidate.model == "openai/cheap"
     assert job.rounds.filter(detail__contains="no model called openai/typo").exists()
+
+
+def test_a_wrong_value_in_a_hidden_field_does_not_stop_the_form(benchmark, owner):
+    form_on(owner.get(f"{benchmark.get_absolute_url()}improve/"), "Start").send(goal="score", margin=99)
+    assert "margin" not in benchmark.jobs().get().params
+
+
+def test_a_number_of_examples_that_lost_is_not_raced_again(agent, benchmark, model):
+    files = with_examples(agent.current.files, [ticket(n) for n in range(900, 912)])
+    agent.save_edit(agent.current, files, "ada")
+    for name in ("agent", "small"):
+        model.script(name, right_if(lambda request: len(answers_in(request)) == 12))
+    job, _ = cheapest(benchmark, models=("openai/small",))
+    fewer = job.rounds.filter(strategy="fewer examples")
+    tried = [record.hypothesis for record in fewer if record.candidate]
+    assert len(tried) == len(set(tried)) == 3 and "no smaller number" in fewer.last().detail
+
+
+def test_the_command_says_what_is_saved_and_which_model_could_not_be_called(benchmark, model, monkeypatch):
+    monkeypatch.setattr(optimize, "wait_for", lambda job, say: finish(job).result)
+    for name in ("agent", "small"):
+        model.script(name, right)
+    said = io.StringIO()
+    arguments = ["--goal", "cost", "--margin", "10", "--models", "openai/absent", "openai/small"]
+    call_command("optimize", "router", benchmark.name, *arguments, stdout=said, stderr=said)
+    for part in ("openai/absent was not tested", "on openai/small in place of", "Tokens per reply"):
+        assert part in said.getvalue()

@@ -194,3 +194,9 @@ def test_a_model_that_follows_only_examples_that_agree_gets_such(agent, model):
     )
     assert race(make_benchmark(agent, routing_cases(45))).result["verdict"] == "proven"
     assert Proposal.objects.get().candidate.nearest.agreeing
+
+
+def test_the_proposal_says_when_a_correction_in_the_bank_is_undone(agent, benchmark):
+    case = benchmark.cases().filter(split="train").first()
+    give_bank(agent, [Example(case.input, "corrected")])
+    assert "In 1 example, the train case's answer replaces" in race(benchmark).rounds.first().hypothesis
