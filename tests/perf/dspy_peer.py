@@ -27,6 +27,13 @@ class PlainTurns(dspy.ChatAdapter):
         return {"answer": completion}
 
 
+class ExamplesOnly(dspy.MIPROv2):
+    """Keeps the prompt. The small model's own instructions are nonsense, and often cannot be parsed."""
+
+    def _propose_instructions(self, program, *args, **options):
+        return {0: [program.signature.instructions]}
+
+
 def is_the_task(signature):
     return list(signature.output_fields) == ["answer"]
 
@@ -67,7 +74,7 @@ def metric(example, prediction, trace=None):
     return share == 1
 
 
-def compiled(name, program, cases, writer, search_calls):
+def compiled(name, program, cases, search_calls):
     method, _, variant = name.partition("-")
     searches = variant == "searched"
     train = cases["train"]
@@ -84,19 +91,12 @@ def compiled(name, program, cases, writer, search_calls):
             return by_count[3]
         score = dspy.Evaluate(devset=cases["validation"], metric=metric, num_threads=1)
         return max(by_count.values(), key=lambda candidate: score(candidate).score)
-    # One evaluation of the plain program, and about as many calls again to bootstrap and to write instructions.
-    trials = search_calls // len(cases["validation"]) - 2
-    mipro = dspy.MIPROv2(
-        metric, prompt_model=writer, auto=None, num_candidates=4, max_labeled_demos=16, num_threads=1
-    )
+    # The first set is empty. Bootstrapping the others takes about as many calls as one evaluation.
+    sets = search_calls // len(cases["validation"]) - 1
+    mipro = ExamplesOnly(metric, auto=None, num_candidates=sets, max_labeled_demos=16, num_threads=1)
+    # Enough trials to reach every set. One that repeats is answered from DSPy's cache, and costs no call.
     return mipro.compile(
-        program,
-        trainset=train,
-        valset=cases["validation"],
-        num_trials=trials,
-        minibatch=False,
-        program_aware_proposer=False,
-        data_aware_proposer=False,
+        program, trainset=train, valset=cases["validation"], num_trials=5 * sets, minibatch=False
     )
 
 
@@ -116,8 +116,7 @@ def main(given):
             dspy.Example(message=row["input"], answer=row["expected"]).with_inputs("message")
         )
     program = dspy.Predict(dspy.Signature("message -> answer", given["prompt"]))
-    writer = dspy.LM("openai/embedded", max_tokens=200, **connection)
-    program = compiled(given["method"], program, cases, writer, given["calls"] - len(cases["holdout"]))
+    program = compiled(given["method"], program, cases, given["calls"] - len(cases["holdout"]))
     replies = []
     for case in cases["holdout"]:
         try:
