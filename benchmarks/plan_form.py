@@ -82,8 +82,9 @@ class PlanForm(forms.Form):
     )
 
     def clean(self) -> None:
-        is_for_cost = self.cleaned_data.get("goal") == "cost"
-        for name in ONLY_FOR_SCORE if is_for_cost else ONLY_FOR_COST:
+        """A mistake in a field that the page hides must not hold the form back."""
+        hidden = ONLY_FOR_SCORE if self.cleaned_data.get("goal") == "cost" else ONLY_FOR_COST
+        for name in hidden:
             self.errors.pop(name, None)
 
     def plan(self) -> Plan:

@@ -96,7 +96,8 @@ def _bank(given: RoundInput, parent: Version) -> tuple[list[Example], str]:
             bank[fold(example.text)] = example
             room -= len(line)
     missing = sum(fold(lesson.text) not in bank for lesson in given.train_cases)
-    replaced = sum(text in bank and bank[text].output != old.output for text, old in answered.items())
+    in_both = bank.keys() & answered.keys()
+    replaced = sum(bank[text].output != answered[text].output for text in in_both)
     return list(bank.values()), _remarks(missing, replaced)
 
 

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from harness.errors import RatchetError
 from harness.llm.calls import Call
+from harness.text import count
 
 
 class OverBudget(RatchetError):
@@ -67,7 +68,7 @@ class Budget:
     def passed_by(self, spend: Spend) -> str | None:
         """Name the limit that this spend is over, if any."""
         if self.calls is not None and spend.calls > self.calls:
-            return "1 call" if self.calls == 1 else f"{self.calls:,} calls"
+            return count(int(self.calls), "call")
         if self.tokens is not None and spend.tokens > self.tokens:
             return f"{self.tokens:,} tokens"
         if self.dollars is not None and spend.dollars > self.dollars:

@@ -69,5 +69,5 @@ class Command(CaseCommand):
         listed = ", ".join(f"{size:,} {split}" for split, size in sizes.items())
         runs_each = count(merge.benchmark.runs, "run")
         return Outcome(
-            f"{merge} It has {listed}, with {runs_each} of each. {taken}".strip(), data | self.shown
+            f"{merge} It has {listed}, with {runs_each} of each case. {taken}".strip(), data | self.shown
         )
