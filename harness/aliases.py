@@ -13,6 +13,7 @@ from types import ModuleType
 # From the old to the new: "module", "module:name" or "module:Class.attribute". Never remove a line.
 ALIASES = {
     "harness.collector": "harness.gc_tuning",
+    "harness.llm.failures:explain": "harness.llm.litellm_failures:explain",
     "harness.llm.gateway:DEADLINE": "harness.llm.calls:DEADLINE",
     "harness.llm.gateway:THINKING": "harness.llm.reply_forms:THINKING",
     "harness.llm.gateway:abandon": "harness.llm.blocking:abandon",

@@ -2,7 +2,7 @@ from django.db import models
 
 from harness.accounts.models import Member, SignInAttempt
 from harness.jobs.models import Job, Step, Worker
-from harness.llm.models import Price, Provider
+from harness.llm.models import Habits, Price, Provider
 from harness.once import Submission
 from harness.skills.models import EditedSkill
 from harness.uploads import Upload
@@ -11,6 +11,7 @@ from harness.webhook.models import Announcement, Webhook
 __all__ = [
     "Announcement",
     "EditedSkill",
+    "Habits",
     "Job",
     "Member",
     "Milestone",

@@ -115,7 +115,7 @@ class Exchange:
             yield from self._stream(target, task)
             return
         call, _ = self._answer(target, task)
-        whole: Delta = {"content": call.reply}
+        whole: Delta = {"content": call.reply} | call.reasoning_state
         if call.tool_calls:
             whole["tool_calls"] = [made | {"index": n} for n, made in enumerate(call.tool_calls)]
         yield whole

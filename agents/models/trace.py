@@ -15,6 +15,9 @@ from harness.jobs.models import Job
 from harness.llm.calls import Call, last_user_turn
 from harness.secrets import HIDDEN
 
+# The other two matter only until the next call is made.
+FROM_CALL = [field.name for field in fields(Call) if field.name not in ("reasoning_state", "limits")]
+
 
 def new_session_id() -> str:
     return f"session-{now():%Y-%m-%d-%H-%M-%S}-{secrets.token_hex(4)}"
@@ -50,6 +53,10 @@ class Trace(models.Model):
     files = models.JSONField(default=dict)
     steps = models.JSONField(default=list)
     printed = models.TextField(blank=True, default="")
+    reasoning = models.TextField(blank=True, default="")
+    cached_tokens = models.PositiveIntegerField(default=0)
+    reasoning_tokens = models.PositiveIntegerField(default=0)
+    notes = models.TextField(blank=True, default="")
     created_at = models.DateTimeField(default=now)
 
     def get_absolute_url(self) -> str:
@@ -58,9 +65,9 @@ class Trace(models.Model):
     @classmethod
     def of(cls, call: Call, role: str, **links: Any) -> "Trace":
         """An unsaved trace of a call, with any secret hidden."""
-        trace = cls(role=role, **vars(call), **links)
+        trace = cls(role=role, **{name: getattr(call, name) for name in FROM_CALL}, **links)
         agent = trace.agent or Agent(pk=0)
-        for name in ("messages", "reply", "tool_calls", "error", "printed"):
+        for name in ("messages", "reply", "tool_calls", "error", "printed", "reasoning"):
             setattr(trace, name, agent.hide(getattr(call, name)))
         trace.steps = agent.hide_data(call.steps)
         trace.files = {path: agent.hide(text) for path, text in call.files.items()}
@@ -98,7 +105,7 @@ class Trace(models.Model):
         return HIDDEN in json.dumps([self.reply, self.files, self.tool_calls, self.steps, steps])
 
     def as_call(self) -> Call:
-        return Call(**{field.name: getattr(self, field.name) for field in fields(Call)})
+        return Call(**{name: getattr(self, name) for name in FROM_CALL})
 
     @property
     def tokens(self) -> int:

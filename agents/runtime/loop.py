@@ -12,6 +12,7 @@ from agents.tool_specs import Definition
 from harness.errors import RatchetError
 from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, Message, ModelError, Request
+from harness.llm.chat_format import as_message
 from harness.llm.endpoints import Endpoint
 
 SECONDS = 600
@@ -114,7 +115,7 @@ def _as_said(call: Call) -> Message:
         arguments = _as_json_object(made["function"]["arguments"])
         function = made["function"] | {"arguments": arguments}
         calls.append(made | {"function": function})
-    return {"role": "assistant", "content": call.reply or None, "tool_calls": calls}
+    return as_message(replace(call, tool_calls=calls))
 
 
 def _as_json_object(arguments: str) -> str:
@@ -139,7 +140,7 @@ def _limit_reached(turns: int, kit: Kit, give_up: float, observed: int) -> str:
 def _added_up(calls: list[Call]) -> Call:
     sums: dict[str, Any] = {
         name: sum(getattr(call, name) for call in calls)
-        for name in ("input_tokens", "output_tokens", "duration_ms")
+        for name in ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens", "duration_ms")
     }
     return replace(calls[-1], turns=len(calls), cost=_total_cost(calls), **sums)
 

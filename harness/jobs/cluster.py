@@ -34,9 +34,9 @@ def main() -> None:
     from harness.jobs.models import LIVE_QUEUE, Worker
     from harness.jobs.watchdog import WatchedCluster
     from harness.jobs.work import worker_name
-    from harness.llm.library import litellm
+    from harness.llm import direct_transport
 
-    litellm()  # Once, before the fork, so that the workers share it.
+    direct_transport.load()  # Once, before the fork, so that the workers share it.
     # A thread that holds the database's lock must not wait long behind those that are calling models.
     sys.setswitchinterval(0.001)
     connections.close_all()

@@ -9,12 +9,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db import OperationalError, connection, transaction
 from django.utils.timezone import now
 
 from harness.jobs.models import LEASE, Job, Step, Worker
+from harness.llm import habits, pacing
 from harness.llm.embedded import client as embedded
 from harness.llm.embedded.state import Status
 from harness.llm.endpoints import Endpoint, resolve
@@ -118,7 +120,9 @@ class Work:
 
         if endpoint.is_local:
             embedded.connect(endpoint.local_id, show)
-        return endpoint
+            return endpoint
+        pacing.join(endpoint)
+        return replace(endpoint, is_paced=True)
 
     @contextmanager
     def heartbeat(self) -> Iterator[None]:
@@ -129,6 +133,9 @@ class Work:
             while not finished.wait(0.5):
                 with suppress(OperationalError):
                     self._beat()
+                    pacing.share()
+            with suppress(OperationalError):
+                habits.save()
             connection.close()
 
         thread = threading.Thread(target=beat, daemon=True)

@@ -49,6 +49,8 @@ class Request:
     longest_wait: float = LONGEST_WAIT
     # More of OpenAI's parameters, such as tools.
     options: dict[str, Any] = field(default_factory=dict)
+    # A provider's own fields. They go into the JSON body as they are, and replace nothing of Ratchet's.
+    extra_body: dict[str, Any] = field(default_factory=dict)
 
     @property
     def seconds(self) -> float:
@@ -75,6 +77,17 @@ class Call:
     # From a target of the user's: the steps that it reported, and what it printed.
     steps: list[dict[str, Any]] = field(default_factory=list)
     printed: str = ""
+    # What the model thought before it replied. It is shown, and never scored.
+    reasoning: str = ""
+    # Of the input tokens, those that the provider read from its cache. Of the output tokens, those spent thinking.
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    # How the request was changed so that the model would take it, a sentence to a line.
+    notes: str = ""
+    # Fields of the reply's message that the provider wants back with it on the next turn.
+    reasoning_state: dict[str, Any] = field(default_factory=dict)
+    # The response's headers that speak of rate limits.
+    limits: dict[str, str] = field(default_factory=dict)
 
     @property
     def tokens(self) -> int:
@@ -97,6 +110,8 @@ class ModelError(RatchetError):
         self.status = status
         self.wait = wait
         self.model = ""
+        # The provider's own words, if it had any.
+        self.said = ""
         # The calls that led here. They are traced and their cost counts, like any others.
         self.calls: list[Call] = []
 

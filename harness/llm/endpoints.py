@@ -2,10 +2,13 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from harness import fast_sql, secrets
 from harness.errors import RatchetError
+from harness.llm import catalog, habits
 from harness.llm.models import Price, Provider
+from harness.text import digest
 
 LOCAL = "local/"
 EMBEDDED_MODEL = "local/HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -20,6 +23,14 @@ class Endpoint:
     base_url: str | None = None
     key: str | None = field(default=None, repr=False)
     price: Price | None = None
+    # What the model is known to need, by the names in `adaptations.py`. Calls add to it.
+    adaptations: set[str] = field(default_factory=set, compare=False)
+    # Its calls wait for their turn under the provider's rate limit. A job's do, and a live reply's do not.
+    is_paced: bool = False
+
+    @cached_property
+    def habits_key(self) -> str:
+        return digest([self.name, self.base_url])
 
     @property
     def is_local(self) -> bool:
@@ -49,7 +60,9 @@ def resolve(name: str) -> Endpoint:
         raise RatchetError(
             "A model's name cannot hold a URL. The owner can add the URL as a provider in Settings."
         )
-    return replace(_locate(name), price=fast_sql.first(Price, model=name))
+    endpoint = _locate(name)
+    price = fast_sql.first(Price, model=name)
+    return replace(endpoint, price=price, adaptations=habits.adaptations(endpoint.habits_key))
 
 
 def _locate(name: str) -> Endpoint:
@@ -62,11 +75,15 @@ def _locate(name: str) -> Endpoint:
         if provider.base_url:
             return Endpoint(name, f"openai/{model_id}", provider.base_url, key or NO_KEY)
         return Endpoint(name, name, key=key)
+    litellm_name = name
+    if not prefix and catalog.entry(name).get("litellm_provider") == "openai":
+        prefix = "openai"
+        litellm_name = f"openai/{name}"
     own_url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
     if prefix == "openai" and own_url:
         key = os.environ.get("OPENAI_API_KEY", "").strip()
-        return Endpoint(name, name, own_url, key or NO_KEY)
-    return Endpoint(name, name)
+        return Endpoint(name, litellm_name, own_url, key or NO_KEY)
+    return Endpoint(name, litellm_name)
 
 
 def _key_of(provider: Provider) -> str | None:

@@ -83,6 +83,20 @@ class PriceForm(forms.Form):
     )
     input = forms.FloatField(label="Dollars for a million input tokens", min_value=0, max_value=1e9)
     output = forms.FloatField(label="Dollars for a million output tokens", min_value=0, max_value=1e9)
+    cached_input = forms.FloatField(
+        label="Dollars for a million cached input tokens",
+        required=False,
+        min_value=0,
+        max_value=1e9,
+        help_text="Blank charges them as other input, which overstates the cost where the provider caches prompts.",
+    )
+    reasoning = forms.FloatField(
+        label="Dollars for a million reasoning tokens",
+        required=False,
+        min_value=0,
+        max_value=1e9,
+        help_text="Blank charges them as other output, as most providers do.",
+    )
 
     def save(self) -> Price:
         data = self.cleaned_data

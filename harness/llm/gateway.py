@@ -1,4 +1,4 @@
-"""Every model call goes through here: retries, deadlines, the concurrency limit, tokens and cost."""
+"""Every model call goes through here: retries, deadlines, adaptations, limits, tokens and cost."""
 
 import asyncio
 import math
@@ -11,22 +11,24 @@ from time import monotonic, sleep
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from harness.llm import event_loop
+from harness.llm import adaptations, event_loop, habits, pacing
 from harness.llm.calls import Call, Delta, ModelError, Request
 from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint
-from harness.llm.reply_forms import without_reasoning
+from harness.llm.reply_forms import CLOSE, OPEN, ReasoningFilter, split_reasoning
 from harness.llm.transports import Transport, transport_for
-from harness.secrets import scrub
+from harness.llm.usage import MOST_TOKENS
+from harness.secrets import scrub, scrub_all
 from harness.text import map_text, storable
 
-MOST_AT_ONCE = 128
+MOST_AT_ONCE = 512
 FIRST_WAIT = 0.5
-# Of one call, each way. A run of a hundred such turns still fits the database's columns.
-MOST_TOKENS = 10_000_000
 PING = Request([{"role": "user", "content": "Say OK."}], max_tokens=16, deadline=30, attempts=1)
+# OpenAI's 400 for a reasoning model that used up its tokens before it could reply.
+OUT_OF_TOKENS = "max_tokens or model output limit was reached"
 
 T = TypeVar("T")
+Items = AsyncGenerator[Delta | Call, None]
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
 
 
@@ -50,33 +52,97 @@ def ping(endpoint: Endpoint) -> Call:
 
 async def stream_async(endpoint: Endpoint, request: Request) -> AsyncGenerator[Delta | Call, None]:
     """Yield the deltas, and last the whole Call. Only a failure before the first delta is retried."""
-    endpoint, transport = await _prepared(endpoint, request)
+    request = replace(request, options=request.options | {"stream_options": {"include_usage": True}})
+    thinking = ReasoningFilter(thinks_unannounced=adaptations.THINKS_UNANNOUNCED in endpoint.adaptations)
+    await _prepared(endpoint, request)
     async with slot_async(endpoint):
         started = monotonic()
 
-        async def following(items: AsyncGenerator[Delta | Call, None]) -> Delta | Call:
+        async def following(items: Items) -> Delta | Call:
             async with deadline(endpoint, request.seconds, spent=monotonic() - started):
                 return await anext(items)
 
-        async def begin() -> tuple[AsyncGenerator[Delta | Call, None], Delta | Call]:
+        async def begin(endpoint: Endpoint, request: Request) -> tuple[Items, Delta | Call]:
+            endpoint, transport = await _prepared(endpoint, request)
             items = transport.stream(endpoint, request)
             return items, await following(items)
 
-        items, item = await with_retries_async(endpoint, request, begin)
+        (items, item), notes = await with_retries_async(
+            endpoint, request, lambda: _adapting(endpoint, request, begin)
+        )
         async with aclosing(items):
             while not isinstance(item, Call):
-                yield item
+                delta = _with_texts(item, *thinking.add(item.get("content", "")))
+                if delta:
+                    yield delta
                 item = await following(items)
-    yield finished(item, endpoint, monotonic() - started)
+    last = _with_texts({}, *thinking.end())
+    if last:
+        yield last
+    yield finished(_noted(item, notes), endpoint, monotonic() - started)
+
+
+def _with_texts(delta: Delta, reasoning: str, content: str) -> Delta:
+    changed = delta | {"content": content}
+    if reasoning:
+        changed["reasoning_content"] = reasoning
+    return {key: value for key, value in changed.items() if value}
 
 
 async def _try_once(endpoint: Endpoint, request: Request) -> Call:
-    endpoint, transport = await _prepared(endpoint, request)
-    async with slot_async(endpoint):
+    call, notes = await _adapting(endpoint, request, _send)
+    return finished(_noted(call, notes), endpoint, call.duration_ms / 1000)
+
+
+async def _send(endpoint: Endpoint, request: Request) -> Call:
+    address, transport = await _prepared(endpoint, request)
+
+    async def timed() -> Call:
         started = monotonic()
-        async with deadline(endpoint, request.seconds):
-            call = await transport.complete(endpoint, request)
-    return finished(call, endpoint, monotonic() - started)
+        try:
+            async with deadline(endpoint, request.seconds):
+                call = await transport.complete(address, request)
+        except ModelError as error:
+            if OUT_OF_TOKENS not in error.said:
+                raise
+            call = Call(endpoint.name, request.messages, finish_reason="length")
+        call.duration_ms = round((monotonic() - started) * 1000)
+        return call
+
+    async with slot_async(endpoint):
+        if endpoint.is_paced:
+            return await pacing.gate(endpoint).passing(timed)
+        return await timed()
+
+
+async def _adapting(
+    endpoint: Endpoint, request: Request, send: Callable[[Endpoint, Request], Awaitable[T]]
+) -> tuple[T, list[str]]:
+    """Send, and send again without whatever the model refuses. A change is remembered only if it helped."""
+    names = set(endpoint.adaptations)
+    while True:
+        route, adapted, notes = adaptations.applied(names, endpoint, request)
+        try:
+            result = await send(route, adapted)
+        except ModelError as error:
+            name = adaptations.called_for(error, adapted)
+            if name is None or name in names:
+                raise
+            names.add(name)
+        else:
+            _remember(names, endpoint)
+            return result, notes
+
+
+def _remember(names: set[str], endpoint: Endpoint) -> None:
+    if names - endpoint.adaptations:
+        endpoint.adaptations.update(names)
+        habits.learn(endpoint.habits_key, names)
+
+
+def _noted(call: Call, notes: list[str]) -> Call:
+    call.notes = "\n".join([*notes, *call.notes.splitlines()])
+    return call
 
 
 async def _prepared(endpoint: Endpoint, request: Request) -> tuple[Endpoint, Transport]:
@@ -135,25 +201,42 @@ def _wait_or_raise(error: ModelError, attempt: int, endpoint: Endpoint, request:
 
 def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     """Make a transport's Call fit to score and to store."""
-    call.reply = storable(scrub(without_reasoning(call.reply)))
+    is_announced = call.reply.lstrip().startswith(OPEN)
+    ends_in_thought = is_announced and CLOSE not in call.reply
+    reasoning, reply = split_reasoning(call.reply)
+    if reasoning and not is_announced:
+        _remember({adaptations.THINKS_UNANNOUNCED}, endpoint)
+    call.reply = storable(scrub(reply))
+    call.reasoning = storable(scrub(call.reasoning or reasoning))
+    call.reasoning_state = scrub_all(call.reasoning_state)
     call.tool_calls = map_text(call.tool_calls, storable)
     call.duration_ms = round(seconds * 1000)
-    if not _is_plausible(call):
-        call.input_tokens = 0
-        call.output_tokens = 0
-        call.cost = None
-    if endpoint.price and call.tokens:
-        call.cost = endpoint.price.of(call.input_tokens, call.output_tokens)
-    elif endpoint.is_local:
-        call.cost = 0.0
+    _set_cost(call, endpoint)
     if call.finish_reason == "content_filter":
         call.error = f"The provider's content filter stopped the reply from {endpoint.name}."
         error = ModelError(call.error, "request")
         error.calls = [call]
         raise error
-    if call.finish_reason == "length" and not (call.reply.strip() or call.tool_calls):
-        call.error = f"{endpoint.name} reached its token limit before it wrote a reply. Raise max tokens."
+    if call.reply.strip() or call.tool_calls:
+        return call
+    if call.finish_reason == "length":
+        when = "while it was still reasoning" if call.reasoning else "before it wrote a reply"
+        call.error = f"{endpoint.name} reached its token limit {when}. Raise max tokens."
+    elif ends_in_thought:
+        call.error = f"{endpoint.name} stopped while it was still reasoning. Raise max tokens, or check `stop`."
     return call
+
+
+def _set_cost(call: Call, endpoint: Endpoint) -> None:
+    if not _is_plausible(call):
+        call.input_tokens = 0
+        call.output_tokens = 0
+        call.cost = None
+    if endpoint.price and call.tokens:
+        counts = (call.input_tokens, call.output_tokens, call.cached_tokens, call.reasoning_tokens)
+        call.cost = endpoint.price.of(*counts)
+    elif endpoint.is_local:
+        call.cost = 0.0
 
 
 def _is_plausible(call: Call) -> bool:

@@ -47,12 +47,13 @@ def _quiet_logging() -> type:
     async def nothing_later(*args: Any, **kwargs: Any) -> None:
         pass
 
-    skipped = (
-        "pre_call",
-        "post_call",
-        "response_cost_calculator",
-        "handle_sync_success_callbacks_for_async_calls",
-    )
-    methods: dict[str, Any] = dict.fromkeys(skipped, nothing)
+    def keep_body(self: Any, original_response: Any = None, *args: Any, **kwargs: Any) -> None:
+        self.body = self.body or original_response
+
+    skipped = ("pre_call", "response_cost_calculator", "handle_sync_success_callbacks_for_async_calls")
+    members: dict[str, Any] = dict.fromkeys(skipped, nothing)
+    members["async_success_handler"] = nothing_later
+    # `body` is what the provider sent, before litellm read it.
+    members |= {"body": None, "post_call": keep_body}
     base = litellm().litellm_core_utils.litellm_logging.Logging
-    return type("QuietLogging", (base,), methods | {"async_success_handler": nothing_later})
+    return type("QuietLogging", (base,), members)

@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator
 from typing import Protocol
 
 from harness.llm.calls import Call, Delta, Embedded, Request
+from harness.llm.direct_transport import Direct
 from harness.llm.endpoints import Endpoint
 from harness.llm.litellm_transport import LiteLLM
 from harness.llm.onnx_transport import Onnx
@@ -37,8 +38,8 @@ class EmbeddingTransport(Protocol):
 
 
 # The first that serves an endpoint takes its calls.
-TRANSPORTS: dict[str, Transport] = {"litellm": LiteLLM()}
-EMBEDDING_TRANSPORTS: dict[str, EmbeddingTransport] = {"onnx": Onnx(), "litellm": LiteLLM()}
+TRANSPORTS: dict[str, Transport] = {"direct": Direct(), "litellm": LiteLLM()}
+EMBEDDING_TRANSPORTS: dict[str, EmbeddingTransport] = {"onnx": Onnx(), "direct": Direct(), "litellm": LiteLLM()}
 
 
 def transport_for(endpoint: Endpoint) -> Transport:

@@ -14,6 +14,7 @@ from agents.live.views.api_base import Refusal, api, body, conversation_key
 from agents.models import Agent
 from harness.errors import RatchetError
 from harness.llm.calls import Call, Message
+from harness.llm.chat_format import as_message
 from harness.text import digest
 
 # Anything else is dropped: litellm would take api_base or api_key from a request just as readily.
@@ -42,6 +43,8 @@ class ToolCall(BaseModel):
     id: str
     type: str = "function"
     function: Function
+    extra_content: Any = None
+    provider_specific_fields: Any = None
 
 
 class Said(BaseModel):
@@ -50,6 +53,14 @@ class Said(BaseModel):
     name: str | None = None
     tool_calls: list[ToolCall] | None = None
     tool_call_id: str | None = None
+    # The reasoning of an earlier turn, which its provider wants back.
+    reasoning_content: Any = None
+    reasoning: Any = None
+    reasoning_details: Any = None
+    reasoning_items: Any = None
+    thinking_blocks: Any = None
+    extra_content: Any = None
+    provider_specific_fields: Any = None
 
 
 class Completion(BaseModel):
@@ -123,9 +134,9 @@ def _completion(call: Call) -> dict[str, Any]:
 
 
 def _message(call: Call) -> Message:
-    if call.tool_calls:
-        return {"role": "assistant", "content": call.reply or None, "tool_calls": call.tool_calls}
-    return {"role": "assistant", "content": call.reply or ""}
+    if call.reasoning and not call.reasoning_state:
+        return as_message(call) | {"reasoning_content": call.reasoning}
+    return as_message(call)
 
 
 def _opening_hash(messages: list[Message]) -> str:
@@ -134,12 +145,17 @@ def _opening_hash(messages: list[Message]) -> str:
     return f"opening:{digest(messages[: first + 1])}"
 
 
-def _usage(call: Call) -> dict[str, int]:
-    return {
+def _usage(call: Call) -> dict[str, Any]:
+    usage: dict[str, Any] = {
         "prompt_tokens": call.input_tokens,
         "completion_tokens": call.output_tokens,
         "total_tokens": call.tokens,
     }
+    if call.cached_tokens:
+        usage["prompt_tokens_details"] = {"cached_tokens": call.cached_tokens}
+    if call.reasoning_tokens:
+        usage["completion_tokens_details"] = {"reasoning_tokens": call.reasoning_tokens}
+    return usage
 
 
 def _events(items: Generator[Any, None, None], head: dict[str, Any], with_usage: bool) -> Iterator[str]:
