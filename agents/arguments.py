@@ -7,6 +7,7 @@ from django.core.management import CommandParser
 from agents import connections
 from agents import files as version_files
 from agents.files import LONGEST_PROMPT, MESSAGE_TEMPLATE, PROMPT, RESPONSE_SCHEMA, Files, with_file
+from agents.model_options import MODEL_OPTIONS
 from agents.models import Agent, Version
 from agents.tool_specs import name_of
 from harness.errors import RatchetError
@@ -48,6 +49,9 @@ def add_version_options(parser: CommandParser) -> None:
     )
     parser.add_argument("--message-template", metavar="FILE", help="the user's message, with {{variables}}")
     parser.add_argument("--response-schema", metavar="FILE", help="a JSON Schema, sent as response_format")
+    parser.add_argument(
+        "--model-options", metavar="FILE", help="YAML with reasoning_effort, top_p, seed, stop or extra_body"
+    )
     parser.add_argument("--tool-specs", metavar="FILE", help="OpenAI tool definitions, as JSON")
 
 
@@ -56,6 +60,7 @@ def with_version_options(files: Files, prompt: str | None, options: dict[str, An
         PROMPT: prompt,
         MESSAGE_TEMPLATE: options["message_template"],
         RESPONSE_SCHEMA: options["response_schema"],
+        MODEL_OPTIONS: options.get("model_options"),
     }
     for pair in options["named_prompt"]:
         name, _, source = pair.partition("=")

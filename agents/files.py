@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from agents import example_bank, tool_specs, variables
+from agents import example_bank, model_options, tool_specs, variables
 from agents.example_bank import BANK, NEAREST
 from agents.example_bank import Example as Example
 from harness import schemas, yamls
@@ -213,6 +213,7 @@ def validate(files: Files) -> None:
         raise RatchetError(f"The prompt is longer than the limit of {LONGEST_PROMPT:,} characters.")
     response_format(files)
     tools(files)
+    model_options.of(files)
     validate_model_name(model(files))
     example_bank.examples(files)
     if NEAREST in files:

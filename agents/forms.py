@@ -14,6 +14,7 @@ from agents.files import (
     TOOL_SPECS,
     Files,
 )
+from agents.model_options import MODEL_OPTIONS
 from agents.models import Agent, Version
 from agents.models.agent import default_model
 from agents.runtime.template import is_headless_skill
@@ -165,6 +166,12 @@ class VersionForm(forms.Form):
     tool_specs = optional_code(
         8, "OpenAI tool definitions, as JSON. The optimizer may improve their descriptions."
     )
+    model_options = optional_code(
+        4,
+        "YAML with any of reasoning_effort, top_p, seed and stop. A provider's own fields go under extra_body. "
+        "The optimizer leaves these alone.",
+        label="Options",
+    )
     new_prompt_name = forms.CharField(
         label="Name", required=False, max_length=64, help_text="Such as router."
     )
@@ -184,6 +191,7 @@ class VersionForm(forms.Form):
             "message_template": MESSAGE_TEMPLATE,
             "response_schema": RESPONSE_SCHEMA,
             "tool_specs": TOOL_SPECS,
+            "model_options": MODEL_OPTIONS,
         }
         initial |= {name: version.shown_files.get(path, "") for name, path in self.parts.items()}
         super().__init__(data, initial=initial)

@@ -21,6 +21,7 @@ from agents.files import (
     TOOL_SPECS,
     Files,
 )
+from agents.model_options import MODEL_OPTIONS
 from agents.models import Agent, Version, lineage
 from harness import archives, yamls
 from harness.archives import Tree
@@ -136,6 +137,7 @@ def _as_text(path: str, data: bytes) -> str | None:
         NEAREST,
         MESSAGE_TEMPLATE,
         MODEL,
+        MODEL_OPTIONS,
         RESPONSE_SCHEMA,
         TOOL_SPECS,
     ):

@@ -14,7 +14,9 @@ def add_limits(parser: CommandParser) -> None:
     parser.add_argument("--max-calls", type=int, metavar="N")
     parser.add_argument("--max-tokens", type=int, metavar="N")
     parser.add_argument("--max-dollars", type=float, metavar="N")
-    parser.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 8)")
+    parser.add_argument(
+        "--concurrency", type=int, metavar="N", help="calls at once (default: as many as the provider takes)"
+    )
     parser.add_argument("--estimate", action="store_true", help="say what it would spend, and start nothing")
 
 

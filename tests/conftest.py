@@ -1,5 +1,6 @@
 import io
 import json
+from collections import deque
 
 import pytest
 from django.core.management import call_command
@@ -8,7 +9,7 @@ from hypothesis import settings
 
 from agents.files import new_files
 from agents.models import Agent, ApiKey
-from harness.llm import gateway
+from harness.llm import gateway, habits, pace, pacing
 from tests.banks import by_queue
 from tests.helpers import make_benchmark, router, routing_cases
 from tests.scripted import ScriptedModel
@@ -24,8 +25,18 @@ def model(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("RATCHET_EMBEDDING_MODEL", "openai/embedder")
     monkeypatch.setattr(gateway, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(pace, "WINDOW", 0.01)
+    monkeypatch.setattr(pacing, "_gates", {})
+    monkeypatch.setattr(habits, "_unsaved", deque())
     yield server
     server.close()
+
+
+@pytest.fixture(params=["direct", "litellm"])
+def transport(request, monkeypatch):
+    """Run the test through each."""
+    monkeypatch.setenv("RATCHET_TRANSPORT", request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -22,6 +22,16 @@ class Reply:
     body: bytes | None = None
     tool_calls: list | None = None
     seconds_per_byte: float = 0
+    # More fields of the message, such as its reasoning.
+    extra: dict = field(default_factory=dict)
+
+    @classmethod
+    def json(cls, body, status=200, **headers):
+        return cls(body=json.dumps(body).encode(), status=status, headers=headers)
+
+    @classmethod
+    def events(cls, *chunks, ending="data: [DONE]\n\n"):
+        return cls(body=("".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + ending).encode())
 
 
 class Request(dict):
@@ -31,7 +41,9 @@ class Request(dict):
 
     @property
     def system(self):
-        return "".join(str(message["content"]) for message in self["messages"] if message["role"] == "system")
+        return "".join(
+            str(message["content"]) for message in self.get("messages", []) if message["role"] == "system"
+        )
 
     @property
     def material(self):
@@ -48,6 +60,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        request.path, request.headers, request.port = self.path, self.headers, self.client_address[1]
+        request.setdefault("model", self.path.partition("/models/")[2].partition(":")[0])  # As Gemini has it.
         request.key = self.headers.get("Authorization", "").removeprefix("Bearer ")
         reply = (
             self.server.embed(request) if self.path.endswith("/embeddings") else self.server.answer(request)
@@ -73,6 +87,7 @@ class Handler(BaseHTTPRequestHandler):
         if reply.status != 200:
             return {"error": {"message": reply.content, "type": "error"}}
         message = {"role": "assistant", "content": reply.content, "tool_calls": reply.tool_calls}
+        message |= reply.extra
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
         head = {"id": "scripted", "object": "chat.completion", "created": 1, "model": request["model"]}
         return head | {"choices": [choice], "usage": reply.usage}
@@ -80,6 +95,8 @@ class Handler(BaseHTTPRequestHandler):
     def events(self, whole):
         choice, head = whole["choices"][0], whole | {"object": "chat.completion.chunk", "usage": None}
         deltas = [{"content": word} for word in re.findall(r"\S+\s*", choice["message"]["content"] or "")]
+        extra = {k: v for k, v in choice["message"].items() if k not in ("role", "content", "tool_calls")}
+        deltas = [extra, *deltas] if extra else deltas
         deltas += [
             {"tool_calls": [call | {"index": n}]}
             for n, call in enumerate(choice["message"]["tool_calls"] or [])

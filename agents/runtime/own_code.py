@@ -107,7 +107,8 @@ class OwnCode:
             "model": self.model,
         }
         settings = {"max_tokens": self.opening.max_tokens, "temperature": self.opening.temperature}
-        ours = _without_none(settings | self.opening.options | {"tools": self.specs or None})
+        others = {"tools": self.specs or None, "extra_body": self.opening.extra_body or None}
+        ours = _without_none(settings | self.opening.options | others)
         extras = {
             "options": ours | _without_none(task.options),
             "tool_results": task.tool_results,

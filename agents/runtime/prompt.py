@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from agents import files as version_files
-from agents import variables
+from agents import model_options, variables
 from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, Example, Files
 from agents.models import Version
 from agents.runtime import template
@@ -79,10 +79,12 @@ def opening(version: Version, model: str) -> Request:
     message_template = template.fill(files.get(MESSAGE_TEMPLATE, ""), values).strip()
     messages += _as_turns(version_files.examples(files), message_template)
     settings = version_files.model_settings(files)
-    options = {}
+    chosen = model_options.of(files)
+    options = chosen.parameters
     if RESPONSE_SCHEMA in files:
         options["response_format"] = version_files.response_format(files)
-    return Request(messages, settings.get("max_tokens"), settings.get("temperature"), options=options)
+    request = Request(messages, settings.get("max_tokens"), settings.get("temperature"), options=options)
+    return replace(request, extra_body=chosen.extra_body or {})
 
 
 def filled(start: Request, values: Vars) -> Request:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from agents.example_bank import BANK, NEAREST
 from agents.files import EXAMPLES, PROMPT, skill_file, without_file
 from agents.forms import FileForm
+from agents.model_options import MODEL_OPTIONS
 from agents.models import Agent, Reference, Version, reference
 from agents.runtime import template
 from agents.views import changes, versions
@@ -17,6 +18,7 @@ from harness.web import actor, ask_first, posted
 
 STARTS = {"skill": skill_file("my-skill", "When to use it", "1. "), "memory": {"memory/notes.md": ""}}
 PURPOSES = {
+    MODEL_OPTIONS: "In the body of every call",
     BANK: "Each message gets the nearest of these. A search takes them from the train cases again, so correct those",
     NEAREST: "How many of the bank's examples a message gets, and how they are chosen",
 }

@@ -15,14 +15,15 @@ from benchmarks.evaluator.attempt import Attempt, Setup, attempt_async
 from benchmarks.evaluator.models import OTHER_REVISION, UNANSWERED, Evaluation, Run
 from benchmarks.evaluator.run_queue import RunQueue
 from benchmarks.evaluator.scorers import ModelJudge, scorers_for
+from benchmarks.evaluator.width import FIRST, MOST, Width
 from harness.errors import RatchetError
 from harness.jobs.records import JobParams
 from harness.jobs.work import Interrupted, Work
-from harness.llm import event_loop
+from harness.llm import event_loop, pacing
 from harness.llm.calls import Call
 from harness.stats.intervals import TINY
 
-DEFAULT_CONCURRENCY = 8
+DEFAULT_CONCURRENCY = FIRST
 
 
 @dataclass
@@ -52,13 +53,19 @@ class Dispatcher:
         self.scorers = scorers_for(series, work.endpoint)
         self.target = target_for(evaluation.subject, series.target, work.endpoint)
         self.is_judged = bool(series.judge_model)
-        self.limit = JobParams.read(work.params).concurrency or DEFAULT_CONCURRENCY
+        asked = JobParams.read(work.params).concurrency
+        self.limit = asked or DEFAULT_CONCURRENCY
+        self.width: Width | None = None
+        # The user's own programs and the shell run on this machine, and an early stop wastes what is in flight.
+        if not (asked or allowance or self.target.is_local or series.programs or "shell" in series.tools):
+            self.width = Width(time.monotonic())
         if self.target.is_local:
             # It answers one call at a time. More would only delay a cancel or an early stop.
             useful = 2 if self.is_judged else 1
             self.limit = min(self.limit, useful)
         self.run_queue = RunQueue(evaluation, work.job)
         self.flying: dict[Future[Attempt], Run] = {}
+        self.started_at: dict[int, float] = {}
         self.reason_to_stop: Exception | None = None
         self.reported_at = 0.0
         # The most calls that one run has taken.
@@ -113,6 +120,7 @@ class Dispatcher:
         for run in claimed:
             attempt = attempt_async(self.target, self.scorers, run.case, _earlier_reply(run))
             self.flying[event_loop.submit(attempt)] = run
+            self.started_at[run.pk] = time.monotonic()
         self._report()
         if self.flying:
             return True
@@ -120,6 +128,7 @@ class Dispatcher:
 
     def _take_note(self, finished: list[tuple[Run, Attempt]]) -> None:
         for run, result in finished:
+            self._adjust_limit(run, result)
             self.reason_to_stop = self.reason_to_stop or result.outage
             for call in result.agent_calls:
                 self.turns = max(self.turns, call.turns)
@@ -128,6 +137,14 @@ class Dispatcher:
                 self.allowance.charge(run.case_id, run.case.points - earned)
         if self.work.should_stop:
             self.reason_to_stop = self.reason_to_stop or Interrupted()
+
+    def _adjust_limit(self, run: Run, result: Attempt) -> None:
+        now = time.monotonic()
+        seconds = now - self.started_at.pop(run.pk, now)
+        # A run that made no call says nothing about the model.
+        if self.width and result.marks and (result.agent_calls or result.judge_calls):
+            self.width.finished(seconds, now)
+            self.limit = min(MOST, self.width.runs * self.run_queue.hands)
 
     def caps(self) -> Caps:
         return Caps(self.evaluation.subject.agent, self.work.job)
@@ -167,7 +184,10 @@ class Dispatcher:
             self.reported_at = time.monotonic()
             total = self.evaluation.runs_total
             done = max(0, total - self._open_runs())
-            self.work.report(f"{self.label}: {done:,} of {total:,} runs", done, total)
+            activity = f"{self.label}: {done:,} of {total:,} runs"
+            if pacing.seconds_held() > 1:
+                activity += ", waiting for the provider's rate limit"
+            self.work.report(activity, done, total)
 
 
 def _earlier_reply(run: Run) -> Call | None:

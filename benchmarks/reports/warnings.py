@@ -30,6 +30,7 @@ def about(evaluation: Evaluation, other: Evaluation | None = None, *, with_misfi
         _not_variables(evaluation),
         _unused(evaluation),
         _crashed(evaluation),
+        _adapted(evaluation),
         _same_replies(evaluation, other),
         str(misfits.of(evaluation) or "") if with_misfit else "",
     ]
@@ -169,6 +170,12 @@ def _crashed(evaluation: Evaluation) -> str:
     runs = count(crashed.count(), "run")
     cause = first.error.partition("\n")[0].removeprefix("The target crashed: ")
     return f"With {evaluation.subject}, the target crashed in {runs}. A crash scores 0. The first: {cause}"
+
+
+def _adapted(evaluation: Evaluation) -> str:
+    """Every call to a model gets the same changes, so a few tell of them all."""
+    notes = evaluation.runs.exclude(trace=None).values_list("trace__notes", flat=True)[:MOST_COMPARED]
+    return " ".join(dict.fromkeys(line for note in notes for line in note.splitlines()))
 
 
 def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:

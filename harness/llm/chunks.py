@@ -36,13 +36,14 @@ class Chunks:
         # A server that cannot stream sends its whole message.
         given = choice.get("delta") or choice.get("message") or {}
         content, thoughts = chat_format.split_parts(given.get("content"))
+        refusal, _ = chat_format.split_parts(given.get("refusal"))
         delta = {key: given.get(key) for key in chat_format.REASONING_STATE}
         delta["reasoning_content"] = thoughts or delta["reasoning_content"]
         delta["content"] = content
-        delta["refusal"] = chat_format.split_parts(given.get("refusal"))[0]
+        delta["refusal"] = refusal
         delta["tool_calls"] = [self._add_to_call(piece) for piece in given.get("tool_calls") or []]
         self.texts["content"].append(content)
-        self.texts["refusal"].append(delta["refusal"])
+        self.texts["refusal"].append(refusal)
         self.texts["reasoning_content"].append(chat_format.reasoning_in(delta))
         return {key: value for key, value in delta.items() if value}
 

@@ -154,7 +154,9 @@ async def _pieces(response: "ClientResponse", endpoint: Endpoint) -> AsyncIterat
     while piece := await response.content.readany():
         size += len(piece)
         if size > LARGEST_REPLY:
-            message = f"{endpoint.name} sent more than the limit of {LARGEST_REPLY // 2**20} MB. Set max tokens."
+            message = (
+                f"{endpoint.name} sent more than the limit of {LARGEST_REPLY // 2**20} MB. Set max tokens."
+            )
             raise ModelError(message, "request", status=response.status)
         yield piece
 

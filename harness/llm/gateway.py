@@ -223,7 +223,9 @@ def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
         when = "while it was still reasoning" if call.reasoning else "before it wrote a reply"
         call.error = f"{endpoint.name} reached its token limit {when}. Raise max tokens."
     elif ends_in_thought:
-        call.error = f"{endpoint.name} stopped while it was still reasoning. Raise max tokens, or check `stop`."
+        call.error = (
+            f"{endpoint.name} stopped while it was still reasoning. Raise max tokens, or check `stop`."
+        )
     return call
 
 

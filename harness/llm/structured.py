@@ -13,6 +13,7 @@ from harness.llm.endpoints import Endpoint
 from harness.llm.reply_forms import unfenced
 
 ATTEMPTS = 2
+SCHEMA_REFUSED = "refused the request with a JSON schema, so the schema went only in the prompt."
 # JSON can spell a NUL, which no database stores.
 ESCAPE = re.compile(r"\\(u0000|\\)")
 
@@ -71,7 +72,9 @@ async def _complete(endpoint: Endpoint, request: Request) -> Call:
         if error.status not in (400, 422):
             raise
     # Some servers refuse response_format outright.
-    return await gateway.complete_async(endpoint, replace(request, schema=None))
+    call = await gateway.complete_async(endpoint, replace(request, schema=None))
+    call.notes = f"{call.notes}\n{endpoint.name} {SCHEMA_REFUSED}".strip()
+    return call
 
 
 def _parse(call: Call, shape: type[S], material: dict[str, Any]) -> S | None:

@@ -39,11 +39,19 @@ class EmbeddingTransport(Protocol):
 
 # The first that serves an endpoint takes its calls.
 TRANSPORTS: dict[str, Transport] = {"direct": Direct(), "litellm": LiteLLM()}
-EMBEDDING_TRANSPORTS: dict[str, EmbeddingTransport] = {"onnx": Onnx(), "direct": Direct(), "litellm": LiteLLM()}
+EMBEDDING_TRANSPORTS: dict[str, EmbeddingTransport] = {
+    "onnx": Onnx(),
+    "direct": Direct(),
+    "litellm": LiteLLM(),
+}
 
 
 def transport_for(endpoint: Endpoint) -> Transport:
-    return next(transport for transport in TRANSPORTS.values() if transport.serves(endpoint))
+    return TRANSPORTS[name_for(endpoint)]
+
+
+def name_for(endpoint: Endpoint) -> str:
+    return next(name for name, transport in TRANSPORTS.items() if transport.serves(endpoint))
 
 
 def embedding_transport_for(endpoint: Endpoint) -> EmbeddingTransport:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.errors import RatchetError
-from harness.llm import gateway
+from harness.llm import doctor
 from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import resolve
 from harness.llm.forms import PriceForm, ProviderForm
@@ -68,7 +68,7 @@ def delete_provider(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def test_model(request: HttpRequest) -> HttpResponse:
-    """Make one call. While a local model downloads, the fragment asks again by itself."""
+    """Make the doctor's calls. While a local model downloads, the fragment asks again by itself."""
     field = request.POST.get("field", "model")
     name = request.POST.get(field, "").strip() or request.POST.get("default", "")
     context: dict[str, Any] = {"name": name}
@@ -87,4 +87,4 @@ def _try_model(name: str, *, restart: bool) -> dict[str, Any]:
         status = embedded.peek(endpoint.local_id, restart=restart)
         if status.phase != "ready":
             return {"waiting": embedded.describe(endpoint.local_id, status)}
-    return {"call": gateway.ping(endpoint)}
+    return {"report": doctor.examine(name)}

@@ -14,13 +14,25 @@ from harness import markdown
 from harness.accounts.access import access_of, needed_for
 from harness.accounts.models import Access
 from harness.jobs.models import Worker
+from harness.llm.chat_format import reasoning_in
 from harness.text import money
 
 register = template.Library()
 TONES = {
-    "good": ("proven", "as good", "done", "approved", "kept", "current", "scored", "promoted", "passed"),
+    "good": (
+        "proven",
+        "as good",
+        "done",
+        "approved",
+        "kept",
+        "current",
+        "scored",
+        "promoted",
+        "passed",
+        "ok",
+    ),
     "bad": ("worse", "failed", "blocked"),
-    "warn": ("unproven", "paused", "unscored", "held", "unmeasured", "not reviewed", "outdated"),
+    "warn": ("unproven", "paused", "unscored", "held", "unmeasured", "not reviewed", "outdated", "note"),
     "info": ("likely", "running", "queued", "pending", "on trial", "waiting"),
 }
 
@@ -99,6 +111,7 @@ def may(user: Any, role: str) -> bool:
     return access_of(user) >= Access[role.upper()]
 
 
+register.filter(reasoning_in)
 register.filter("markdown", markdown.render)
 
 

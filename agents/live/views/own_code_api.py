@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents import files as version_files
+from agents import model_options
 from agents.live.conversations import LONGEST_TEXT, Exchange, conversation_for, history
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
 from agents.live.views.api_base import Refusal, api, body, conversation_key
@@ -92,6 +93,7 @@ def _other_parts(version: Version) -> dict[str, Any]:
     wording = runtime.Wording.of(version, version.model)
     parts = {
         "model": version.own_model,
+        "model_options": model_options.of(version.files).model_dump(exclude_none=True),
         "prompts": wording.named,
         "message_template": wording.template,
         "response_format": version_files.response_format(version.files),

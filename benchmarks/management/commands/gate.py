@@ -26,7 +26,7 @@ from harness.stats import margins
 
 FAILED = 3
 # The parts of a version in which the base may differ, beside its prompt and its model.
-PARTS = ("named_prompt", "message_template", "response_schema", "tool_specs")
+PARTS = ("named_prompt", "message_template", "response_schema", "tool_specs", "model_options")
 
 
 class Command(CaseCommand):
@@ -42,7 +42,7 @@ class Command(CaseCommand):
             "--model", default="", metavar="M", help="default: RATCHET_MODEL, else the embedded model"
         )
         parser.add_argument("--base-named-prompt", action="append", default=[], metavar="NAME=FILE")
-        for part in ("message-template", "response-schema", "tool-specs"):
+        for part in ("message-template", "response-schema", "tool-specs", "model-options"):
             parser.add_argument(f"--base-{part}", metavar="FILE")
         parser.add_argument(
             "--base-model",
@@ -59,7 +59,12 @@ class Command(CaseCommand):
         self.add_case_options(parser)
         parser.epilog = "The gate has no vault: --env and {{NAME}} in a header read the environment."
         parser.add_argument("--runs", type=int, default=1, metavar="N", help="runs per case (default: 1)")
-        parser.add_argument("--concurrency", type=int, metavar="N", help="calls at once (default: 8)")
+        parser.add_argument(
+            "--concurrency",
+            type=int,
+            metavar="N",
+            help="calls at once (default: as many as the provider takes)",
+        )
         parser.add_argument(
             "--summary", "--markdown", metavar="FILE", help="write the Markdown summary here too"
         )

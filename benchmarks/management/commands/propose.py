@@ -43,8 +43,15 @@ class Command(RatchetCommand):
         self, *, name: str, prompt: str | None, benchmark: str | None, hypothesis: str, **options: Any
     ) -> Outcome:
         options = self.with_defaults(options)
-        parts = ("named_prompt", "message_template", "response_schema", "tool_specs", "model")
-        if not prompt and not any(options[part] for part in parts):
+        parts = (
+            "named_prompt",
+            "message_template",
+            "response_schema",
+            "tool_specs",
+            "model_options",
+            "model",
+        )
+        if not prompt and not any(options.get(part) for part in parts):
             raise CommandError("Say what to propose, such as --prompt FILE or --model M.", returncode=2)
         agent = Agent.named(name)
         files = self.proposed_files(agent, prompt, options)

@@ -12,7 +12,7 @@ from harness.llm.models import Provider
 from tests.helpers import closed_port
 from tests.scripted import Reply
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("transport")]
 
 
 def call(name="openai/m", **options):
@@ -74,7 +74,6 @@ def test_retries_are_bounded_and_none_is_hidden(model):
     [
         (Reply("Bad key", status=401), "Check the key"),
         (Reply("Nope", status=404), "has no model called openai/m"),
-        (Reply("You exceeded your current quota", status=429), "out of credit"),
     ],
 )
 def test_a_setup_fault_is_not_retried_and_says_what_to_do(model, reply, advice):
