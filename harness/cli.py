@@ -1,5 +1,6 @@
 """The `ratchet` command."""
 
+import gc
 import io
 import os
 import signal
@@ -27,6 +28,8 @@ def main() -> None:
         print(overview())
         return
 
+    # Loading makes many objects and little garbage.
+    gc.set_threshold(50_000)
     from django.core.management import execute_from_command_line
 
     from harness.errors import RatchetError

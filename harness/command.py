@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from harness.errors import NeedsConfirmation, RatchetError, database_failed
+from harness.jobs import forking
 from harness.text import printable
 from harness.upgrades import refuse_newer
 
@@ -48,6 +49,10 @@ class RatchetCommand(BaseCommand):
 
     def run(self, *args: Any, **options: Any) -> Outcome:
         raise NotImplementedError
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        forking.is_allowed = True
+        super().run_from_argv(argv)
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:

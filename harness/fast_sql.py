@@ -17,7 +17,7 @@ def find(model: type[M], limit: int | None = 1, /, **where: Any) -> list[M]:
     """The newest rows that match."""
     database = connections[DEFAULT_DB_ALIAS]
     plan = _plan(model)
-    condition, values = _matching(model, where)
+    condition, values = _matching(model, where, database)
     sql = f"{plan.select} WHERE {condition} ORDER BY id DESC"
     if limit:
         sql += f" LIMIT {limit:d}"
@@ -36,19 +36,21 @@ def first(model: type[M], /, **where: Any) -> M | None:
 
 
 def count(model: type[M], /, **where: Any) -> int:
-    condition, values = _matching(model, where)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    database = connections[DEFAULT_DB_ALIAS]
+    condition, values = _matching(model, where, database)
+    with database.cursor() as cursor:
         cursor.execute(f"SELECT COUNT(*) FROM {model._meta.db_table} WHERE {condition}", values)
         return int(cursor.fetchone()[0])
 
 
 def insert(row: M) -> M:
+    database = connections[DEFAULT_DB_ALIAS]
     model = type(row)
     attributes = {name: getattr(row, name) for name in _plan(model).names if name != "id"}
-    columns, values = _prepared(model, attributes)
+    columns, values = _prepared(model, attributes, database)
     slots = ", ".join(["%s"] * len(columns))
     sql = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots}) RETURNING id"
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with database.cursor() as cursor:
         cursor.execute(sql, values)
         row.pk = cursor.fetchall()[0][0]
     row._state.adding = False
@@ -58,14 +60,15 @@ def insert(row: M) -> M:
 
 def update(model: type[M], where: Mapping[str, Any], changes: Mapping[str, Any], *, add: bool = False) -> int:
     """Return how many rows matched. With `add`, the changes are added to what is there."""
-    columns, new_values = _prepared(model, changes)
-    condition, wanted_values = _matching(model, where)
+    database = connections[DEFAULT_DB_ALIAS]
+    columns, new_values = _prepared(model, changes, database)
+    condition, wanted_values = _matching(model, where, database)
     if add:
         assignments = ", ".join(f"{column} = {column} + %s" for column in columns)
     else:
         assignments = ", ".join(f"{column} = %s" for column in columns)
     sql = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {condition}"
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with database.cursor() as cursor:
         cursor.execute(sql, new_values + wanted_values)
         return int(cursor.rowcount)
 
@@ -77,19 +80,30 @@ def add_up(model: type[M], which: Mapping[str, Any], amounts: Mapping[str, Any])
         update(model, which, amounts, add=True)
 
 
-def _prepared(model: type[M], values: Mapping[str, Any]) -> tuple[list[str], list[Any]]:
-    database = connections[DEFAULT_DB_ALIAS]
+def _prepared(model: type[M], values: Mapping[str, Any], database: Any) -> tuple[list[str], list[Any]]:
     columns = []
     prepared = []
     for name, value in values.items():
-        field: Any = model._meta.get_field(name)
-        columns.append(f'"{field.column}"')
-        prepared.append(field.get_db_prep_save(value, database))
+        column, field, plain_type = _column(model, name)
+        columns.append(column)
+        prepared.append(value if type(value) is plain_type else field.get_db_prep_save(value, database))
     return columns, prepared
 
 
-def _matching(model: type[M], where: Mapping[str, Any]) -> tuple[str, list[Any]]:
-    columns, values = _prepared(model, where)
+@cache
+def _column(model: Any, name: str) -> tuple[str, Any, type | None]:
+    """Its quoted name, its field, and the type of value, if any, that goes to the database as it is."""
+    field = model._meta.get_field(name)
+    plain_type: type | None = None
+    if isinstance(field, models.CharField | models.TextField):
+        plain_type = str
+    elif isinstance(field.target_field if field.is_relation else field, models.IntegerField):
+        plain_type = int
+    return f'"{field.column}"', field, plain_type
+
+
+def _matching(model: type[M], where: Mapping[str, Any], database: Any) -> tuple[str, list[Any]]:
+    columns, values = _prepared(model, where, database)
     conditions = []
     parameters = []
     for column, value in zip(columns, values, strict=True):

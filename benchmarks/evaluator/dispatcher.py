@@ -84,11 +84,11 @@ class Dispatcher:
             while self._turn():
                 if time.monotonic() > next_call:
                     call_for_help(self)
-                    next_call = time.monotonic() + 2
+                    next_call = time.monotonic() + 1
                 if self.flying:
                     wait(self.flying, timeout=0.5, return_when=FIRST_COMPLETED)
                 else:
-                    time.sleep(0.1)
+                    time.sleep(0.03)
         finally:
             for future in self.flying:
                 future.cancel()

@@ -1,9 +1,12 @@
 """Measure a version, as a step of any job or as a job of its own."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import F
+from django.urls import reverse
 
 from agents.models import Version
 from agents.runtime import bank_index
@@ -16,7 +19,7 @@ from harness.jobs.records import JobParams, JobResult
 from harness.jobs.work import Work
 from harness.llm.endpoints import resolve
 from harness.records import Record
-from harness.stats import coverage
+from harness.stats import coverage, intervals
 from harness.text import count
 
 
@@ -117,8 +120,22 @@ def make_runs(
             scored = evaluation.runs.filter(state=Run.State.SCORED)
             for case_id, lost in scored.values_list("case_id", F("case__points") - F("score")):
                 allowance.charge(case_id, lost)
+        _load_what_the_end_needs()
         Dispatcher(work, evaluation, label, allowance).play(helpers.call_for)
     totals.finish(evaluation)
+
+
+@cache
+def _load_what_the_end_needs() -> None:
+    """The totals and the result's link take half a second of imports, which can pass while calls are waited for."""
+
+    def load() -> None:
+        intervals.load()
+        reverse("home")
+
+    timer = threading.Timer(0.5, load)
+    timer.daemon = True
+    timer.start()
 
 
 def _embed_bank(work: Work, version: Version) -> None:

@@ -27,6 +27,9 @@ from harness.text import as_text, trim
 # {"points": ..., "reason": ...}, as `Run.marks` stores it.
 Mark = dict[str, Any]
 LONGEST_FEEDBACK = 4000
+# On a short reply, these take less time than handing them to a thread would.
+QUICK_KINDS = ("equals", "contains")
+SHORT_REPLY = 2000
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,9 @@ class Checks:
     version: int = CHECKS_VERSION
 
     async def mark(self, run: Answered, calls: list[Call]) -> list[Mark]:
+        is_quick = all(check.kind in QUICK_KINDS for check in run.case.rubric.checks)
+        if is_quick and len(run.call.reply) < SHORT_REPLY and not (run.case.attachments or run.call.files):
+            return self._mark(run)
         # A regex may take a second, which must not hold up the other runs.
         return await asyncio.to_thread(self._mark, run)
 

@@ -102,7 +102,13 @@ class Cell:
     rate: Interval
     cases: int
     runs_lost: int
-    url: str
+    evaluation: Evaluation
+    query: dict[str, str]
+
+    @property
+    def url(self) -> str:
+        given = {key: value for key, value in self.query.items() if value}
+        return f"{self.evaluation.get_absolute_url()}?{urlencode(given)}"
 
 
 class Row(NamedTuple):
@@ -209,6 +215,5 @@ def _cells(evaluation: Evaluation, only: Collection[int] | None, split: str) -> 
     for part in earned:
         rate = share_interval(list(earned[part].values()), list(most[part].values())).scaled(100)
         query = {part.group: part.name, "replied": part.replied, "split": split}
-        url = f"{evaluation.get_absolute_url()}?{urlencode({key: value for key, value in query.items() if value})}"
-        cells[part] = Cell(rate, len(earned[part]), len(lost[part]), url)
+        cells[part] = Cell(rate, len(earned[part]), len(lost[part]), evaluation, query)
     return cells

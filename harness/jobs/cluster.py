@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import django
+from django.apps import apps
 from django.db import connections
 from django.utils.module_loading import import_string
 from django.utils.timezone import now
@@ -27,21 +28,39 @@ GRACE_SECONDS = 5
 logger = logging.getLogger(__name__)
 
 
+def run_to_the_end() -> None:
+    """For the leader of a process group, all of which this ends."""
+    try:
+        with _logged():
+            if not apps.ready:
+                django.setup()
+            main()
+    finally:
+        # django-q2's own stop has no deadline, and hangs if a worker was ever killed while idle.
+        os.killpg(0, signal.SIGKILL)
+
+
 def main() -> None:
     from django_q.conf import Conf
 
+    from harness import gc_tuning
     from harness.jobs import runner
     from harness.jobs.models import LIVE_QUEUE, Worker
     from harness.jobs.watchdog import WatchedCluster
     from harness.jobs.work import worker_name
     from harness.llm import direct_transport
 
-    direct_transport.load()  # Once, before the fork, so that the workers share it.
+    # Once, before the fork, so that the workers share it.
+    direct_transport.load()
+    gc_tuning.settle()
     # A thread that holds the database's lock must not wait long behind those that are calling models.
     sys.setswitchinterval(0.001)
-    connections.close_all()
     name = worker_name()
     hands = min(Conf.WORKERS, os.cpu_count() or 1)
+    # Now, since the first job counts the workers that could help it.
+    with _logged():
+        Worker.objects.update_or_create(name=name, defaults={"seen_at": now(), "hands": hands})
+    connections.close_all()
     # django-q2 has no priorities, so live scoring gets a cluster of its own.
     clusters = [WatchedCluster(Conf.PREFIX, Conf.WORKERS), WatchedCluster(LIVE_QUEUE, 1)]
     for function in runner.background_functions:
@@ -86,7 +105,7 @@ def _shut_down(clusters: list["WatchedCluster"], name: str, dead: list[int]) -> 
     deadline = time.monotonic() + GRACE_SECONDS
     held = Job.objects.filter(holder__startswith=f"{name}:")
     while time.monotonic() < deadline and held.filter(due_at__gt=now()).exists():
-        time.sleep(0.1)
+        time.sleep(0.02)
     runner.release(name)
     Worker.objects.filter(name=name).delete()
 
@@ -112,10 +131,4 @@ if __name__ == "__main__":
     if (checkout / "manage.py").exists():
         # As under manage.py, our `agents` comes before an installed package of that name.
         sys.path.insert(0, str(checkout))
-    try:
-        with _logged():
-            django.setup()
-            main()
-    finally:
-        # django-q2's own stop has no deadline, and hangs if a worker was ever killed while idle.
-        os.killpg(0, signal.SIGKILL)
+    run_to_the_end()

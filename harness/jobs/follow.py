@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from harness import fast_sql
 from harness.errors import RatchetError
 from harness.jobs.estimates import UNPRICED
 from harness.jobs.models import Job, Worker
 from harness.jobs.records import JobParams
 from harness.jobs.workers import Workers
+from harness.stats import intervals
 
 REPEAT_SECONDS = 5
 
@@ -56,13 +58,14 @@ def wait_for(job: Job, say: Callable[[str], None]) -> dict[str, Any]:
             say(
                 "Calls with no known price do not count towards --max-dollars. Set a price, or use --max-calls."
             )
-    with Workers() as workers, _interruptible():
+    with Workers(may_fork=True) as workers, _interruptible():
         try:
             while job.is_active:
                 _ensure_a_worker(job, workers, started)
                 narrator.tell(job)
-                time.sleep(0.2)
-                job = _reloaded(job)
+                if job.done:
+                    intervals.load()  # Most results need it.
+                job = _a_moment_later(job)
         except KeyboardInterrupt:
             job.cancel()
             raise Cancelled(f"Cancelled. To go on from here: ratchet job {job.pk} --retry") from None
@@ -91,10 +94,16 @@ def _ensure_a_worker(job: Job, workers: Workers, started: float) -> None:
         workers.ensure_running()
 
 
-def _reloaded(job: Job) -> Job:
-    latest = job.row().first()
-    if latest is None:
-        raise RatchetError("The job was deleted, along with its agent or benchmark.")
+def _a_moment_later(job: Job) -> Job:
+    """Or as soon as it ends."""
+    for _ in range(10):
+        time.sleep(0.03)
+        latest = fast_sql.first(Job, id=job.pk)
+        if latest is None:
+            raise RatchetError("The job was deleted, along with its agent or benchmark.")
+        if not latest.is_active:
+            break
+    assert latest
     return latest
 
 

@@ -14,6 +14,7 @@ from datetime import datetime
 
 from django.db import DatabaseError, connection
 
+from harness.jobs import forking
 from harness.jobs.models import Worker
 
 STOP_SECONDS = 15
@@ -26,8 +27,10 @@ logger = logging.getLogger(__name__)
 
 
 class Workers:
-    def __init__(self) -> None:
-        self.process: subprocess.Popen[bytes] | None = None
+    def __init__(self, *, may_fork: bool = False) -> None:
+        """A server must not fork them, since they would keep its port."""
+        self.may_fork = may_fork
+        self.process: subprocess.Popen[bytes] | forking.Forked | None = None
         self.name = ""
         self.give_up = 0.0
         self.seen_at: datetime | None = None
@@ -51,6 +54,9 @@ class Workers:
         self.name = secrets.token_hex(8)
         self.seen_at = None
         self.give_up = time.monotonic() + START_SECONDS
+        if self.may_fork and forking.is_safe():
+            self.process = forking.Forked(self.name)
+            return
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "harness.jobs.cluster"],
             env=os.environ | {"RATCHET_WORKER_NAME": self.name},

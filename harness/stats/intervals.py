@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from statistics import fmean, stdev
 from typing import Literal
 
@@ -37,6 +38,11 @@ class Interval:
 
     def scaled(self, factor: float) -> "Interval":
         return Interval(self.mean * factor, self.low * factor, self.high * factor)
+
+
+def load() -> None:
+    """Do the slow import of `t_quantile` now, while there is time."""
+    import_module("scipy.special")
 
 
 def t_quantile(alpha: float, degrees: int) -> float:

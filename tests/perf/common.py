@@ -3,24 +3,13 @@
 import multiprocessing
 import os
 import tempfile
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 from tests.install import Install
-from tests.scripted import ScriptedModel
-
-
-def _mock(connection, latency):
-    server = ScriptedModel()
-    server.script("agent", lambda request: time.sleep(latency) or request.last.split()[-1])
-    connection.send(server.url)
-    while connection.recv():
-        connection.send(server.most_in_flight)
-        server.most_in_flight = 0
-        server.requests.clear()
+from tests.perf import mock
 
 
 def memory(process):
@@ -33,16 +22,18 @@ def memory(process):
 
 
 @contextmanager
-def scratch(latency=0):
-    """Yield an install, and a function that returns and resets the most calls that the mock saw at once."""
+def scratch(latency=0, limit=None):
+    """Yield an install, and a function that returns and resets what the mock has seen."""
     ours, theirs = multiprocessing.Pipe()
-    mock = multiprocessing.Process(target=_mock, args=(theirs, latency), daemon=True)
-    mock.start()
+    server = multiprocessing.Process(target=mock.run, args=(theirs, latency, limit), daemon=True)
+    server.start()
     os.environ["OPENAI_BASE_URL"] = ours.recv()
     with tempfile.TemporaryDirectory() as folder:
         install = Install(Path(folder))
+        # As after any install, and as the peers have it: modules are compiled once, and not for each command.
+        install.env["PYTHONDONTWRITEBYTECODE"] = ""
         try:
             yield install, lambda: ours.send(True) or ours.recv()
         finally:
             install.stop()
-            mock.kill()
+            server.kill()

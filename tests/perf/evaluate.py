@@ -1,4 +1,4 @@
-"""The whole `evaluate` command, beside its peers. Run: python -m tests.perf.evaluate [peers] [latency] [scale]
+"""The whole `evaluate` command, beside its peers. Run: python -m tests.perf.evaluate [peers] [latency] [scale] [limit]
 
 `peers` needs `promptfoo` and `inspect` on the path. promptfoo reports home, so run it with no network.
 """
@@ -8,10 +8,13 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 from statistics import median
 
 import psutil
 
+from tests.perf import mock
 from tests.perf.common import scratch
 
 CASES, AT_ONCE, LATENCY, ROUNDS = 2000, 32, 0.5, 3
@@ -34,33 +37,47 @@ def write_cases(path, answer, cases):
     )
 
 
-def ratchet(install, cases):
-    """Return the seconds, and the most megabytes (RSS) that any one worker held."""
+@dataclass
+class Timing:
+    seconds: float
+    to_first_call: float
+    after_last_call: float
+    seen: mock.Seen
+    # The most megabytes (RSS) that any one worker held.
+    peak: float
+
+    def __str__(self):
+        return (
+            f"{self.seconds:.1f} s, of which {self.to_first_call:.2f} before the first call and "
+            f"{self.after_last_call:.2f} after the last was sent; at most {self.seen.most_at_once} at once"
+        )
+
+
+def add_cases(install, cases):
     write_cases(install.folder / f"n{cases}.csv", "expected", cases)
     install.run("import_benchmark", "router", f"n{cases}.csv", "--runs", 1)
-    started, peak = time.perf_counter(), 0
-    process = install.start(
-        "evaluate", "router", f"n{cases}", "--concurrency", AT_ONCE, "--json", stderr=subprocess.DEVNULL
-    )
+
+
+def start(install, cases, at_once):
+    limit = ["--concurrency", at_once] if at_once else []
+    return install.start("evaluate", "router", f"n{cases}", *limit, "--json", stderr=subprocess.DEVNULL)
+
+
+def ratchet(install, look, cases, at_once=AT_ONCE):
+    add_cases(install, cases)
+    started, peak = time.time(), 0
+    process = start(install, cases, at_once)
     while True:
         try:
-            process.wait(1)
+            printed, _ = process.communicate(timeout=1)
             break
         except subprocess.TimeoutExpired:
-            family = psutil.Process(process.pid).children(recursive=True)
-            peak = max(
-                [
-                    peak,
-                    *(
-                        member.as_dict(["memory_info"])["memory_info"].rss / 2**20
-                        for member in family
-                        if member.is_running()
-                    ),
-                ]
-            )
-    seconds, result = time.perf_counter() - started, json.load(process.stdout)
+            with suppress(psutil.Error):
+                family = psutil.Process(process.pid).children(recursive=True)
+                peak = max([peak, *(member.memory_info().rss / 2**20 for member in family)])
+    ended, result, seen = time.time(), json.loads(printed), look()
     assert (result["percent"], result["runs_scored"]) == (100, cases)
-    return seconds, peak
+    return Timing(ended - started, seen.first_at - started, ended - seen.last_at, seen, peak)
 
 
 def timed(command, folder):
@@ -76,9 +93,11 @@ def timed(command, folder):
 
 
 def one_round():
-    with scratch() as (install, _):
+    with scratch() as (install, look):
         install.add_router()
-        seconds, folder = {"ratchet": ratchet(install, CASES)[0]}, install.folder
+        timing = ratchet(install, look, CASES)
+        print(f"Ratchet: {timing}", flush=True)
+        seconds, folder = {"ratchet": timing.seconds}, install.folder
         write_cases(folder / "promptfoo.csv", "__expected", CASES)
         write_cases(folder / "inspect.csv", "target", CASES)
         prompt = json.dumps(
@@ -106,12 +125,12 @@ def peers():
 
 
 def latency():
-    with scratch(LATENCY) as (install, most_at_once):
+    with scratch(LATENCY) as (install, look):
         install.add_router()
         for how in ("starting its own workers", "beside a running serve"):
-            seconds, limit = ratchet(install, CASES)[0], CASES * LATENCY / AT_ONCE
+            timing = ratchet(install, look, CASES)
             print(
-                f"Slow model, {how}: {seconds:.1f} s, {seconds / limit:.2f} times the limit; at once: {most_at_once()}"
+                f"Slow model, {how}: {timing.seconds / (CASES * LATENCY / AT_ONCE):.3f} times the limit. {timing}"
             )
             if not install.server:
                 install.serve()
@@ -119,15 +138,43 @@ def latency():
 
 
 def scale():
-    with scratch() as (install, _):
+    with scratch(2) as (install, look):
         install.add_router()
-        (few, small), (many, large) = ratchet(install, CASES), ratchet(install, 10 * CASES)
-        print(
-            f"Ten times the cases: {many:.1f} s against {few:.1f}, {many / few:.1f} times; "
-            f"a worker holds {large:.0f} MB against {small:.0f}"
-        )
+        for cases in (CASES, 10 * CASES):
+            timing = ratchet(install, look, cases, 256)
+            print(
+                f"{cases:,} cases: {timing.seconds / (cases * 2 / 256):.3f} times the limit, "
+                f"and a worker holds {timing.peak:.0f} MB. {timing}",
+                flush=True,
+            )
+
+
+def limit():
+    """With no --concurrency, against a model that allows 50 calls a second and does not say so."""
+    for kind, seconds, jobs in [
+        (mock.Bucket, 0, 1),
+        (mock.Bucket, 0.5, 1),
+        (mock.Window, 0, 1),
+        (mock.Window, 0.5, 1),
+        (mock.Window, 0.5, 2),
+    ]:
+        with scratch(seconds, kind(50)) as (install, look):
+            install.add_router()
+            add_cases(install, CASES // jobs)
+            if jobs > 1:
+                install.serve()
+                time.sleep(5)
+            for process in [start(install, CASES // jobs, None) for _ in range(jobs)]:
+                assert json.loads(process.communicate()[0])["runs_scored"] == CASES // jobs
+            seen = look()
+            print(
+                f"{kind.__name__}, {seconds} s of latency, {jobs} at a time: "
+                f"{seen.accepted / (seen.last_at - seen.first_at) / 50:.0%} of the limit, "
+                f"{seen.refused / (seen.accepted + seen.refused):.1%} refused",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["peers", "latency", "scale"]:
+    for name in sys.argv[1:] or ["peers", "latency", "scale", "limit"]:
         globals()[name]()
