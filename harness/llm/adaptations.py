@@ -43,7 +43,7 @@ def called_for(error: ModelError, request: Request) -> str | None:
     said = error.said
     if error.status not in (400, 404, 422):
         return None
-    if "v1/responses" in said:
+    if "v1/responses" in said or said.startswith("Function tools with reasoning_effort"):
         return RESPONSES
     words = set(re.findall(r"\w+", said))
     is_unknown = bool(NO_SUCH_SETTING.search(said))

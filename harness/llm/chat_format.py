@@ -35,7 +35,7 @@ RESERVED = frozenset(
 )
 CUT_OFF = ("length", "max_tokens", "model_length")
 FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive")
-FAILED = ("error", "network_error", "insufficient_system_resource")
+FAILED = ("error", "aborted", "network_error", "insufficient_system_resource")
 
 
 class _Open(BaseModel):

@@ -35,6 +35,7 @@ _NEEDS_A_FLAG = r"enable-auto-tool-choice | tools\ param\ requires"
 NO_TOOLS = re.compile(f"{_REFUSES_TOOLS} | {_TOOLS_ARE_OFF} | {_NEEDS_A_FLAG}", re.IGNORECASE | re.VERBOSE)
 # The rest are as the table in docs/providers.md has them.
 FLAGGED = re.compile(r"flagged|moderation|guardrail", re.IGNORECASE)
+CAP_REACHED = re.compile(r"limit exceeded", re.IGNORECASE)
 BAD_KEY = re.compile(r"API key not valid|API key expired|Incorrect API key", re.IGNORECASE)
 NO_CREDIT = re.compile(r"credit balance is too low|reached your specified API usage limits", re.IGNORECASE)
 TOO_LONG = re.compile(
@@ -100,7 +101,11 @@ def within_a_reply(holder: dict[str, Any], endpoint: Endpoint) -> ModelError:
     """A failure that came with status 200. Its code, if that is a status, says what kind it is."""
     body = json.dumps({"error": holder.get("error") or holder})
     code = str(Refusal(200, body).error.get("code"))
-    status = int(code) if re.fullmatch(r"[45]\d\d", code, re.ASCII) else 200
+    status = 200
+    if code == "rate_limit_exceeded":
+        status = 429
+    elif re.fullmatch(r"[45]\d\d", code, re.ASCII):
+        status = int(code)
     return refused(Refusal(status, body), endpoint)
 
 
@@ -121,6 +126,8 @@ def refused(refusal: Refusal, endpoint: Endpoint) -> ModelError:
 def _diagnose(refusal: Refusal, words: str, name: str, wait: float) -> tuple[str, Fault]:
     status = refusal.status
     codes = [refusal.error.get("code"), refusal.error.get("type")]
+    if status == 403 and CAP_REACHED.search(words[:100]):
+        return f"The key for {name} has reached its spending limit. Raise that, then retry.", "setup"
     if status == 403 and FLAGGED.search(words):
         return f"The provider's moderation refused this input for {name}.", "request"
     if status in (401, 403) or (status == 400 and BAD_KEY.match(words)):

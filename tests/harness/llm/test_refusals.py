@@ -60,6 +60,7 @@ KINDS = {
         "limited",
     ),
     "OpenRouter's moderation": (FLAGGED, "request", 0, "moderation refused this input"),
+    "OpenRouter's budget": (error(403, "Guardrail budget limit exceeded"), "setup", 0, "spending limit"),
     "a key without the right": (error(403, "Forbidden"), "setup", 0, "API key"),
     "OpenRouter's credit in flight": (error(402, "Wait.", {"Retry-After": "4"}), "passing", 4, "in flight"),
     "OpenRouter's empty account": (error(402, "Insufficient credits."), "setup", 0, "out of credit"),
