@@ -12,7 +12,7 @@ from agents.tool_specs import Definition
 from harness.errors import RatchetError
 from harness.llm import event_loop, gateway
 from harness.llm.calls import Call, Message, ModelError, Request
-from harness.llm.chat_format import as_message
+from harness.llm.chat_format import CALL_STATE, as_message
 from harness.llm.endpoints import Endpoint
 
 SECONDS = 600
@@ -69,7 +69,7 @@ async def _take_turns(
         calls.append(call)
         for_client = [made for made in call.tool_calls if made["function"]["name"] in their_names]
         if for_client or not call.tool_calls:
-            return replace(_added_up(calls), tool_calls=for_client)
+            return replace(_added_up(calls), tool_calls=_signed(for_client, call))
         try:
             results = await _act(call, toolbox, give_up)
         except ModelError as error:
@@ -86,6 +86,14 @@ async def _take_turns(
                 finish_reason="length",
                 error=f"It reached its limit of {limit}.",
             )
+
+
+def _signed(kept: list[dict[str, Any]], call: Call) -> list[dict[str, Any]]:
+    """Gemini signs only the first call of a turn, and wants the signature back on whichever comes first."""
+    if not kept:
+        return kept
+    state = {key: value for key, value in call.tool_calls[0].items() if key in CALL_STATE}
+    return [state | kept[0], *kept[1:]]
 
 
 async def _think(endpoint: Endpoint, request: Request, earlier: list[Call]) -> Call:

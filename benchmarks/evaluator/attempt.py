@@ -1,7 +1,7 @@
 """Try one case once. This runs on the event loop, and never touches the database."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from agents.runtime import tools
@@ -11,7 +11,7 @@ from benchmarks.evaluator import judge
 from benchmarks.evaluator.outages import Outage, persist
 from benchmarks.evaluator.scorers import Answered, Checks, Mark, ModelJudge, Scorer
 from harness.errors import RatchetError
-from harness.llm import event_loop
+from harness.llm import event_loop, pacing
 from harness.llm.calls import CRASH, Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
 
@@ -27,10 +27,16 @@ class Attempt:
     marks: list[Mark] = field(default_factory=list)
     error: str = ""
     outage: ModelError | None = None
+    # It was still waiting for the provider's rate limit when its job stopped.
+    is_withdrawn: bool = False
 
 
 async def attempt_async(
-    target: Target, scorers: Sequence[Scorer], case: Case, earlier: Call | None
+    target: Target,
+    scorers: Sequence[Scorer],
+    case: Case,
+    earlier: Call | None,
+    is_stopping: Callable[[], bool] = lambda: False,
 ) -> Attempt:
     """`earlier` is a stored reply to the case, which then needs only its marks."""
     result = Attempt()
@@ -38,9 +44,13 @@ async def attempt_async(
         call = earlier
         if call is None:
             task = case.task()
+            pacing.withdraw_if.set(is_stopping)
             call = await persist(lambda: target.answer(task), target.ping, result.agent_calls)
             result.agent_calls.append(call)
+        pacing.withdraw_if.set(is_stopping)
         result.marks = await _mark(scorers, case, call, result.judge_calls)
+    except pacing.Withdrawn:
+        result.is_withdrawn = True
     except Outage as outage:
         result.outage = outage.cause
     except RatchetError as error:

@@ -118,7 +118,9 @@ class Dispatcher:
             if not self.reason_to_stop:
                 claimed = self.run_queue.claim(self._room())
         for run in claimed:
-            attempt = attempt_async(self.target, self.scorers, run.case, _earlier_reply(run))
+            attempt = attempt_async(
+                self.target, self.scorers, run.case, _earlier_reply(run), self._is_stopping
+            )
             self.flying[event_loop.submit(attempt)] = run
             self.started_at[run.pk] = time.monotonic()
         self._report()
@@ -146,13 +148,21 @@ class Dispatcher:
             self.width.finished(seconds, now)
             self.limit = min(MOST, self.width.runs * self.run_queue.hands)
 
+    def _is_stopping(self) -> bool:
+        return bool(self.reason_to_stop or (self.allowance and self.allowance.is_spent))
+
     def caps(self) -> Caps:
         return Caps(self.evaluation.subject.agent, self.work.job)
 
     def _room(self) -> int:
         workers = self.run_queue.hands
         share = math.ceil(self.limit / workers)
-        room = min(share - len(self.flying), self.limit - self.run_queue.count(Run.State.RUNNING))
+        most = self.limit
+        if self.width:
+            # Each worker finds its own.
+            share = min(self.width.runs, math.ceil(MOST / workers))
+            most = MOST
+        room = min(share - len(self.flying), most - self.run_queue.count(Run.State.RUNNING))
         if room <= 0:
             return room
         caps = self.caps()

@@ -106,7 +106,7 @@ def _changes(
             "duration_ms": last.duration_ms,
             "tokens": last.tokens,
         }
-    if result.outage:
+    if result.outage or result.is_withdrawn:
         return changes | {"state": Run.State.PENDING}
     if result.error:
         return changes | {"state": Run.State.FAILED, "error": owner.hide(result.error)}

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Time for calls in flight to be saved. Any that take longer are made again at the next start.
 GRACE_SECONDS = 5
+# By number, since a fork has the `sys.stdin` of its command, which may have had none.
+STANDARD_INPUT = 0
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +88,7 @@ def _watch(clusters: list["WatchedCluster"], name: str, hands: int) -> list[int]
             if any(cluster.is_stuck() for cluster in clusters):
                 logger.warning("The workers have frozen. Starting them again.")
                 return []
-        input_closed, _, _ = select.select([sys.stdin], [], [], 1)
+        input_closed, _, _ = select.select([STANDARD_INPUT], [], [], 1)
         if input_closed:
             return []
 

@@ -26,36 +26,41 @@ OPTIONAL = (
     "parallel_tool_calls",
     "stream_options",
 )
-# "Unsupported parameter: 'stop'", "Unrecognized request argument supplied: seed", "property 'x' is unsupported"
+# "Unsupported parameter: 'stop'", "Unrecognized request argument supplied: seed"
 NO_SUCH_SETTING = re.compile(
     r"""
     (unsupported|unknown|unrecognized) \ (request\ )? (param|argument|field|name)
-    | is\ (unsupported|not\ supported|deprecated) | not\ support\ param | extra\ inputs\ are\ not
+    | not\ support\ param | extra\ inputs\ are\ not
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-# "'temperature' does not support 0 with this model", "invalid temperature: only 1 is allowed"
-ONLY_THE_DEFAULT = re.compile(r"does not support|only the default|only 1 is allowed", re.IGNORECASE)
+# "property 'seed' is unsupported". In "reasoning_effort 'huge' is not supported", it finds the value.
+NAMED_AS_REFUSED = re.compile(r"\b(\w{1,40})\W{1,2}is (?:unsupported|not supported|deprecated)")
+# "Only the default (1) value is supported", "invalid temperature: only 1 is allowed"
+ONLY_THE_DEFAULT = re.compile(r"only the default|only 1 is allowed", re.IGNORECASE)
 
 
 def called_for(error: ModelError, request: Request) -> str | None:
-    """The adaptation that might get this request accepted. `request` is as it was sent."""
+    """The adaptation that might get this request accepted. `request` is as it was sent.
+
+    There is none for one wrong value, since an adaptation holds for every caller of the model.
+    """
     said = error.said
     if error.status not in (400, 404, 422):
         return None
     if "v1/responses" in said or said.startswith("Function tools with reasoning_effort"):
         return RESPONSES
     words = set(re.findall(r"\w+", said))
-    is_unknown = bool(NO_SUCH_SETTING.search(said))
-    if is_unknown and request.max_tokens and MAX_TOKENS in words:
+    refused = set(NAMED_AS_REFUSED.findall(said))
+    if NO_SUCH_SETTING.search(said):
+        refused |= words
+    if ONLY_THE_DEFAULT.search(said):
+        refused |= words.intersection(SAMPLING)
+    if request.max_tokens and MAX_TOKENS in refused:
         return MAX_TOKENS
-    if is_unknown and words & _reasoning_fields(request):
+    if refused & _reasoning_fields(request):
         return EARLIER_REASONING
-    for name in _settings(request):
-        is_refused = is_unknown or (name in SAMPLING and ONLY_THE_DEFAULT.search(said))
-        if name in words and is_refused:
-            return _without(name, request)
-    return None
+    return next((_without(name, request) for name in _settings(request) if name in refused), None)
 
 
 def applied(names: set[str], endpoint: Endpoint, request: Request) -> tuple[Endpoint, Request, list[str]]:

@@ -17,7 +17,11 @@ LONG_PROMPT = re.compile(r"input_cost_per_token(_above_(\d{1,6})k_tokens)")
 def entry(litellm_name: str) -> Entry:
     """Empty for a model that is not listed."""
     listed = load()
-    return listed.get(litellm_name) or listed.get(litellm_name.partition("/")[2]) or {}
+    model_id = litellm_name.partition("/")[2] or litellm_name
+    if model_id.startswith("ft:"):
+        # A fine-tuned model, such as ft:gpt-4o-mini-2024-07-18:acme::id, is listed without its owner.
+        model_id = ":".join(model_id.split(":")[:2])
+    return listed.get(litellm_name) or listed.get(model_id) or {}
 
 
 @cache

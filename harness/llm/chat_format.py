@@ -35,7 +35,7 @@ RESERVED = frozenset(
 )
 CUT_OFF = ("length", "max_tokens", "model_length")
 FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "sensitive")
-FAILED = ("error", "aborted", "network_error", "insufficient_system_resource")
+FAILED = ("error", "abort", "aborted", "network_error", "insufficient_system_resource")
 
 
 class _Open(BaseModel):
@@ -94,6 +94,8 @@ def read(body: Any, endpoint: Endpoint, request: Request) -> Call:
         raise failures.unreachable(endpoint) from None
     if not choices:
         raise ModelError(f"{endpoint.name} sent a reply with no choices. Retry later.", "passing", status=200)
+    if choices[0].message is None and _finish_reason(choices[0].finish_reason, False) == "stop":
+        raise failures.unreachable(endpoint)
     message = choices[0].message or _Message()
     tool_calls = [_tool_call(made) for made in message.tool_calls or []]
     text, thoughts = split_parts(message.content)

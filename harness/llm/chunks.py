@@ -48,14 +48,15 @@ class Chunks:
         return {key: value for key, value in delta.items() if value}
 
     def _add_to_call(self, piece: dict[str, Any]) -> dict[str, Any]:
-        """Gemini gives every call the same index, or none, so a new id also starts a new call."""
+        """Gemini gives every call the same index, or none, so a new id with a name also starts a new call."""
         index = piece.get("index")
         place = self.places.get(index)
-        if place is None or (piece.get("id") or None) not in (None, self.tool_calls[place]["id"]):
+        function = piece.get("function") or {}
+        is_opening = piece.get("id") and function.get("name")
+        if place is None or (is_opening and piece["id"] != self.tool_calls[place]["id"]):
             place = self.places[index] = len(self.tool_calls)
             self.tool_calls.append({"id": piece.get("id"), "name": "", "arguments": []})
         call = self.tool_calls[place]
-        function = piece.get("function") or {}
         call["name"] = function.get("name") or call["name"]
         call["arguments"].append(chat_format.as_arguments(function.get("arguments")))
         call |= {key: piece[key] for key in chat_format.CALL_STATE if piece.get(key)}

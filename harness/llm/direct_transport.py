@@ -167,18 +167,31 @@ async def _read(response: "ClientResponse", endpoint: Endpoint) -> bytes:
 
 async def _events(response: "ClientResponse", endpoint: Endpoint) -> AsyncIterator[bytes]:
     """The data of each server-sent event. A server that does not stream has one: its whole reply."""
-    if response.content_type == "application/json":
-        yield await _read(response, endpoint)
-        return
+    others = []
+    has_events = False
+    async for line in _lines(response, endpoint):
+        name, _, data = line.partition(b":")
+        if name == b"data" and data.strip():
+            has_events = True
+            yield data.strip()
+        elif name == b"error":
+            raise failures.refused(Refusal(200, data.decode(errors="replace")), endpoint)
+        elif name and not has_events:
+            others.append(line)
+    if others and not has_events:
+        yield b"\n".join(others)
+
+
+async def _lines(response: "ClientResponse", endpoint: Endpoint) -> AsyncIterator[bytes]:
+    """aiohttp's own have a limit that one large tool call can pass."""
     unfinished: list[bytes] = []
     async for piece in _pieces(response, endpoint):
         *ended, rest = piece.split(b"\n")
         for end in ended:
-            name, _, data = b"".join([*unfinished, end]).partition(b":")
+            yield b"".join([*unfinished, end])
             unfinished.clear()
-            if name == b"data" and data.strip():
-                yield data.strip()
         unfinished.append(rest)
+    yield b"".join(unfinished)
 
 
 def _parsed(data: bytes, endpoint: Endpoint) -> Any:

@@ -20,6 +20,7 @@ MAX_TOKENS = 2000
 LOCAL_MAX_TOKENS = 24
 SECONDS = 90
 KEY = "Key"
+FIRST_CALL = "First call"
 STRUCTURED = "Structured output"
 TOOLS = "Tool calls"
 CODE = "4711"
@@ -50,6 +51,11 @@ class Report:
     def add(self, check: str, state: State, text: str) -> None:
         self.findings.append(Finding(check, state, scrub_error(text)))
 
+    def add_failure(self, error: RatchetError) -> None:
+        """Of the first call."""
+        is_setup = not isinstance(error, ModelError) or error.fault == "setup"
+        self.add(KEY if is_setup else FIRST_CALL, "failed", str(error))
+
     def fails(self, *checks: str) -> bool:
         return any(finding.state == "failed" and finding.check in checks for finding in self.findings)
 
@@ -62,11 +68,14 @@ def examine(model: str, settings: Request | None = None) -> Report:
     """`settings` are a version's, to try with the first call. What was remembered of the model is learned anew."""
     report = Report(model)
     try:
-        endpoint = replace(resolve(model), adaptations=set())
-        habits.forget(endpoint.habits_key)
+        known = resolve(model)
+        endpoint = replace(known, adaptations=set())
         event_loop.run(Examination(endpoint, report).run(settings or Request([])))
     except RatchetError as error:
-        report.add(KEY, "failed", str(error))
+        report.add_failure(error)
+    else:
+        if known.adaptations:
+            habits.forget(known.habits_key, known.adaptations - endpoint.adaptations)
     habits.save()
     return report
 
@@ -76,7 +85,7 @@ def examine_embedder(model: str) -> Report:
     try:
         embeddings.ping(resolve(model))
     except RatchetError as error:
-        report.add(KEY, "failed", str(error))
+        report.add_failure(error)
     else:
         report.add("Embeddings", "ok", "It sent a vector.")
     return report
@@ -94,8 +103,14 @@ class Examination:
         options = {name: value for name, value in settings.options.items() if name != "response_format"}
         own = {"temperature": settings.temperature, "options": options, "extra_body": settings.extra_body}
         first = await self._complete(replace(self._request("Say OK."), **own))  # type: ignore[arg-type]
-        said = first.error or f"It answered “{trim(first.reply.strip(), 60)}”."
-        self.report.add(KEY, "ok", f"{self.endpoint.name} works. {said}")
+        if first.reply.strip():
+            self.report.add(
+                KEY, "ok", f"{self.endpoint.name} works. It answered “{trim(first.reply.strip(), 60)}”."
+            )
+        else:
+            self.report.add(
+                KEY, "note", f"The key was accepted, but the reply was empty. {first.error}".strip()
+            )
         checks = {STRUCTURED: self._structured, TOOLS: self._tools, "Streaming": self._streaming}
         outcomes = await asyncio.gather(*map(_outcome, checks.values()))
         for name, outcome in zip(checks, outcomes, strict=True):

@@ -69,21 +69,19 @@ def _locate(name: str) -> Endpoint:
     prefix, model_id = split_name(name)
     if is_local(name):
         return Endpoint(name, "openai/embedded")
-    provider = fast_sql.first(Provider, name=prefix)
-    if provider:
-        key = _key_of(provider)
-        if provider.base_url:
-            return Endpoint(name, f"openai/{model_id}", provider.base_url, key or NO_KEY)
-        return Endpoint(name, name, key=key)
     litellm_name = name
     if not prefix and catalog.entry(name).get("litellm_provider") == "openai":
         prefix = "openai"
         litellm_name = f"openai/{name}"
+    provider = fast_sql.first(Provider, name=prefix) if "/" in name else None
+    key = _key_of(provider) if provider else None
+    if provider and provider.base_url:
+        return Endpoint(name, f"openai/{model_id}", provider.base_url, key or NO_KEY)
     own_url = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
     if prefix == "openai" and own_url:
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        key = key or os.environ.get("OPENAI_API_KEY", "").strip()
         return Endpoint(name, litellm_name, own_url, key or NO_KEY)
-    return Endpoint(name, litellm_name)
+    return Endpoint(name, litellm_name, key=key)
 
 
 def _key_of(provider: Provider) -> str | None:

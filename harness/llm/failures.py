@@ -140,7 +140,7 @@ def _diagnose(refusal: Refusal, words: str, name: str, wait: float) -> tuple[str
         return cannot_call_tools(name), "setup"
     if status == 404:
         return f"The provider has no model called {name}. Check the name and the provider's URL.", "setup"
-    if status == 413 or (status < 500 and TOO_LONG.search(f"{words} {codes}")):
+    if status == 413 or TOO_LONG.search(f"{words} {codes}"):
         return f"The request is too long for {name}. Shorten the prompt or the case.", "request"
     if status == 429:
         return f"{name} is rate limited. Wait and retry, or lower the concurrency.", "passing"

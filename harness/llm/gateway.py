@@ -65,7 +65,10 @@ async def stream_async(endpoint: Endpoint, request: Request) -> AsyncGenerator[D
         async def begin(endpoint: Endpoint, request: Request) -> tuple[Items, Delta | Call]:
             endpoint, transport = await _prepared(endpoint, request)
             items = transport.stream(endpoint, request)
-            return items, await following(items)
+            try:
+                return items, await following(items)
+            except ModelError as error:
+                return items, _cut_off_or_raise(error, endpoint, request)
 
         (items, item), notes = await with_retries_async(
             endpoint, request, lambda: _adapting(endpoint, request, begin)
@@ -76,10 +79,13 @@ async def stream_async(endpoint: Endpoint, request: Request) -> AsyncGenerator[D
                 if delta:
                     yield delta
                 item = await following(items)
-    last = _with_texts({}, *thinking.end())
-    if last:
-        yield last
-    yield finished(_noted(item, notes), endpoint, monotonic() - started)
+    call = finished(_noted(item, notes), endpoint, monotonic() - started)
+    reasoning, content = thinking.end()
+    if not call.reply:
+        reasoning, content = reasoning + content, ""
+    if reasoning or content:
+        yield _with_texts({}, reasoning, content)
+    yield call
 
 
 def _with_texts(delta: Delta, reasoning: str, content: str) -> Delta:
@@ -103,9 +109,7 @@ async def _send(endpoint: Endpoint, request: Request) -> Call:
             async with deadline(endpoint, request.seconds):
                 call = await transport.complete(address, request)
         except ModelError as error:
-            if OUT_OF_TOKENS not in error.said:
-                raise
-            call = Call(endpoint.name, request.messages, finish_reason="length")
+            call = _cut_off_or_raise(error, endpoint, request)
         call.duration_ms = round((monotonic() - started) * 1000)
         return call
 
@@ -113,6 +117,12 @@ async def _send(endpoint: Endpoint, request: Request) -> Call:
         if endpoint.is_paced:
             return await pacing.gate(endpoint).passing(timed)
         return await timed()
+
+
+def _cut_off_or_raise(error: ModelError, endpoint: Endpoint, request: Request) -> Call:
+    if OUT_OF_TOKENS not in error.said:
+        raise error
+    return Call(endpoint.name, request.messages, finish_reason="length")
 
 
 async def _adapting(
@@ -201,11 +211,7 @@ def _wait_or_raise(error: ModelError, attempt: int, endpoint: Endpoint, request:
 
 def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     """Make a transport's Call fit to score and to store."""
-    is_announced = call.reply.lstrip().startswith(OPEN)
-    ends_in_thought = is_announced and CLOSE not in call.reply
-    reasoning, reply = split_reasoning(call.reply)
-    if reasoning and not is_announced:
-        _remember({adaptations.THINKS_UNANNOUNCED}, endpoint)
+    reasoning, reply = _reasoning_and_reply(call, endpoint)
     call.reply = storable(scrub(reply))
     call.reasoning = storable(scrub(call.reasoning or reasoning))
     call.reasoning_state = scrub_all(call.reasoning_state)
@@ -222,11 +228,27 @@ def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
     if call.finish_reason == "length":
         when = "while it was still reasoning" if call.reasoning else "before it wrote a reply"
         call.error = f"{endpoint.name} reached its token limit {when}. Raise max tokens."
-    elif ends_in_thought:
+    elif reasoning:
         call.error = (
             f"{endpoint.name} stopped while it was still reasoning. Raise max tokens, or check `stop`."
         )
     return call
+
+
+def _reasoning_and_reply(call: Call, endpoint: Endpoint) -> tuple[str, str]:
+    """It also keeps track of whether the model's template opens <think>, so that its replies hold only the end."""
+    reasoning, reply = split_reasoning(call.reply)
+    flag = {adaptations.THINKS_UNANNOUNCED}
+    if reasoning:
+        # Such models put the tag on a line of its own, unlike one that only speaks of it.
+        if f"\n{CLOSE}" in call.reply and not call.reply.lstrip().startswith(OPEN):
+            _remember(flag, endpoint)
+    elif flag <= endpoint.adaptations and CLOSE not in call.reply:
+        if call.finish_reason == "length" and not call.reasoning:
+            return reply, ""
+        endpoint.adaptations.difference_update(flag)
+        habits.forget(endpoint.habits_key, flag)
+    return reasoning, reply
 
 
 def _set_cost(call: Call, endpoint: Endpoint) -> None:

@@ -11,11 +11,16 @@ from django.db import transaction
 from harness import fast_sql
 from harness.llm.models import Habits
 
-_unsaved: deque[tuple[str, set[str]]] = deque()
+# Each is a model's key, the names to add and the names to drop.
+_unsaved: deque[tuple[str, set[str], set[str]]] = deque()
 
 
 def learn(key: str, names: set[str]) -> None:
-    _unsaved.append((key, names))
+    _unsaved.append((key, names, set()))
+
+
+def forget(key: str, names: set[str]) -> None:
+    _unsaved.append((key, set(), names))
 
 
 def adaptations(key: str) -> set[str]:
@@ -27,16 +32,11 @@ def adaptations(key: str) -> set[str]:
 def save() -> None:
     with suppress(IndexError):
         while True:
-            key, names = _unsaved.popleft()
+            key, added, dropped = _unsaved.popleft()
             with transaction.atomic():
                 row = locked(key)
-                row.adaptations = sorted(names.union(row.adaptations))
+                row.adaptations = sorted(added.union(row.adaptations) - dropped)
                 row.save()
-
-
-def forget(key: str) -> None:
-    save()
-    Habits.objects.filter(key=key).update(adaptations=[])
 
 
 def locked(key: str) -> Habits:

@@ -59,4 +59,8 @@ def proxy_for(url: str) -> str | None:
     parts = urlsplit(url)
     if parts.hostname in ("127.0.0.1", "::1", "localhost") or proxy_bypass(parts.netloc):
         return None
-    return getproxies().get(parts.scheme)
+    proxies = getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if proxy and "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from harness.llm.calls import LONGEST_WAIT
 
-# The shortest time over which a rate is measured, and so the shortest hold.
+# The time over which a rate is measured, and the shortest hold.
 WINDOW = 1.0
 # A step is this many calls a second, or this share of a low rate.
 STEP = 2
@@ -66,14 +66,14 @@ class Pace:
         self._noise = 0.0
         self._falls = 0
         self._held_at = -1.0
-        # During a hold: the length of the time before it whose accepted calls set the next rate.
-        self._measuring = 0.0
+        # The calls that were accepted just before this hold are to set the next rate.
+        self._is_measuring = False
 
     def wait(self, now: float) -> float:
         """The seconds until the next call may start."""
         if now < self.held_until:
             return self.held_until - now
-        if self._measuring:
+        if self._is_measuring:
             self._end_hold(now)
         if self.rate is None or now >= self._next_at:
             return 0
@@ -93,7 +93,7 @@ class Pace:
         self._since_peak.sent += 1
         start = Start(self.started, now)
         self._recent.append(start)
-        while self._recent[0].at < now - LONGEST_WAIT:
+        while self._recent[0].at < now - WINDOW:
             self._recent.popleft()
         return start
 
@@ -112,22 +112,22 @@ class Pace:
         if self.rate is not None:
             self._growth = LEAST_GROWTH * _step(self.rate)
         if self.rate is None or are_many or wait_asked > WINDOW:
-            self._measuring = min(max(WINDOW, wait_asked), LONGEST_WAIT)
+            self._is_measuring = True
             self._held_at = now
-            self.hold(now, self._measuring)
+            self.hold(now, WINDOW)
         else:
             self.rate -= _step(self.rate)
 
     def _end_hold(self, now: float) -> None:
         """Only now are the answers in to the calls that were sent just before the hold."""
-        since = self._held_at - self._measuring
+        since = self._held_at - WINDOW
         accepted = sum(start.at >= since and not start.was_refused for start in self._recent)
         # A provider that accepts nothing is down, which says nothing of its rate.
         if accepted:
-            self.rate = accepted / self._measuring
+            self.rate = accepted / WINDOW
         else:
             self.rate = self._period.rate or self.rate
-        self._measuring = 0
+        self._is_measuring = False
         self._noise = 0
         self._period = _Stretch(now, self.rate or 0)
         self._since_peak = _Stretch(now)

@@ -5,6 +5,7 @@ import os
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import cache
 
 from django.db import transaction
@@ -23,6 +24,18 @@ RATE_SECONDS = 600
 SLOWEST = 1 / LONGEST_WAIT
 
 
+class Withdrawn(Exception):
+    """A call left the line without being sent."""
+
+
+def _never() -> bool:
+    return False
+
+
+# A task may set this, to have its next call give up waiting. Once one has been paid for, those after it wait.
+withdraw_if: ContextVar[Callable[[], bool]] = ContextVar("withdraw_if", default=_never)
+
+
 class Gate:
     """One process's calls to one model."""
 
@@ -39,6 +52,8 @@ class Gate:
         async with self.line:
             self.wanted_at = time.time()
             while (wait := pace.wait(self.wanted_at)) > 0:
+                if withdraw_if.get()():
+                    raise Withdrawn
                 await asyncio.sleep(min(wait, 0.5))
                 self.wanted_at = time.time()
             start = pace.start(self.wanted_at)
@@ -49,6 +64,7 @@ class Gate:
             if error.status in (402, 429) and error.fault == "passing" and error.wait <= LONGEST_WAIT:
                 pace.refused(start, time.time(), error.wait)
             raise
+        withdraw_if.set(_never)
         if call.limits:
             now = time.time()
             calls_since = pace.started - start.number

@@ -10,7 +10,7 @@ from agents.runtime import prompt
 from harness.command import Outcome, RatchetCommand
 from harness.llm import doctor
 from harness.llm.calls import Request
-from harness.llm.doctor import KEY, STRUCTURED, TOOLS, Report
+from harness.llm.doctor import FIRST_CALL, KEY, STRUCTURED, TOOLS, Report
 from harness.text import count, printable
 
 MARKS = {"ok": "ok  ", "note": "note", "failed": "FAIL"}
@@ -21,7 +21,7 @@ class Use:
     """What one model is used for, and so which checks it must pass."""
 
     roles: list[str] = field(default_factory=list)
-    needs: set[str] = field(default_factory=lambda: {KEY})
+    needs: set[str] = field(default_factory=lambda: {KEY, FIRST_CALL})
     settings: Request | None = None
     is_embedder: bool = False
 

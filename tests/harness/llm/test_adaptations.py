@@ -95,3 +95,17 @@ def test_a_model_that_needs_the_responses_api_goes_there(model):
     model.script("m", lambda request: whole if request.path == "/v1/responses" else refusal)
     made = call()
     assert (made.reply, made.tokens) == ("Hello", 4) and "Responses API" in made.notes
+
+
+@pytest.mark.parametrize(
+    ("setting", "wrong", "good", "words"),
+    [
+        ("top_p", 1, 0.5, "This model does not support a top_p above 0.9"),
+        ("reasoning_effort", "xhigh", "low", "reasoning_effort 'xhigh' is not supported"),
+    ],
+)
+def test_one_callers_wrong_value_changes_nothing_for_the_next(model, setting, wrong, good, words):
+    model.script("m", lambda request: error(400, words) if request.get(setting) == wrong else "Hello")
+    with pytest.raises(ModelError, match="refused the request"):
+        call(options={setting: wrong})
+    assert call(options={setting: good}).reply and model.requests[-1][setting] == good

@@ -122,6 +122,18 @@ def test_streamed_tool_calls_are_told_apart_by_index_or_by_id(model):
     assert made == [("a", "{}"), ("b", '{"x":1}'), ("c", '{"y": 2}')]
 
 
+def test_an_error_line_fails_a_stream(model):
+    ending = 'error: {"code": 500, "message": "Out of memory"}\n\ndata: [DONE]\n\n'
+    model.script("m", Reply.events(chunk({"content": "Half"}), ending=ending))
+    with pytest.raises(ModelError, match="said: Out of memory"):
+        stream()
+
+
+def test_a_server_that_cannot_stream_may_send_its_whole_reply(model):
+    model.script("m", Reply(body=json.dumps(completion("Hello"), indent=1).encode()))
+    assert joined(stream()[0]) == "Hello"
+
+
 @pytest.mark.parametrize(
     ("given", "kept"), [(None, "stop"), ("eos", "stop"), ("crash", "stop"), ("MAX_TOKENS", "length")]
 )

@@ -157,3 +157,14 @@ def test_cached_tokens_are_counted_once(model):
 def test_thinking_and_unstorable_characters_are_cleaned_from_a_reply(model):
     model.script("m", "\n<think>Hmm</think> Yes\x00")
     assert call().reply == "Yes\ufffd"
+
+
+def test_a_saved_key_for_openai_goes_to_the_url_in_the_environment(model):
+    Provider.objects.create(name="openai", encrypted_key=secrets.encrypt("key-of-the-gateway"))
+    model.script("m", "Hello")
+    assert call().reply == "Hello" and model.requests[0].key == "key-of-the-gateway"
+
+
+def test_a_fine_tuned_model_has_its_price(model):
+    model.script("ft:gpt-4o-mini-2024-07-18:acme::abc", "Hello")
+    assert call("openai/ft:gpt-4o-mini-2024-07-18:acme::abc").cost > 0

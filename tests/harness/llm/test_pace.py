@@ -117,6 +117,12 @@ def test_it_recovers_from_a_spell_in_which_everything_is_refused():
     assert rate >= 0.9 * 5000 / (5000 / 50 + 10)
 
 
+def test_one_long_wait_at_the_start_does_not_set_a_crawl():
+    numbers = count()
+    rate, _, _ = simulate(lambda now: next(numbers) != 2, 0.005, calls=450, wait=10)
+    assert 450 / rate < 10 + 15
+
+
 def test_with_no_limit_the_width_grows_to_its_most():
     assert simulate(lambda now: True, 2)[2] == MOST
 

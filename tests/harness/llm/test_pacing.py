@@ -1,18 +1,25 @@
 """Rate limits as providers announce them, and the pace that processes share."""
 
 import time
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import start
+from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator import width
-from harness.llm import pacing, rate_limits
+from benchmarks.evaluator.dispatcher import Dispatcher
+from benchmarks.models import Evaluation, Run
+from harness.jobs.work import Work
+from harness.llm import pace, pacing, rate_limits
 from harness.llm.endpoints import resolve
 from harness.llm.models import Habits
-from tests.helpers import evaluate, make_benchmark, right, routing_cases
+from tests.helpers import evaluate, finish, make_benchmark, right, routing_cases
 from tests.providers import call, error
 from tests.scripted import Reply
 
@@ -57,14 +64,11 @@ def test_any_header_gives_a_wait_that_can_be_slept(value, name):
 
 def test_a_job_starts_nothing_until_a_spent_quota_is_back(agent, model, transport):
     times = []
-    headers = {"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "500ms"}
+    headers = {"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "2s"}
     model.script("agent", lambda request: times.append(time.time()) or Reply(right(request), headers=headers))
-    assert evaluate(make_benchmark(agent, routing_cases(2)), concurrency=1).percent == 100
-    [gate] = pacing._gates.values()
-    assert (
-        times[0] < times[1] < gate.pace.held_until
-        and gate.pace._recent[1].at - gate.pace._recent[0].at > 0.49
-    )
+    benchmark, began = make_benchmark(agent, routing_cases(2)), time.time()
+    assert evaluate(benchmark, concurrency=1).percent == 100
+    assert times[1] - began > 2
 
 
 def test_a_live_call_does_not_wait_behind_jobs(transactional_db, model):
@@ -74,7 +78,8 @@ def test_a_live_call_does_not_wait_behind_jobs(transactional_db, model):
 
 
 def test_a_refusal_sets_a_rate_that_the_next_job_finds(benchmark, model, transport, monkeypatch):
-    model.script("agent", right, right, error(429, "Slow down", {"retry-after-ms": "700"}), right)
+    monkeypatch.setattr(pace, "WINDOW", 1)
+    model.script("agent", *[right] * 20, error(429, "Slow down", {"retry-after-ms": "700"}), right)
     assert evaluate(benchmark).percent == 100
     monkeypatch.setattr(pacing, "_gates", {})
     pacing.join(resolve("openai/agent"))
@@ -114,3 +119,29 @@ def test_without_a_number_more_calls_go_at_once(agent, model, monkeypatch, asked
     model.script("agent", lambda request: time.sleep(0.3) or right(request))
     evaluate(make_benchmark(agent, routing_cases(32)), concurrency=asked)
     assert (model.most_in_flight > 8) == grows
+
+
+def test_a_cancelled_job_does_not_send_the_calls_that_wait_for_their_turn(benchmark, model):
+    job = start.evaluate(benchmark, benchmark.agent.current, 30)
+    pacing.gate(resolve("openai/agent")).pace.rate = 0.05
+
+    def cancel(request):
+        job.cancel()
+        connection.close()
+        return right(request)
+
+    model.script("agent", cancel)
+    assert (finish(job).state, len(model.requests)) == ("cancelled", 1)
+    assert Counter(Run.objects.values_list("state", flat=True)) == {"scored": 1, "pending": 29}
+
+
+def test_a_worker_that_joins_gets_runs_although_the_first_has_many(benchmark):
+    job = start.evaluate(benchmark, benchmark.agent.current)
+    evaluation = Evaluation.objects.get()
+    evaluation.cover(SPLITS)
+    evaluation.runs.filter(pk__in=list(evaluation.runs.values_list("pk", flat=True)[:20])).update(
+        state="running"
+    )
+    joining = Dispatcher(Work(job, ""), evaluation, "", None)
+    joining.run_queue.hands = 2
+    assert joining._room() == width.FIRST

@@ -11,7 +11,7 @@ from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
 from harness.llm.reply_forms import ReasoningFilter, split_reasoning
-from tests.helpers import evaluate, make_benchmark, routing_cases, use_models
+from tests.helpers import calling, evaluate, make_benchmark, routing_cases, use_models
 from tests.providers import call, chunk, error, joined, stream
 from tests.scripted import Reply
 
@@ -163,7 +163,7 @@ def test_openais_refusal_for_want_of_tokens_is_a_reply_that_was_cut_off(db, mode
     model.script(
         "m", error(400, "Could not finish the message because max_tokens or model output limit was reached.")
     )
-    assert "Raise max tokens" in call().error
+    assert "Raise max tokens" in call().error and "Raise max tokens" in stream()[1].error
 
 
 @pytest.mark.parametrize(
@@ -201,12 +201,32 @@ def test_streamed_thinking_goes_to_the_client_as_reasoning(db, model, transport)
 def test_a_model_that_has_sent_only_a_closing_tag_is_waited_for_from_then_on(db, model, transport):
     model.script(
         "m",
-        in_pieces("Let me see.", "</think>", "Yes"),
+        in_pieces("Let me see.\n", "</think>", "Yes"),
         in_pieces("Hmm.</", "think>", "No"),
         in_pieces("A", "B"),
     )
     assert stream()[1].reply == "Yes"
     assert [joined(stream()[0]), joined(stream()[0])] == ["No", "AB"]
+    assert len(stream()[0]) == 2
+
+
+def test_and_when_it_is_cut_off_before_the_tag_it_has_given_no_answer(db, model, transport):
+    model.script("m", "Let me see.\n</think>Yes", Reply("It may be a refund, or", "length"))
+    assert (call().reply, call().reply, joined(stream()[0])) == ("Yes", "", "")
+
+
+def test_a_reply_that_speaks_of_the_tag_teaches_nothing(db, model, transport):
+    model.script("m", "Close it with the </think> tag.", Reply("Half a reply", "length"))
+    assert [call().reply, call().reply][1] == "Half a reply"
+
+
+def test_a_signature_on_a_call_that_the_client_never_sees_moves_to_one_that_it_does(agent, api, model):
+    use_models(agent, tools=["read_file"])
+    reply = calling(("read_file", {"path": "a"}), ("list_files", {}))
+    reply.tool_calls[0] |= SIGNED
+    model.script("agent", reply)
+    [made] = post(api, [{"role": "user", "content": "Hello"}]).json()["choices"][0]["message"]["tool_calls"]
+    assert (made["function"]["name"], made["extra_content"]) == ("list_files", SIGNED["extra_content"])
 
 
 @given(

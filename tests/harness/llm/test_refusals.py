@@ -74,6 +74,19 @@ KINDS = {
     "Anthropic's overload": (error(529, "Overloaded"), "passing", 0, "Overloaded"),
     "an error in a 200": (error(200, "Upstream died", code=502), "passing", 0, "said: Upstream died"),
     "a rate limit in a 200": (error(200, "Slow down", code=429), "passing", 0, "rate limited"),
+    "vLLM's abort": (Reply.json(completion("Half", "abort")), "passing", 0, "while it was answering"),
+    "too long, with status 500": (
+        error(500, "It exceeds the available context size"),
+        "request",
+        0,
+        "too long",
+    ),
+    "no message": (
+        Reply.json({"choices": [{"text": "Hi", "finish_reason": "stop"}]}),
+        "passing",
+        0,
+        "Check the URL",
+    ),
     "bare words in a 200": (Reply.json({"error": "Upstream died"}), "passing", 0, "said: Upstream died"),
     "finish_reason error": (Reply.json(completion("Half", "error")), "passing", 0, "while it was answering"),
     "a choice's error": (
