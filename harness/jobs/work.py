@@ -16,7 +16,7 @@ from django.db import OperationalError, connection, transaction
 from django.utils.timezone import now
 
 from harness.jobs.models import LEASE, Job, Step, Worker
-from harness.llm import habits, pacing
+from harness.llm import pacing
 from harness.llm.embedded import client as embedded
 from harness.llm.embedded.state import Status
 from harness.llm.endpoints import Endpoint, resolve
@@ -135,7 +135,7 @@ class Work:
                     self._beat()
                     pacing.share()
             with suppress(OperationalError):
-                habits.save()
+                pacing.share()
             connection.close()
 
         thread = threading.Thread(target=beat, daemon=True)
