@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from agents.files import new_files
 from agents.models import Agent, ApiKey
+from harness import secrets
 from harness.llm import gateway, habits, pace, pacing
 from tests.banks import by_queue
 from tests.helpers import make_benchmark, router, routing_cases
@@ -16,6 +17,13 @@ from tests.scripted import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_secrets(monkeypatch):
+    """A process hides a secret for as long as it lives, and some tests' secrets are other tests' words."""
+    monkeypatch.setattr(secrets, "_known", set(secrets._known))
+    monkeypatch.setattr(secrets, "_opened", set())
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import warnings
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -31,6 +32,8 @@ def litellm() -> Any:
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    # litellm's use of pydantic draws warnings that no user can act on, and some quote a reply.
+    warnings.filterwarnings("ignore", category=UserWarning, module="pydantic")
     return litellm
 
 

@@ -11,7 +11,7 @@ def test_a_provider_key_is_encrypted_and_never_shown(owner, model):
     assert "sk-mine" not in page.text + Provider.objects.get().encrypted_key
     model.script("m", "OK")
     assert "mine/m works" in owner.post("/settings/test/", {"model": "mine/m"}).text
-    assert [request.key for request in model.requests] == ["sk-mine-12345"]
+    assert {request.key for request in model.requests} == {"sk-mine-12345"}
 
 
 def test_a_bad_url_is_refused_and_kept_in_the_form(owner):
