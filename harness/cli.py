@@ -39,6 +39,9 @@ def main() -> None:
             execute_from_command_line(["ratchet", *sys.argv[1:]])
     except RatchetError as error:
         sys.exit(str(error))
+    finally:
+        # On its way out, Python would search all that was loaded for garbage.
+        gc.freeze()
 
 
 @contextmanager

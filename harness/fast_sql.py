@@ -4,7 +4,7 @@ The ORM spends about a millisecond building each query, which is ten times what 
 These match on equality alone, and skip `save()` and signals.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -48,14 +48,29 @@ def insert(row: M) -> M:
     model = type(row)
     attributes = {name: getattr(row, name) for name in _plan(model).names if name != "id"}
     columns, values = _prepared(model, attributes, database)
-    slots = ", ".join(["%s"] * len(columns))
-    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots}) RETURNING id"
     with database.cursor() as cursor:
-        cursor.execute(sql, values)
+        cursor.execute(f"{_insertion(model, columns)} RETURNING id", values)
         row.pk = cursor.fetchall()[0][0]
     row._state.adding = False
     row._state.db = DEFAULT_DB_ALIAS
     return row
+
+
+def insert_copies(row: models.Model, names: Sequence[str], numbers: Iterable[Sequence[int]]) -> None:
+    """Copies of an unsaved row that differ in the named integer fields. One that is there already is passed over."""
+    database = connections[DEFAULT_DB_ALIAS]
+    model = type(row)
+    shared = {name: getattr(row, name) for name in _plan(model).names if name not in ("id", *names)}
+    columns, values = _prepared(model, shared, database)
+    columns += [_column(model, name)[0] for name in names]
+    with database.cursor() as cursor:
+        sql = f"{_insertion(model, columns)} ON CONFLICT DO NOTHING"
+        cursor.executemany(sql, ([*values, *own] for own in numbers))
+
+
+def _insertion(model: type[M], columns: list[str]) -> str:
+    slots = ", ".join(["%s"] * len(columns))
+    return f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots})"
 
 
 def update(model: type[M], where: Mapping[str, Any], changes: Mapping[str, Any], *, add: bool = False) -> int:

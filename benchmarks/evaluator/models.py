@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import product
 from typing import Any
 
 from django.db import models, transaction
@@ -12,6 +12,7 @@ from agents.models import Trace, Version
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator.series import Series as Series
+from harness import fast_sql
 from harness.llm.calls import UNSCORED_CRASH
 from harness.llm.endpoints import split_name
 from harness.stats import coverage
@@ -154,9 +155,7 @@ class Evaluation(models.Model):
 
     def _create_runs(self, case_ids: list[int]) -> None:
         numbers = range(1, self.runs_per_case + 1)
-        runs = (Run(evaluation=self, case_id=pk, number=number) for pk in case_ids for number in numbers)
-        while batch := list(islice(runs, 1000)):
-            Run.objects.bulk_create(batch, ignore_conflicts=True)
+        fast_sql.insert_copies(Run(evaluation=self), ("case_id", "number"), product(case_ids, numbers))
 
     def results(self, runs: "models.QuerySet[Run] | None" = None) -> dict[int, CaseResult]:
         if runs is None:

@@ -1,11 +1,12 @@
 """litellm's list of models and prices, read without importing litellm."""
 
-import json
 import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from harness.llm.usage import Usage
 
@@ -29,7 +30,7 @@ def load() -> dict[str, Entry]:
     package = find_spec("litellm")
     assert package and package.origin
     path = Path(package.origin).with_name("model_prices_and_context_window_backup.json")
-    return dict(json.loads(path.read_bytes()))
+    return dict(from_json(path.read_bytes()))  # Twice as fast as `json` on these five megabytes.
 
 
 def cost(litellm_name: str, usage: Usage, service_tier: str = "") -> float | None:

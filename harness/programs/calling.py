@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.errors import RatchetError
-from harness.programs import posting, processes
+from harness.programs import processes
 from harness.programs.program import Returned, Runnable
 from harness.secrets import scrub_error
 from harness.text import storable, storable_json, trim
@@ -17,6 +17,8 @@ LONGEST_LINE = 1000
 async def call(runnable: Runnable, value: Any) -> Returned:
     """What comes back can be stored. Raise ProgramError if the program was never reached, or says that it is busy."""
     if runnable.program.is_url:
+        from harness.programs import posting  # httpx is slow to import, and most commands never need it.
+
         returned = await posting.call(runnable, value)
     else:
         returned = await processes.call(runnable, value)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from html import escape
 
-import httpx
 from django.utils.timezone import now
 
 from harness import secrets
@@ -65,6 +64,8 @@ def _claim(item: Announcement) -> bool:
 
 def post(webhook: Webhook, text: str, link: str) -> str:
     """Return what went wrong, if anything did."""
+    import httpx  # Slow to import, and most commands never need it.
+
     # Escaped, so that a provider's error cannot mention everyone or disguise a link.
     escaped = escape(trim(secrets.scrub_error(text), 1000), quote=False)
     message = {"text": f"{escaped}\n{webhook.site}{link}", "unfurl_links": False}

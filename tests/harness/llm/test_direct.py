@@ -56,6 +56,17 @@ print(call("openai/gpt-4o-mini").cost > 0, "litellm" in sys.modules)
     ]
 
 
+def test_a_command_starts_without_the_libraries_that_are_slow_to_import(tmp_path):
+    code = """
+import sys
+import benchmarks.management.commands.evaluate
+print(sorted({"aiohttp", "httpx", "litellm", "openai", "scipy", "torch"} & set(sys.modules)))
+"""
+    command = [sys.executable, "manage.py", "shell", "-v0", "-c", code]
+    printed = subprocess.check_output(command, env=os.environ | {"RATCHET_HOME": str(tmp_path)}, text=True)
+    assert printed == "[]\n"
+
+
 def test_openai_itself_gets_its_key_and_account_and_a_saved_url_does_not(model, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL")
     monkeypatch.setattr(direct_transport, "OPENAI_URL", model.url)
