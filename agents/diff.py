@@ -1,5 +1,6 @@
 """Word-level differences between two versions' files."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -12,6 +13,8 @@ from harness.text import TOKEN
 Change = Literal["same", "removed", "added"]
 # Matching is quadratic at worst. Past this many pairs, a block shows as replaced whole.
 MOST_PAIRS = 4_000_000
+# A number such as 0.95 or 1,000 changes as a whole.
+WORD = re.compile(rf"\d{{1,20}}(?:[.,]\d{{1,20}}){{1,6}}|{TOKEN.pattern}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def diff_text(old: str, new: str) -> list[Piece]:
 
 
 def _diff_words(old: str, new: str) -> list[Piece]:
-    blocks = list(_blocks(TOKEN.findall(old), TOKEN.findall(new)))
+    blocks = list(_blocks(WORD.findall(old), WORD.findall(new)))
     pieces = []
     removed = added = ""
     for position, (same, before, after) in enumerate(blocks):

@@ -19,6 +19,7 @@ from agents.views import (
 agent_urls: list[URLPattern | URLResolver] = [
     path("", agents.detail, name="agent"),
     path("settings/", agents.settings, name="agent_settings"),
+    path("settings/test/", agents.test_model, name="test_agent_model"),
     path("target/", code.target, name="target"),
     path("mcp/", code.mcp, name="mcp"),
     path("policy/", agents.policy, name="policy"),

@@ -9,11 +9,13 @@ from agents import connections
 from agents.code_forms import NewTargetForm
 from agents.forms import NewAgentForm
 from agents.models import Agent, Proposal, Spending, Version
+from agents.runtime import prompt
 from agents.settings_forms import PolicyForm, SettingsForm
 from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
+from harness.llm.views import test_result
 from harness.trash import views as trash
 from harness.web import actor, page_of, posted
 
@@ -70,6 +72,16 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
         messages.success(request, "Saved.")
         return redirect("agent_settings", name)
     return render(request, "agents/settings.html", {"agent": agent, "form": form})
+
+
+@require_POST
+def test_model(request: HttpRequest, name: str) -> HttpResponse:
+    """The agent's own model is tried with the current version's settings."""
+    agent = get_object_or_404(Agent, name=name)
+    opening = None
+    if request.POST.get("field") == "model" and not agent.target:
+        opening = prompt.opening(agent.current, agent.current.model)
+    return test_result(request, opening)
 
 
 @needs(Access.APPROVER)

@@ -13,6 +13,7 @@ from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.reports import misfits
 from benchmarks.verdicts.models import Challenge
 from harness.jobs.models import Job
+from harness.llm.gateway import MORE_TOKENS
 from harness.text import as_text, count
 
 # How many other evaluations, and how many cases of each, are read in the search for the same replies.
@@ -30,6 +31,7 @@ def about(evaluation: Evaluation, other: Evaluation | None = None, *, with_misfi
         _not_variables(evaluation),
         _unused(evaluation),
         _crashed(evaluation),
+        _out_of_tokens(evaluation),
         _adapted(evaluation),
         _same_replies(evaluation, other),
         str(misfits.of(evaluation) or "") if with_misfit else "",
@@ -170,6 +172,14 @@ def _crashed(evaluation: Evaluation) -> str:
     runs = count(crashed.count(), "run")
     cause = first.error.partition("\n")[0].removeprefix("The target crashed: ")
     return f"With {evaluation.subject}, the target crashed in {runs}. A crash scores 0. The first: {cause}"
+
+
+def _out_of_tokens(evaluation: Evaluation) -> str:
+    empty = evaluation.runs.filter(state=Run.State.SCORED, error__contains=MORE_TOKENS)
+    first = empty.first()
+    if first is None:
+        return ""
+    return f"{count(empty.count(), 'run')} gave no answer, and scored 0. {first.error}"
 
 
 def _adapted(evaluation: Evaluation) -> str:

@@ -94,6 +94,13 @@ def applied(names: set[str], endpoint: Endpoint, request: Request) -> tuple[Endp
     return endpoint, replace(request, **changes), notes
 
 
+def point_to_extra_fields(error: ModelError, request: Request) -> None:
+    """A field of `extra_body` is never left out, since only the user knows what it is for."""
+    named = [name for name in request.extra_body if name in error.said]
+    if named and error.status in (400, 422):
+        error.args = (f"{error} (Correct or remove {named[0]} in the version's model options.)",)
+
+
 def left_out(setting: str, endpoint: Endpoint) -> str:
     return f"{endpoint.name} does not take {setting}, so that was left out."
 

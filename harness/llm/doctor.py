@@ -53,8 +53,8 @@ class Report:
 
     def add_failure(self, error: RatchetError) -> None:
         """Of the first call."""
-        is_setup = not isinstance(error, ModelError) or error.fault == "setup"
-        self.add(KEY if is_setup else FIRST_CALL, "failed", str(error))
+        is_key = not isinstance(error, ModelError) or (error.fault == "setup" and error.status != 404)
+        self.add(KEY if is_key else FIRST_CALL, "failed", str(error))
 
     def fails(self, *checks: str) -> bool:
         return any(finding.state == "failed" and finding.check in checks for finding in self.findings)
@@ -107,6 +107,9 @@ class Examination:
             self.report.add(
                 KEY, "ok", f"{self.endpoint.name} works. It answered “{trim(first.reply.strip(), 60)}”."
             )
+        elif first.error and not self.endpoint.is_local:
+            problem = f"It gave no answer to “Say OK.” in {self.max_tokens:,} tokens. {first.error}"
+            raise ModelError(problem, "request")
         else:
             self.report.add(
                 KEY, "note", f"The key was accepted, but the reply was empty. {first.error}".strip()
@@ -158,6 +161,8 @@ class Examination:
         request = self._request("Use your tool to get the code of the front door, and tell it to me.")
         request = replace(request, options={"tools": [TOOL]})
         call = await self._complete(request)
+        if call.error:
+            return "failed", call.error
         if not call.tool_calls:
             return "failed", "It took the tool, but did not call it when it was asked to."
         results = [{"role": "tool", "tool_call_id": made["id"], "content": CODE} for made in call.tool_calls]
@@ -181,6 +186,8 @@ class Examination:
         if not deltas:
             return "failed", "The stream held no text."
         arrived = f"The reply came in {count(len(deltas), 'piece')}"
+        if len(deltas) == 1:
+            return "note", f"{arrived}, so the server may not stream."
         if not call.tokens:
             return "note", f"{arrived}, with no count of tokens, so the cost of a streamed reply is unknown."
         return "ok", f"{arrived}."

@@ -26,6 +26,7 @@ FIRST_WAIT = 0.5
 PING = Request([{"role": "user", "content": "Say OK."}], max_tokens=16, deadline=30, attempts=1)
 # OpenAI's 400 for a reasoning model that used up its tokens before it could reply.
 OUT_OF_TOKENS = "max_tokens or model output limit was reached"
+MORE_TOKENS = "Raise max tokens"
 
 T = TypeVar("T")
 Items = AsyncGenerator[Delta | Call, None]
@@ -137,6 +138,7 @@ async def _adapting(
         except ModelError as error:
             name = adaptations.called_for(error, adapted)
             if name is None or name in names:
+                adaptations.point_to_extra_fields(error, request)
                 raise
             names.add(name)
         else:
@@ -227,11 +229,9 @@ def finished(call: Call, endpoint: Endpoint, seconds: float) -> Call:
         return call
     if call.finish_reason == "length":
         when = "while it was still reasoning" if call.reasoning else "before it wrote a reply"
-        call.error = f"{endpoint.name} reached its token limit {when}. Raise max tokens."
+        call.error = f"{endpoint.name} reached its token limit {when}. {MORE_TOKENS}."
     elif reasoning:
-        call.error = (
-            f"{endpoint.name} stopped while it was still reasoning. Raise max tokens, or check `stop`."
-        )
+        call.error = f"{endpoint.name} stopped while it was still reasoning. {MORE_TOKENS}, or check `stop`."
     return call
 
 

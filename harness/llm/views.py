@@ -9,6 +9,7 @@ from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.llm import doctor
+from harness.llm.calls import Request
 from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import resolve
 from harness.llm.forms import PriceForm, ProviderForm
@@ -22,8 +23,10 @@ from harness.web import ask_first, posted
 def prices(request: HttpRequest) -> HttpResponse:
     form = PriceForm(posted(request))
     if form.is_valid():
-        form.save()
-        messages.success(request, "Saved. It applies to calls from now on.")
+        price = form.save()
+        messages.success(
+            request, f"Saved. From now on it applies where a model is named exactly {price.model}."
+        )
         return redirect("prices")
     return render(request, "settings/prices.html", {"form": form, "prices": Price.objects.all()})
 
@@ -68,18 +71,22 @@ def delete_provider(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def test_model(request: HttpRequest) -> HttpResponse:
+    return test_result(request, None)
+
+
+def test_result(request: HttpRequest, settings: Request | None) -> HttpResponse:
     """Make the doctor's calls. While a local model downloads, the fragment asks again by itself."""
     field = request.POST.get("field", "model")
     name = request.POST.get(field, "").strip() or request.POST.get("default", "")
     context: dict[str, Any] = {"name": name}
     try:
-        context |= _try_model(name, restart="waiting" not in request.POST)
+        context |= _try_model(name, settings, restart="waiting" not in request.POST)
     except RatchetError as error:
         context["problem"] = error
     return render(request, "settings/test_result.html", context)
 
 
-def _try_model(name: str, *, restart: bool) -> dict[str, Any]:
+def _try_model(name: str, settings: Request | None, *, restart: bool) -> dict[str, Any]:
     if not name:
         raise RatchetError("Name a model first.")
     endpoint = resolve(name)
@@ -87,4 +94,4 @@ def _try_model(name: str, *, restart: bool) -> dict[str, Any]:
         status = embedded.peek(endpoint.local_id, restart=restart)
         if status.phase != "ready":
             return {"waiting": embedded.describe(endpoint.local_id, status)}
-    return {"report": doctor.examine(name)}
+    return {"report": doctor.examine(name, settings)}

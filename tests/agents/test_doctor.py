@@ -53,6 +53,20 @@ def test_it_fails_only_for_what_the_model_is_used_for(agent, model, command, use
     assert [states(result)[check] for check in ("Tool calls", "Usage", "Price")] == ["failed", "note", "note"]
 
 
+def test_another_model_is_held_to_the_named_agents_needs(agent, model, command):
+    use_models(agent, tools=["read_file"])
+    model.script("other", "OK")
+    assert "error" in command("doctor", "router", "--model", "openai/other")
+    assert "error" not in command("doctor", "--model", "openai/other")
+
+
+@pytest.mark.parametrize("reply", [Reply("<think>Hm, what", "length"), error(404, "No such model")])
+def test_a_model_that_never_answers_fails_and_the_key_is_not_blamed(agent, model, command, reply):
+    model.script("agent", reply)
+    result = command("doctor")
+    assert "error" in result and states(result) == {"First call": "failed"}
+
+
 def test_a_second_turn_that_is_refused_is_found(agent, model, command):
     refusal = error(400, "The reasoning must be passed back.")
     model.script("agent", lambda request: refusal if len(request["messages"]) == 3 else capable(request))

@@ -7,7 +7,7 @@ from agents.models import Agent
 from harness.errors import RatchetError
 from tests.forms import form_on
 from tests.helpers import evaluate, make_benchmark, optimize, rewrite, routing_cases, use_models
-from tests.providers import call
+from tests.providers import call, error
 
 TEXT = (
     "reasoning_effort: low\ntop_p: 0.5\nseed: 7\nstop: [END]\nextra_body:\n  top_k: 3\n  mock_response: x\n"
@@ -50,7 +50,11 @@ def test_an_extra_field_cannot_stand_in_for_what_ratchet_sets(db, model, transpo
     [
         ("top_p: 2", "top_p"),
         ("seed: true", "seed"),
-        ("stop: []", "stop"),
+        ("reasoning_effort: very high", "one word, such as low"),
+        ("stop: []", "in double quotes"),
+        ("stop: ###", "in double quotes"),
+        ("stop:\n  - ###", "in double quotes"),
+        (r"stop: \n\n", "in double quotes"),
         ("top_k: 3", "go under extra_body"),
         ("- a", "keys and values"),
         ("stop: " + "a" * 20_000, "longer than the limit"),
@@ -60,6 +64,28 @@ def test_an_extra_field_cannot_stand_in_for_what_ratchet_sets(db, model, transpo
 def test_a_mistake_is_named(text, words):
     with pytest.raises(RatchetError, match=words):
         model_options.of({MODEL_OPTIONS: text})
+
+
+def test_a_stop_may_be_null_or_have_a_comment():
+    assert model_options.of({MODEL_OPTIONS: '{"stop": null}'}).stop is None
+    assert model_options.of({MODEL_OPTIONS: 'stop: # ends\n  - "###"'}).stop == ["###"]
+
+
+def test_a_refused_extra_field_is_traced_to_the_options(agent, model, owner, command, transport):
+    refusal = error(400, "Unrecognized request argument supplied: top_k")
+    model.script("agent", lambda request: refusal if "top_k" in request else "OK")
+    advice = "remove top_k in the version"
+    assert advice in str(command("doctor", "router"))
+    assert advice in str(command("doctor", "router", "--model", "openai/agent"))
+    assert advice not in str(command("doctor", "--model", "openai/agent"))
+    url = reverse("test_agent_model", args=["router"])
+    assert advice in owner.post(url, {"field": "model", "model": "openai/agent"}).text
+    assert "works" in owner.post(url, {"field": "judge_model", "judge_model": "openai/agent"}).text
+
+
+def test_letter_case_and_quotes_make_no_difference():
+    typed = model_options.of({MODEL_OPTIONS: 'reasoning_effort: Low\ntop_p: 5e-1\nseed: "7"'})
+    assert typed.parameters == {"reasoning_effort": "low", "top_p": 0.5, "seed": 7}
 
 
 def test_the_optimizer_can_neither_see_nor_change_them(agent, benchmark, model):

@@ -79,6 +79,10 @@ def test_a_diff_holds_both_texts_whole(old, new):
     assert "".join(piece.text for piece in pieces if piece.change != "removed") == new
 
 
+def test_a_number_changes_as_a_whole():
+    assert [piece.text for piece in diff_text("top_p: 0.9", "top_p: 0.5")] == ["top_p: ", "0.9", "0.5"]
+
+
 def test_chinese_is_compared_by_character():
     assert [(p.change, p.text) for p in diff_text("请简短回答", "请详细回答") if p.change != "same"] == [
         ("removed", "简短"),

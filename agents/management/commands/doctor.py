@@ -34,13 +34,13 @@ class Command(RatchetCommand):
             action="append",
             default=[],
             metavar="M",
-            help="try this one instead; repeat it for more",
+            help="try this one instead, as AGENT's model if one is named; repeat it for more",
         )
 
     def run(self, *, name: str | None, model: list[str], **options: Any) -> Outcome:
         agents = [Agent.named(name)] if name else list(Agent.objects.all())
         if model:
-            uses = {chosen.strip(): Use() for chosen in model}
+            uses = {chosen.strip(): _as_model_of(agents[0]) if name else Use() for chosen in model}
         else:
             uses = _uses(agents)
         blocks = []
@@ -79,6 +79,13 @@ def _uses(agents: list[Agent]) -> dict[str, Use]:
             use = uses.setdefault(agent.current.nearest.embedder, Use(is_embedder=True))
             use.roles.append(f"{owner} embedder")
     return uses
+
+
+def _as_model_of(agent: Agent) -> Use:
+    use = Use([f"as {agent.name}'s model"])
+    if not agent.target:
+        _add_version(use, agent)
+    return use
 
 
 def _add_version(use: Use, agent: Agent) -> None:

@@ -10,6 +10,7 @@ from agents.live import conversations
 from benchmarks.cases.checks import Check
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
+from benchmarks.reports import warnings
 from harness.llm.reply_forms import ReasoningFilter, split_reasoning
 from tests.helpers import calling, evaluate, make_benchmark, routing_cases, use_models
 from tests.providers import call, chunk, error, joined, stream
@@ -153,6 +154,13 @@ def test_a_reply_that_is_cut_off_while_it_thinks_scores_nothing(agent, model, tr
     run = evaluate(benchmark).runs.get()
     assert (run.state, run.score, run.trace.reasoning) == ("scored", 0, "It may be a refund, or")
     assert "still reasoning. Raise max tokens" in run.error
+    assert warnings.about(run.evaluation) == [f"1 run gave no answer, and scored 0. {run.error}"]
+
+
+def test_the_chat_page_says_why_such_a_reply_is_empty(agent, model, owner):
+    model.script("agent", Reply("<think>It may be a refund, or", "length"))
+    page = owner.post("/agents/router/chat/talk1/", {"message": "Money back"}, follow=True)
+    assert "Raise max tokens" in page.text
 
 
 def test_nor_does_such_a_reply_from_a_target_pass_a_check():
