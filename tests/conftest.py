@@ -3,7 +3,9 @@ import json
 from collections import deque
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.core.management import call_command
+from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings
 
@@ -17,6 +19,9 @@ from tests.scripted import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+# Django would make these again after each test, and Ratchet reads neither.
+post_migrate.disconnect(create_contenttypes)
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture(autouse=True)

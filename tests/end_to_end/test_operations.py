@@ -36,7 +36,7 @@ def test_two_clusters_share_one_evaluation_and_one_schedule(shared, agent, model
     clusters = [shared.start("worker", stderr=None) for _ in range(2)]
     try:
         eventually(lambda: Worker.alive().count() == 2)
-        job = start.evaluate(make_benchmark(agent, routing_cases(600)), agent.current)
+        job = start.evaluate(make_benchmark(agent, routing_cases(600)), agent.current, 8)
         eventually(lambda: job.row().get().state == "done")
         assert Run.objects.values("hand").distinct().count() == 2
         assert (len(model.received("agent")), Evaluation.objects.get().percent) == (600, 100)
