@@ -125,16 +125,16 @@ def peers():
 
 
 def latency():
-    with scratch(LATENCY) as (install, look):
-        install.add_router()
-        for how in ("starting its own workers", "beside a running serve"):
-            timing = ratchet(install, look, CASES)
-            print(
-                f"Slow model, {how}: {timing.seconds / (CASES * LATENCY / AT_ONCE):.3f} times the limit. {timing}"
-            )
-            if not install.server:
-                install.serve()
-                time.sleep(10)
+    for how in ("starting its own workers", "beside a running serve"):
+        for _ in range(ROUNDS):
+            with scratch(LATENCY) as (install, look):
+                install.add_router()
+                if "serve" in how:
+                    install.serve()
+                    time.sleep(5)
+                timing = ratchet(install, look, CASES)
+            ratio = timing.seconds / (CASES * LATENCY / AT_ONCE)
+            print(f"Slow model, {how}: {ratio:.3f} times the limit. {timing}", flush=True)
 
 
 def scale():
