@@ -65,7 +65,8 @@ def insert_copies(row: models.Model, names: Sequence[str], numbers: Iterable[Seq
     columns += [_column(model, name)[0] for name in names]
     with database.cursor() as cursor:
         sql = f"{_insertion(model, columns)} ON CONFLICT DO NOTHING"
-        cursor.executemany(sql, ([*values, *own] for own in numbers))
+        # Both drivers take any iterable, so the rows are never all in memory.
+        cursor.executemany(sql, ([*values, *own] for own in numbers))  # type: ignore[arg-type]
 
 
 def _insertion(model: type[M], columns: list[str]) -> str:
