@@ -209,6 +209,9 @@ def diagnose(studied: list[Lesson]) -> str:
     if not lost:
         return "No train case lost points, so harder cases would teach more."
     opening = f"{len(lost):,} of {count(len(studied), 'train case')} lost points"
+    unanswered = [lesson for lesson in lost if lesson.cut_off and not lesson.reply.strip()]
+    if len(unanswered) > len(lost) / 2:
+        return f"{opening}, mostly by reaching the token limit before any answer: raise max tokens."
     answers = {fold(lesson.expected) for lesson in studied if lesson.expected}
     if 1 < len(answers) <= len(studied) / 2:
         return f"{opening}, {_diagnose_classes(lost, answers)}"

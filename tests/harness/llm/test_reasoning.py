@@ -157,6 +157,11 @@ def test_a_reply_that_is_cut_off_while_it_thinks_scores_nothing(agent, model, tr
     assert warnings.about(run.evaluation) == [f"1 run gave no answer, and scored 0. {run.error}"]
 
 
+def test_the_summary_of_such_replies_does_not_blame_their_format(benchmark, model):
+    model.script("agent", Reply("<think>It may be a refund, or", "length"))
+    assert evaluate(benchmark).summary.endswith("before any answer: raise max tokens.")
+
+
 def test_the_chat_page_says_why_such_a_reply_is_empty(agent, model, owner):
     model.script("agent", Reply("<think>It may be a refund, or", "length"))
     page = owner.post("/agents/router/chat/talk1/", {"message": "Money back"}, follow=True)
