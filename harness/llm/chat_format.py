@@ -137,8 +137,10 @@ def raise_if_failed(body: Any, endpoint: Endpoint) -> None:
 
 def split_parts(content: Any) -> tuple[str, str]:
     """The text and the thinking. Mistral's reasoning models send both as a list of parts."""
+    if isinstance(content, str):
+        return content, ""
     if not isinstance(content, list):
-        return content if isinstance(content, str) else "", ""
+        return "", ""
     parts = [part for part in content if isinstance(part, dict)]
     thoughts = [_texts(part.get("thinking"), "text") for part in parts]
     return _texts(parts, "text"), "".join(thoughts)

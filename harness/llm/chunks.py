@@ -54,7 +54,8 @@ class Chunks:
         function = piece.get("function") or {}
         is_opening = piece.get("id") and function.get("name")
         if place is None or (is_opening and piece["id"] != self.tool_calls[place]["id"]):
-            place = self.places[index] = len(self.tool_calls)
+            place = len(self.tool_calls)
+            self.places[index] = place
             self.tool_calls.append({"id": piece.get("id"), "name": "", "arguments": []})
         call = self.tool_calls[place]
         call["name"] = function.get("name") or call["name"]

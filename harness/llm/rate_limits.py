@@ -65,7 +65,8 @@ def _seconds_until(value: str, age: float = 0) -> float:
     if NUMBER.fullmatch(value):
         return max(0.0, float(value) - age)
     if DURATION.fullmatch(value):
-        return max(0.0, sum(float(number) * SECONDS[unit] for number, unit in PART.findall(value)) - age)
+        seconds = sum(float(number) * SECONDS[unit] for number, unit in PART.findall(value))
+        return max(0.0, seconds - age)
     return 0
 
 

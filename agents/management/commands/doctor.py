@@ -39,8 +39,10 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str | None, model: list[str], **options: Any) -> Outcome:
         agents = [Agent.named(name)] if name else list(Agent.objects.all())
-        if model:
-            uses = {chosen.strip(): _as_model_of(agents[0]) if name else Use() for chosen in model}
+        if model and name:
+            uses = {chosen.strip(): _as_model_of(agents[0]) for chosen in model}
+        elif model:
+            uses = {chosen.strip(): Use() for chosen in model}
         else:
             uses = _uses(agents)
         blocks = []
