@@ -11,7 +11,7 @@ class AgentsConfig(AppConfig):
         from agents.models.proposal import approved_for_trial
         from agents.proposals.screening import warn
         from harness.jobs.models import retrying
-        from harness.jobs.runner import every_second, register
+        from harness.jobs.runner import every_second, in_background, register
         from harness.webhook import sending
 
         register("cycle", "agents.live.pipeline.run")
@@ -21,6 +21,7 @@ class AgentsConfig(AppConfig):
         register("dimensions", "agents.live.dimension_drafts.run")
         every_second("agents.live.scoring.wake")
         every_second("agents.live.schedule.start_due_cycles")
+        in_background("agents.live.retention.prune_when_due")
         approved_for_trial.connect(follow_approval)
         current_changed.connect(follow_current)
         current_changed.connect(warn)

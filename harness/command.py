@@ -12,6 +12,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from harness import logs
 from harness.errors import NeedsConfirmation, RatchetError, database_failed
 from harness.jobs import forking
 from harness.text import printable
@@ -33,6 +34,7 @@ class Outcome:
 
 class RatchetCommand(BaseCommand):
     requires_system_checks: list[str] = []
+    is_a_service = False
     suppressed_base_arguments = DJANGO_OPTIONS | {"--force-color"}
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
@@ -67,7 +69,7 @@ class RatchetCommand(BaseCommand):
         if options["json"]:
             self.stdout.write(_as_json(outcome))
         elif outcome.text:
-            self.stdout.write(outcome.text)
+            self.stdout.write(self.as_line(outcome.text))
         if outcome.failure:
             self.say(outcome.failure)
             sys.exit(1)
@@ -75,7 +77,13 @@ class RatchetCommand(BaseCommand):
             sys.exit(outcome.status)
 
     def say(self, text: str) -> None:
-        self.stderr.write(printable(text), style_func=str)
+        self.stderr.write(self.as_line(printable(text)), style_func=str)
+
+    def as_line(self, text: str) -> str:
+        """What a command that runs for good says is part of its log."""
+        if self.is_a_service and settings.LOG_FORMAT == "json":
+            return logs.as_json(text)
+        return text
 
     def confirming(self, action: Callable[[bool], T], confirmed: bool) -> T:
         """Run `action(confirmed)`. If it wants a confirmation and someone is there, ask."""

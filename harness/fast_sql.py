@@ -44,16 +44,28 @@ def count(model: type[M], /, **where: Any) -> int:
 
 
 def insert(row: M) -> M:
+    _insert(row, "")
+    return row
+
+
+def insert_if_new(row: models.Model) -> bool:
+    """Return False if a unique constraint shows that it is there already."""
+    return _insert(row, "ON CONFLICT DO NOTHING")
+
+
+def _insert(row: models.Model, on_conflict: str) -> bool:
     database = connections[DEFAULT_DB_ALIAS]
     model = type(row)
     attributes = {name: getattr(row, name) for name in _plan(model).names if name != "id"}
     columns, values = _prepared(model, attributes, database)
     with database.cursor() as cursor:
-        cursor.execute(f"{_insertion(model, columns)} RETURNING id", values)
-        row.pk = cursor.fetchall()[0][0]
-    row._state.adding = False
-    row._state.db = DEFAULT_DB_ALIAS
-    return row
+        cursor.execute(f"{_insertion(model, columns)} {on_conflict} RETURNING id", values)
+        made = cursor.fetchall()
+    if made:
+        row.pk = made[0][0]
+        row._state.adding = False
+        row._state.db = DEFAULT_DB_ALIAS
+    return bool(made)
 
 
 def insert_copies(row: models.Model, names: Sequence[str], numbers: Iterable[Sequence[int]]) -> None:

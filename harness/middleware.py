@@ -16,10 +16,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from harness import once
 from harness.accounts.access import access_of, needed_for
 from harness.errors import NeedsAnswer, RatchetError, database_failed
-
-POLICY = (
-    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
+from harness.thin_path import POLICY
 
 
 class ApiShortcut(MiddlewareMixin):

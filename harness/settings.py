@@ -5,7 +5,17 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+from harness.errors import RatchetError
 from harness.home import open_home, secret_key
+
+
+def choice(variable: str, *allowed: str) -> str:
+    """The first is the default."""
+    value = os.environ.get(variable, "").strip().lower() or allowed[0]
+    if value not in allowed:
+        raise RatchetError(f"{variable} must be {' or '.join(allowed)}.")
+    return value
+
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
@@ -104,6 +114,10 @@ if database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
     }
+elif database["ENGINE"].endswith("postgresql"):
+    # Without these, a server that vanishes holds a thread for a quarter of an hour or more.
+    timeouts = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+    database["OPTIONS"] = timeouts | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -143,14 +157,19 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+LOG_FORMAT = choice("RATCHET_LOG_FORMAT", "text", "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"scrubbed": {"()": "harness.secrets.ScrubbingFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "scrubbed"}},
+    "formatters": {
+        "text": {"()": "harness.secrets.ScrubbingFormatter"},
+        "json": {"()": "harness.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
+        "ratchet.requests": {"level": choice("RATCHET_LOG_LEVEL", "warning", "info").upper()},
         "django-q": {"handlers": ["stderr"], "propagate": False},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -111,6 +111,17 @@ def map_text_and_keys(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
+def characters_in(value: Any) -> int:
+    """Roughly the size of a JSON value, without writing it out."""
+    if isinstance(value, str):
+        return len(value) + 8
+    if isinstance(value, list):
+        return sum(map(characters_in, value)) + 8
+    if isinstance(value, dict):
+        return sum(map(len, value)) + sum(map(characters_in, value.values())) + 8
+    return 8
+
+
 def fold(text: str) -> str:
     """Drop differences of case, spacing and closing punctuation."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(" .!?。")

@@ -12,7 +12,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import DatabaseError, OperationalError, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.timezone import now
 from django_q.conf import Conf
 from django_q.models import OrmQ
@@ -25,13 +25,13 @@ from agents.models import Agent, Judge, Reply, Score, Trace
 from harness.errors import RatchetError, database_failed, logged_alone
 from harness.jobs.models import LEASE, LIVE_QUEUE
 from harness.llm import event_loop
-from harness.llm.calls import ModelError
+from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import resolve
 from harness.secrets import scrub_error
 
 # An agent with no call in flight may always make one, so hung judges cannot take every place.
 AT_ONCE = 128
-AT_ONCE_PER_AGENT = 8
+AT_ONCE_PER_AGENT = 8  # Unless its settings say otherwise.
 # Seconds before a reply is tried again. After the last it stays unscored until a person asks.
 DELAYS = (5, 20, 60, 300, 1800, 3600)
 # django-q2 ends a task after an hour. Calls that outlast the turn and its grace are made again in the next.
@@ -41,10 +41,24 @@ TRIAL_CHECK_SECONDS = 5
 NO_JUDGE = "The agent has no judge model. Set one in its settings."
 
 logger = logging.getLogger(__name__)
+rng = random.Random()
 
 
 def due() -> QuerySet[Reply]:
     return Reply.objects.filter(state=Reply.State.WAITING, due_at__lte=now(), agent__deleted_at=None)
+
+
+def _due_of(agent: int | OuterRef) -> QuerySet[Reply]:
+    return Reply.objects.filter(agent=agent, state=Reply.State.WAITING, due_at__lte=now())
+
+
+def _agents_with_work() -> list[tuple[int, int]]:
+    """Each one's id, and how many calls its judge may have in flight."""
+    agents = Agent.objects.filter(Exists(_due_of(OuterRef("pk")))).order_by()
+    return [
+        (pk, share or AT_ONCE_PER_AGENT)
+        for pk, share in agents.values_list("pk", "stored_settings__judge_calls")
+    ]
 
 
 def wake() -> None:
@@ -131,15 +145,15 @@ class Scorer:
         return Reply.objects.filter(hand=self.name, state=Reply.State.WAITING)
 
     def _claim(self) -> list[Reply]:
+        """Each agent has a queue of its own, so that no backlog stands in front of another agent's replies."""
         calls = self._calls_by_agent()
-        share = AT_ONCE_PER_AGENT if len(self.flying) < AT_ONCE else 1
-        busy_agents = [pk for pk in calls if calls[pk] >= share]
-        waiting = due().exclude(agent__in=busy_agents).order_by("due_at")
-        ids = []
-        for pk, agent_id in waiting.values_list("pk", "agent")[:AT_ONCE_PER_AGENT]:
-            if calls[agent_id] < share:
-                calls[agent_id] += 1
-                ids.append(pk)
+        ids: list[int] = []
+        for agent_id, share in _agents_with_work():
+            if len(self.flying) + len(ids) >= AT_ONCE:
+                share = 1
+            room = share - calls[agent_id]
+            if room > 0:
+                ids += _due_of(agent_id).order_by("due_at").values_list("pk", flat=True)[:room]
         if not ids:
             return []
         # With no join, so that PostgreSQL checks these conditions again if another worker comes first.
@@ -184,7 +198,7 @@ class Scorer:
         with transaction.atomic():
             if not self._renew_lease(reply):
                 return
-            traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
+            traces = _trace(calls, reply)
             reply.judgement = reply.agent.hide(judgement) | {"judge": judge.key}
             reply.judge_trace = traces[-1]
             reply.save(update_fields=["judgement", "judge_trace"])
@@ -194,7 +208,7 @@ class Scorer:
     def _save_failure(self, reply: Reply, failure: ModelError) -> None:
         if not self._renew_lease(reply):
             return
-        traces = Trace.record(failure.calls, Trace.Role.JUDGE, reply.agent, None)
+        traces = _trace(failure.calls, reply)
         last_trace = traces[-1] if traces else None
         Reply.objects.filter(pk=reply.pk).update(judge_trace=last_trace)
         self._put_off(reply, str(failure), again=failure.fault != "request", wait=failure.wait)
@@ -206,7 +220,7 @@ class Scorer:
     def _ask_second(self, reply: Reply, first: Judge) -> None:
         """It scores only a sample, so a second opinion that fails is not asked for again."""
         settings = reply.agent.settings
-        if reply.judgement and settings.second_judge_model and random.random() < settings.second_judge_share:
+        if reply.judgement and settings.second_judge_model and rng.random() < settings.second_judge_share:
             second = Judge(model=settings.second_judge_model, skill=first.skill, dimensions=first.dimensions)
             with suppress(RatchetError):
                 Caps(reply.agent).check()
@@ -234,14 +248,20 @@ class Scorer:
         self.scored_agents.clear()
 
 
+def _trace(calls: list[Call], reply: Reply) -> list[Trace]:
+    return Trace.record(calls, Trace.Role.JUDGE, reply.agent, None, reply.conversation.key)
+
+
 @transaction.atomic
 def _save_second_opinion(future: Future[Any], reply: Reply, judge: Judge) -> None:
+    if not Reply.objects.filter(pk=reply.pk).select_for_update().exists():
+        return  # It has been erased meanwhile.
     failure = future.exception()
     if failure:
-        Trace.record(getattr(failure, "calls", []), Trace.Role.JUDGE, reply.agent, None)
+        _trace(getattr(failure, "calls", []), reply)
         return
     judgement, calls = future.result()
-    traces = Trace.record(calls, Trace.Role.JUDGE, reply.agent, None)
+    traces = _trace(calls, reply)
     if judgement:
         composite = dimensions.composite(judgement["dimensions"], judge.scales)
         reply.give_feedback(f"{feedback_metrics.SECOND_JUDGE}, {judge.model}", composite, trace=traces[-1])

@@ -116,13 +116,35 @@ def score_counts(agent: Agent) -> dict[int, int]:
     return dict(Tally.objects.filter(judge__agent=agent).values_list("version").annotate(Sum("count")))
 
 
+class UsageSums:
+    """What some replies add to their versions' usage, so that each row is written once for them all."""
+
+    def __init__(self) -> None:
+        self.by_version_and_day: dict[tuple[int, date], dict[str, float]] = defaultdict(
+            lambda: defaultdict(int)
+        )
+
+    def count_reply(self, version_id: int, day: date, **measured: float | None) -> None:
+        sums = self.by_version_and_day[version_id, day]
+        sums["replies"] += 1
+        for name, value in measured.items():
+            if value is not None:
+                sums[name] += value
+                sums[f"{name}_known"] += 1
+
+    def count_lost(self, version_id: int, replies: int) -> None:
+        self.by_version_and_day[version_id, now().date()]["lost"] += replies
+
+    def save(self) -> None:
+        # In one order, so that two transactions never wait for each other.
+        for (version_id, day), sums in sorted(self.by_version_and_day.items()):
+            fast_sql.add_up(Usage, {"version_id": version_id, "day": day}, sums)
+
+
 def count_reply(version_id: int, **measured: float | None) -> None:
-    more: dict[str, float] = {"replies": 1}
-    for name, value in measured.items():
-        if value is not None:
-            more[name] = value
-            more[f"{name}_known"] = 1
-    fast_sql.add_up(Usage, {"version_id": version_id, "day": now().date()}, more)
+    sums = UsageSums()
+    sums.count_reply(version_id, now().date(), **measured)
+    sums.save()
 
 
 def usage(agent: Agent) -> dict[int, MeanUsage]:

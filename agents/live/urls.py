@@ -5,9 +5,11 @@ from agents.live.views import api_base, openai_api, own_code_api, pages, replies
 api_urls = [
     path("v1/chat/completions", openai_api.chat_completions),
     path("v1/models", openai_api.models),
+    path("v1/models/<path:model_id>", openai_api.model),
     path("api/agents/<str:name>/prompt", own_code_api.prompt),
     path("api/agents/<str:name>/replies", own_code_api.replies),
     path("api/replies/<path:public_id>/feedback", own_code_api.feedback),
+    path("api/agents/<str:name>/conversations/<path:key>", own_code_api.conversation),
     path("v1/<path:rest>", api_base.not_found),
     path("api/<path:rest>", api_base.not_found),
 ]
@@ -31,5 +33,6 @@ urlpatterns = [
     path("replies/<int:pk>/", replies.detail, name="reply"),
     path("replies/<int:pk>/footer/", replies.footer, name="reply_footer"),
     path("replies/<int:pk>/rate/", replies.rate, name="rate"),
+    path("replies/<int:pk>/erase/", replies.erase_conversation, name="erase_conversation"),
     path("v<int:number>/imported-scores/", replies.imported, name="imported_scores"),
 ]

@@ -1,6 +1,13 @@
 from agents.models.agent import Agent
 from agents.models.audit import Audit, Probe
-from agents.models.conversation import Conversation, Feedback, Reply, SlackMessage
+from agents.models.conversation import (
+    Conversation,
+    Feedback,
+    Reply,
+    SlackMessage,
+    SlackReaction,
+    StoredResponse,
+)
 from agents.models.decision import Decision
 from agents.models.key import ApiKey
 from agents.models.live import Period, Trial
@@ -16,6 +23,7 @@ from agents.models.version import Version
 
 __all__ = [
     "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending", "Vector",
+    "SlackReaction", "StoredResponse",
     "Conversation", "Decision", "Feedback", "Judge", "Period", "Proposal",
     "Reply", "Score", "Secret", "SlackMessage", "Tally", "Trace", "Trial", "Usage", "Version",
 ]  # fmt: skip

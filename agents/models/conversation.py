@@ -29,8 +29,9 @@ class Conversation(models.Model):
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_key")]
 
 
-# Two notes by whose words stored replies are known: of one that failed, and of one that was skipped.
+# Notes by whose words stored replies are known. The second is only how its note starts.
 ABANDONED = "The client left before the reply was complete."
+FALLBACK = "The fallback model answered, so this counts as a failure of the version."
 ONLY_TOOLS = "It only calls tools. The reply that follows their results is the one scored."
 
 
@@ -80,6 +81,9 @@ class Reply(models.Model):
         constraints = [models.UniqueConstraint(fields=["agent", "public_id"], name="one_reply_per_id")]
         indexes = [
             models.Index(fields=["due_at"], condition=Q(state="waiting"), name="replies_waiting"),
+            models.Index(
+                fields=["agent", "due_at"], condition=Q(state="waiting"), name="replies_waiting_by_agent"
+            ),
             models.Index(fields=["agent", "state"]),
             # It holds all that the list of replies is filtered by, so that no filter reads the table.
             models.Index(fields=["agent", "id", "version", "composite", "created_at"]),
@@ -87,6 +91,15 @@ class Reply(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
+
+    @property
+    def is_from_fallback(self) -> bool:
+        return self.state == self.State.FAILED and self.note.startswith(FALLBACK)
+
+    @property
+    def was_given(self) -> bool:
+        """The user got all of it, so it is part of the conversation."""
+        return self.state != self.State.FAILED or self.is_from_fallback
 
     def take_words(self, **fields: Any) -> None:
         """Set fields of text with secrets hidden, and keep the real text for the judge. Set the state first."""
@@ -131,9 +144,33 @@ class Feedback(models.Model):
         super().save(*args, **kwargs)
 
 
+class StoredResponse(models.Model):
+    """What a reply through /v1/responses added to its conversation, for a call that names it as the previous one."""
+
+    reply = models.OneToOneField(Reply, models.CASCADE, related_name="+")
+    previous_id = models.CharField(max_length=200, blank=True)
+    # The messages, encrypted: the model must get them again as they were, with no secret hidden.
+    sealed = models.BinaryField()
+
+
 class SlackMessage(models.Model):
     """A message that was taken up, so that none is answered twice; or one of ours, which can get reactions."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     key = models.CharField(max_length=100, unique=True)
     reply = models.ForeignKey(Reply, models.CASCADE, null=True, related_name="+")
+
+
+class SlackReaction(models.Model):
+    """The last that was heard of one person's 👍 or 👎 on a message of ours. Their rating is the newest that stands."""
+
+    message = models.ForeignKey(SlackMessage, models.CASCADE, related_name="+", db_index=False)
+    who = models.CharField(max_length=200)
+    emoji = models.CharField(max_length=100)
+    rating = models.FloatField()
+    stands = models.BooleanField()
+    # Slack's time of the event, since events can arrive out of order.
+    changed_at = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["message", "who", "emoji"], name="one_reaction_each")]

@@ -90,6 +90,8 @@ class Usage(models.Model):
     cost_known = models.PositiveIntegerField(default=0)
     duration_ms = models.FloatField(default=0)
     duration_ms_known = models.PositiveIntegerField(default=0)
+    # Replies that were given, but whose record the database could not take. They are in no other figure.
+    lost = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "day"], name="one_usage_per_day")]

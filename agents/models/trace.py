@@ -57,7 +57,18 @@ class Trace(models.Model):
     cached_tokens = models.PositiveIntegerField(default=0)
     reasoning_tokens = models.PositiveIntegerField(default=0)
     notes = models.TextField(blank=True, default="")
+    # Of a live call that no reply may point at, such as a judge's first try. It is erased with the conversation.
+    conversation_key = models.CharField(max_length=200, null=True, blank=True)  # noqa: DJ001
     created_at = models.DateTimeField(default=now)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["conversation_key"],
+                condition=models.Q(conversation_key__isnull=False),
+                name="traces_of_conversations",
+            )
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("trace", args=[self.pk])
@@ -74,21 +85,31 @@ class Trace(models.Model):
         return trace
 
     @classmethod
-    def record(cls, calls: list[Call], role: str, agent: Agent | None, job: Job | None) -> list["Trace"]:
+    def record(
+        cls,
+        calls: list[Call],
+        role: str,
+        agent: Agent | None,
+        job: Job | None,
+        conversation_key: str | None = None,
+    ) -> list["Trace"]:
         if job:
             job.count_calls(calls)
         if agent:
             Spending.add(agent, calls)
-        return Trace.objects.bulk_create([cls.of(call, role, agent=agent, job=job) for call in calls])
+        links = {"agent": agent, "job": job, "conversation_key": conversation_key}
+        return Trace.objects.bulk_create([cls.of(call, role, **links) for call in calls])
 
     @classmethod
-    def prune(cls, days: int) -> int:
+    def prune(cls, days: int, agent: Agent | None = None) -> int:
         """Keep what is still needed: an unfinished job's traces, and the runs that the optimizer would learn from next."""
         # A current version reuses the runs of any with the same files.
         current = Version.objects.filter(digest=models.F("agent__current_version__digest"))
         cutoff = now() - timedelta(days=days)
         old = cls.objects.filter(created_at__lt=cutoff).exclude(job__state__in=Job.ACTIVE)
         old = old.exclude(role=cls.Role.AGENT, version__in=current, job__isnull=False).order_by("pk")
+        if agent:
+            old = old.filter(agent=agent)
         pruned = 0
         last = 0
         # In small batches, so that live traffic never waits long for the database.

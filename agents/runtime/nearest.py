@@ -100,7 +100,7 @@ class WithNearest:
         return self.inner.revision
 
     def unanswered(self, task: Task) -> Call:
-        choice = event_loop.run(self._choose(task))
+        choice = self._chosen(task) or event_loop.run(self._choose(task))
         return self.inner.unanswered(replace(task, examples=choice.examples))
 
     async def answer(self, task: Task) -> Call:
@@ -117,11 +117,17 @@ class WithNearest:
         await self.chooser.choose("Say OK.", {}, is_urgent=False)
         return await self.inner.ping()
 
-    async def _choose(self, task: Task) -> Choice:
+    def _chosen(self, task: Task) -> Choice | None:
         if task.examples is not None:
             return Choice(task.examples)
         if self.last and self.last[0] is task:
             return self.last[1]
+        return None
+
+    async def _choose(self, task: Task) -> Choice:
+        known = self._chosen(task)
+        if known:
+            return known
         message = text_of(task.messages[last_user_turn(task.messages)]) if task.messages else ""
         choice = await self.chooser.choose(message, task.vars, is_urgent=task.is_urgent)
         self.last = (task, choice)

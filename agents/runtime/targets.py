@@ -96,6 +96,8 @@ class OwnLoop:
                 changes[name] = options.pop(name)
         if task.is_urgent:
             changes |= {"attempts": 2, "longest_wait": 2}
+        if task.is_on_fallback:
+            changes["extra_body"] = {}
         opening = prompt.filled(self.wording.with_examples(self.opening, task.examples), task.vars)
         return replace(prompt.continued(opening, self.wording.asked(task.messages, task.vars)), **changes)
 

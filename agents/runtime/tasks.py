@@ -87,3 +87,5 @@ class Task:
     client_runs_tools: bool = False
     # Those that were chosen for this task, in place of the version's fixed set.
     examples: list[Example] | None = None
+    # The model is not the version's, so the extra fields that the version has for its own provider are left out.
+    is_on_fallback: bool = False

@@ -1,3 +1,5 @@
+import asyncio
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
 from django.db.models import CharField
@@ -7,8 +9,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from harness.db_threads.pool import OUTAGE, Pool
 from harness.jobs.models import Job, Worker
+from harness.thin_path import thin
 from harness.web import page_of
+
+HEALTH_SECONDS = 5
+
+_checks = Pool(1, "health checks")
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -60,10 +68,14 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @login_not_required
-def health(request: HttpRequest) -> HttpResponse:
+@thin
+async def health(request: HttpRequest) -> HttpResponse:
+    if request.GET.get("only") == "web":
+        return JsonResponse({"web": True})
     try:
-        status = {"database": True, "workers": Worker.any_alive()}
-    except DatabaseError:
+        async with asyncio.timeout(HEALTH_SECONDS):
+            status = {"database": True, "workers": await _checks.run(Worker.any_alive)}
+    except (TimeoutError, DatabaseError, *OUTAGE):
         status = {"database": False, "workers": False}
     if all(status.values()):
         return JsonResponse(status)

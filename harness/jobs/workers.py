@@ -92,11 +92,19 @@ class Workers:
             process.wait()
 
 
-def run_until_stopped(each_second: Callable[[], None] = lambda: None) -> None:
+def run_until_stopped(
+    each_second: Callable[[], None] = lambda: None, on_signal: Callable[[], None] = lambda: None
+) -> None:
     """Keep workers running until Ctrl-C, SIGTERM or the end of the terminal."""
     stop = threading.Event()
+
+    def ask_to_stop(*signalled: object) -> None:
+        if not stop.is_set():
+            stop.set()
+            on_signal()
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, ask_to_stop)
     with Workers() as workers:
         while not stop.is_set():
             workers.ensure_running()

@@ -27,6 +27,8 @@ class Endpoint:
     adaptations: set[str] = field(default_factory=set, compare=False)
     # Its calls wait for their turn under the provider's rate limit. A job's do, and a live reply's do not.
     is_paced: bool = False
+    # Its calls answer people, and far more of them may be open at once.
+    is_live: bool = False
 
     @cached_property
     def habits_key(self) -> str:

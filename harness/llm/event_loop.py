@@ -48,12 +48,16 @@ def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
         submit(close())
 
 
+def start(loop: asyncio.AbstractEventLoop) -> None:
+    """Make this the process's loop. Without it, the first call starts an ordinary one."""
+    loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
+    threading.Thread(target=loop.run_forever, daemon=True, name="model calls").start()
+    _loops[os.getpid()] = loop
+
+
 def _loop() -> asyncio.AbstractEventLoop:
     """A forked worker inherits the loop but not its thread, so it needs its own."""
     with _lock:
         if os.getpid() not in _loops:
-            loop = asyncio.new_event_loop()
-            loop.set_default_executor(ThreadPoolExecutor(MOST_THREADS))
-            threading.Thread(target=loop.run_forever, daemon=True, name="model calls").start()
-            _loops[os.getpid()] = loop
+            start(asyncio.new_event_loop())
         return _loops[os.getpid()]

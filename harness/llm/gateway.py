@@ -22,6 +22,7 @@ from harness.secrets import scrub, scrub_all
 from harness.text import map_text, storable
 
 MOST_AT_ONCE = 512
+MOST_LIVE_AT_ONCE = 10_000
 FIRST_WAIT = 0.5
 PING = Request([{"role": "user", "content": "Say OK."}], max_tokens=16, deadline=30, attempts=1)
 # OpenAI's 400 for a reasoning model that used up its tokens before it could reply.
@@ -30,7 +31,9 @@ MORE_TOKENS = "Raise max tokens"
 
 T = TypeVar("T")
 Items = AsyncGenerator[Delta | Call, None]
-_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
+# By the model's name and the limit.
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, int], asyncio.Semaphore]]
+_slots = WeakKeyDictionary()
 
 
 async def complete_async(endpoint: Endpoint, request: Request) -> Call:
@@ -168,9 +171,15 @@ async def _prepared(endpoint: Endpoint, request: Request) -> tuple[Endpoint, Tra
 
 def slot_async(endpoint: Endpoint) -> asyncio.Semaphore:
     slots = _slots.setdefault(asyncio.get_running_loop(), {})
-    if endpoint.name not in slots:
-        slots[endpoint.name] = asyncio.Semaphore(1 if endpoint.is_local else MOST_AT_ONCE)
-    return slots[endpoint.name]
+    if endpoint.is_local:
+        key = (endpoint.name, 1)
+    elif endpoint.is_live:
+        key = (endpoint.name, MOST_LIVE_AT_ONCE)
+    else:
+        key = (endpoint.name, MOST_AT_ONCE)
+    if key not in slots:
+        slots[key] = asyncio.Semaphore(key[1])
+    return slots[key]
 
 
 @asynccontextmanager

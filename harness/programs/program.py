@@ -27,7 +27,9 @@ CARRIES_A_SECRET = re.compile("auth|key|token|secret|cookie|password", re.IGNORE
 SCRIPT = re.compile(r"[\w./-]+\.(py|js|mjs|ts|jar|sh)")
 OWN_FOLDER = Path(__file__).resolve().parents[2]
 # With these, a program could read the expected answers and the vault.
-OWN_VARIABLES = re.compile(r"RATCHET_.*|DATABASE_URL|DJANGO_SETTINGS_MODULE|Q_CLUSTER_NAME")
+OWN_VARIABLES = re.compile(
+    r"RATCHET_.*|DATABASE_URL|DJANGO_SETTINGS_MODULE|Q_CLUSTER_NAME|PROMETHEUS_MULTIPROC_DIR"
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,16 @@ import asyncio
 import json
 import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 
+import uvloop
 from aiohttp import web
 
 USAGE = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12}
+CHUNK = b'data: {"id":"mock","object":"chat.completion.chunk","created":1,"model":"agent","choices":[%b]}\n\n'
+PIECE = CHUNK % b'{"index":0,"delta":{"content":"@%.3f "}}'
+END = CHUNK % b'{"index":0,"delta":{},"finish_reason":"stop"}' + b"data: [DONE]\n\n"
 
 
 @dataclass
@@ -63,6 +68,8 @@ class Mock:
                 {"error": {"message": "Slow down"}}, status=429, headers={"Retry-After": "1"}
             )
         seen.accepted += 1
+        if asked.get("stream"):
+            return await self.stream(request, int(asked["messages"][-1]["content"].split()[-1]))
         self.in_flight += 1
         seen.most_at_once = max(seen.most_at_once, self.in_flight)
         await asyncio.sleep(self.latency)
@@ -73,6 +80,18 @@ class Mock:
         return web.Response(
             text=json.dumps(head | {"choices": [choice], "usage": USAGE}), content_type="application/json"
         )
+
+    async def stream(self, request, pieces):
+        """Ten pieces a second, by the clock. Each holds the time at which it was sent."""
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        started = time.time()
+        with suppress(ConnectionError):
+            for n in range(pieces):
+                await asyncio.sleep(started + n / 10 - time.time())
+                await response.write(PIECE % time.time())
+            await response.write(END)
+        return response
 
     async def serve(self, connection):
         """Send the URL down the pipe, and then what has been seen whenever anything comes up it."""
@@ -86,4 +105,4 @@ class Mock:
 
 
 def run(connection, latency, limit):
-    asyncio.run(Mock(latency, limit).serve(connection))
+    uvloop.run(Mock(latency, limit).serve(connection))

@@ -1,29 +1,39 @@
 """What every API route shares: the key, the limits, and errors as JSON."""
 
+import asyncio
 import logging
-import threading
 import time
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
+from agents.live import counters
+from agents.live.callers import Caller, caller_with
 from agents.models import Agent, ApiKey
+from harness.db_threads.pool import OUTAGE, Pool
 from harness.errors import RatchetError
 from harness.llm.calls import ModelError
 from harness.text import DEEPEST_JSON, decode, parse_json, storable, storable_json
+from harness.thin_path import thin
 from harness.validation import checked
 
 DEEPEST = DEEPEST_JSON
+# A larger body is read in a thread, so that it holds up no stream.
+SMALL_BODY = 2**16
+# nginx's status for a request whose client left. It is only ever counted, never sent.
+CLIENT_CLOSED = 499
+CALLER = "ratchet.caller"
 T = TypeVar("T")
 View = Callable[..., HttpResponseBase]
 
 logger = logging.getLogger(__name__)
-_lock = threading.Lock()
+request_log = logging.getLogger("ratchet.requests")
+threads = Pool(4, "API views")
 _allowances: dict[int, tuple[float, float]] = {}
 
 
@@ -42,9 +52,10 @@ class Refusal(RatchetError):
             return cls._of_model_error(error)
         if isinstance(error, RatchetError):
             return cls(400, "invalid_request", str(error))
-        logger.error("An API request failed", exc_info=error)
-        if isinstance(error, OperationalError):
+        if isinstance(error, OUTAGE):
+            logger.error("An API request failed, since the database did: %s", error)
             return cls(503, "database_error", "The database failed. Try again.")
+        logger.error("An API request failed", exc_info=error)
         return cls(500, "server_error", "Ratchet hit a bug. The server's log has the details.")
 
     @classmethod
@@ -62,6 +73,9 @@ class Refusal(RatchetError):
     def body(self) -> dict[str, Any]:
         return {"error": {"message": str(self), "type": self._kind(), "param": None, "code": self.code}}
 
+    def response(self) -> JsonResponse:
+        return JsonResponse(self.body(), status=self.status, headers=self.headers)
+
     def _kind(self) -> str:
         if self.status >= 500:
             return "server_error"
@@ -69,61 +83,86 @@ class Refusal(RatchetError):
         return kinds.get(self.status, "invalid_request_error")
 
 
-def api(method: str | None) -> Callable[[View], View]:
-    """The view is given the key's agent after the request."""
+def api(method: str | None) -> Callable[[Callable[..., Any]], View]:
+    """The view is given the key's agent after the request. An async one runs on the loop, and any other in a thread."""
 
-    def decorate(view: View) -> View:
+    def decorate(view: Callable[..., Any]) -> View:
         @wraps(view)
-        def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        async def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+            started = time.monotonic()
+            status = CLIENT_CLOSED
             try:
-                agent = _admit(request)
-                if method and request.method != method:
-                    raise Refusal(405, "method_not_allowed", f"Use {method}.", Allow=method)
-                if kwargs.pop("name", agent.name) != agent.name:
-                    raise Refusal(403, "wrong_agent", f"This key belongs to {agent.name}.")
-                response = view(request, agent, **kwargs)
-            except Exception as error:
-                refusal = Refusal.of(error)
-                response = JsonResponse(refusal.body(), status=refusal.status, headers=refusal.headers)
-            if isinstance(response, JsonResponse):
-                response["Content-Length"] = len(response.content)  # Or waitress closes the connection.
-            return response
+                response = await _answer_or_refuse(view, method, request, kwargs)
+                status = response.status_code
+                return response
+            finally:
+                _note(request, view.__name__, status, time.monotonic() - started)
 
-        return guarded
+        return thin(guarded)
 
     return decorate
 
 
-def _admit(request: HttpRequest) -> Agent:
-    key = _bearer_key(request)
-    if key is None:
+async def _answer_or_refuse(
+    view: Callable[..., Any], method: str | None, request: HttpRequest, arguments: dict[str, Any]
+) -> HttpResponseBase:
+    try:
+        agent = await _admit(request)
+        if method and request.method != method:
+            raise Refusal(405, "method_not_allowed", f"Use {method}.", Allow=method)
+        if arguments.pop("name", agent.name) != agent.name:
+            raise Refusal(403, "wrong_agent", f"This key belongs to {agent.name}.")
+        if iscoroutinefunction(view):
+            return await view(request, agent, **arguments)
+        return await threads.run(partial(view, request, agent, **arguments))
+    except Exception as error:
+        return Refusal.of(error).response()
+
+
+def _note(request: HttpRequest, route: str, status: int, seconds: float) -> None:
+    agent = caller_of(request).agent.name if CALLER in request.META else ""
+    counters.count_request(agent, route, status)
+    if request_log.isEnabledFor(logging.INFO):
+        fields = {"agent": agent, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
+        request_log.info("%s %s %s in %s ms", *fields.values(), extra={"fields": fields})
+
+
+def caller_of(request: HttpRequest) -> Caller:
+    caller: Caller = request.META[CALLER]
+    return caller
+
+
+async def _admit(request: HttpRequest) -> Agent:
+    secret = bearer_secret(request)
+    caller = await caller_with(secret) if secret else None
+    if caller is None:
         message = "Send `Authorization: Bearer KEY`, with a key from `ratchet create_key AGENT` that is not revoked."
         raise Refusal(401, "invalid_api_key", message, **{"WWW-Authenticate": "Bearer"})
-    rate = key.agent.settings.requests_per_second
-    if not _take_from_allowance(key, rate):
+    request.META[CALLER] = caller
+    rate = caller.agent.settings.requests_per_second
+    if not _take_from_allowance(caller.key, rate):
         message = f"This key may make {rate} requests a second."
         raise Refusal(429, "rate_limit_exceeded", message, **{"Retry-After": "1"})
-    return key.agent
+    return caller.agent
 
 
-def _bearer_key(request: HttpRequest) -> ApiKey | None:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+def bearer_secret(request: HttpRequest) -> str:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer":
-        return None
-    return ApiKey.find(secret.strip())
+        return ""
+    return str(secret.strip())
 
 
 def _take_from_allowance(key: ApiKey, rate: int) -> bool:
     """A token bucket that holds two seconds' worth of requests. Return False if it is empty."""
     burst = 2 * rate
-    with _lock:
-        clock = time.monotonic()
-        left, since = _allowances.get(key.pk, (burst, clock))
-        left = min(burst, left + (clock - since) * rate)
-        is_allowed = left >= 1
-        if is_allowed:
-            left -= 1
-        _allowances[key.pk] = (left, clock)
+    clock = time.monotonic()
+    left, since = _allowances.get(key.pk, (burst, clock))
+    left = min(burst, left + (clock - since) * rate)
+    is_allowed = left >= 1
+    if is_allowed:
+        left -= 1
+    _allowances[key.pk] = (left, clock)
     return is_allowed
 
 
@@ -139,6 +178,12 @@ def body(request: HttpRequest, shape: type[T]) -> T:
     return checked(shape, storable_json(value, "The body"), "The body")
 
 
+async def body_async(request: HttpRequest, shape: type[T]) -> T:
+    if int(request.META.get("CONTENT_LENGTH") or 0) <= SMALL_BODY:
+        return body(request, shape)
+    return await asyncio.to_thread(body, request, shape)
+
+
 def conversation_key(text: str) -> str:
     if not 0 < len(text) <= 200:
         raise RatchetError("A conversation key has 1 to 200 characters.")
@@ -146,5 +191,5 @@ def conversation_key(text: str) -> str:
 
 
 @api(None)
-def not_found(request: HttpRequest, agent: Agent, rest: str) -> HttpResponseBase:
+async def not_found(request: HttpRequest, agent: Agent, rest: str) -> HttpResponseBase:
     raise Refusal(404, "unknown_url", "There is no such route.")

@@ -1,23 +1,24 @@
-"""The OpenAI-compatible endpoint."""
+"""OpenAI's chat completions, and its list of models."""
 
-import json
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Annotated, Any, Literal
 
-from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from agents.live.conversations import Exchange, conversation_for
-from agents.live.views.api_base import Refusal, api, body, conversation_key
+from agents.live.conversations import Exchange
+from agents.live.serving import Turn
+from agents.live.views.api_base import Refusal, api, body_async, caller_of
+from agents.live.views.openai_base import check_model, event, key_of, unused_header
 from agents.models import Agent
 from harness.errors import RatchetError
-from harness.llm.calls import Call, Message
+from harness.llm.calls import Call, Delta, Message
 from harness.llm.chat_format import as_message
-from harness.text import digest
+from harness.thin_path import EventStream
 
-# Anything else is dropped: litellm would take api_base or api_key from a request just as readily.
+# Anything else is named as unused: litellm would take api_base or api_key from a request just as readily.
 PASSED_ON = (
     "tools",
     "tool_choice",
@@ -69,6 +70,7 @@ class Completion(BaseModel):
     model: str
     messages: Annotated[list[Said], Field(min_length=1)]
     user: str | None = None
+    safety_identifier: str | None = None
     metadata: dict[str, Any] | None = None
     stream: bool | None = False
     stream_options: dict[str, Any] | None = None
@@ -81,41 +83,46 @@ class Completion(BaseModel):
 
 
 @api("GET")
-def models(request: HttpRequest, agent: Agent) -> HttpResponseBase:
-    listed = {
-        "id": agent.name,
-        "object": "model",
-        "created": int(agent.created_at.timestamp()),
-        "owned_by": "ratchet",
-    }
-    return JsonResponse({"object": "list", "data": [listed]})
+async def models(request: HttpRequest, agent: Agent) -> HttpResponseBase:
+    return JsonResponse({"object": "list", "data": [_as_model(agent)]})
+
+
+@api("GET")
+async def model(request: HttpRequest, agent: Agent, model_id: str) -> HttpResponseBase:
+    check_model(agent, model_id)
+    return JsonResponse(_as_model(agent))
+
+
+def _as_model(agent: Agent) -> dict[str, Any]:
+    created = int(agent.created_at.timestamp())
+    return {"id": agent.name, "object": "model", "created": created, "owned_by": "ratchet"}
 
 
 @api("POST")
-def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBase:
-    asked = body(request, Completion)
-    if asked.model != agent.name:
-        raise Refusal(404, "model_not_found", f"This key belongs to {agent.name}. Use that as the model.")
-    if getattr(asked, "functions", None):
+async def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBase:
+    asked = await body_async(request, Completion)
+    check_model(agent, asked.model)
+    extra = asked.model_extra or {}
+    if extra.get("functions"):
         raise RatchetError("`functions` is not supported. Use `tools`.")
     messages = [message.model_dump(exclude_none=True) for message in asked.messages]
-    key = request.headers.get("X-Ratchet-Conversation") or asked.user or _opening_hash(messages)
-    conversation = conversation_for(agent, conversation_key(key))
+    caller = caller_of(request)
+    conversation = await caller.conversation(key_of(request, messages, asked.user, asked.safety_identifier))
     exchange = Exchange(
         conversation, conversation.version, messages, vars=asked.metadata or {}, client_runs_tools=True
     )
-    options = _options(asked)
+    turn = await Turn.of(caller, exchange, _options(asked))
     head = {"id": exchange.public_id, "created": int(time.time()), "model": agent.name}
-    headers = {"X-Ratchet-Version": str(conversation.version.number)}
+    unused = unused_header(
+        name for name, value in extra.items() if name not in PASSED_ON and value is not None
+    )
     if asked.stream:
         stream_options = asked.stream_options or {}
-        with_usage = bool(stream_options.get("include_usage"))
-        events = _events(exchange.stream(**options), head, with_usage)
-        next(events)  # So that a failure before the first piece is still an ordinary error reply.
-        headers |= {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
-    call, _ = exchange.answer(**options)
-    return JsonResponse(head | _completion(call), headers=headers)
+        events = _events(turn.stream(), head, bool(stream_options.get("include_usage")))
+        await anext(events)  # So that a failure before the first piece is still an ordinary error reply.
+        return EventStream(events, turn.headers | unused)
+    call = await turn.answer()
+    return JsonResponse(head | _completion(call), headers=turn.headers | unused)
 
 
 def _options(asked: Completion) -> dict[str, Any]:
@@ -139,12 +146,6 @@ def _message(call: Call) -> Message:
     return as_message(call)
 
 
-def _opening_hash(messages: list[Message]) -> str:
-    """The messages up to the user's first, which stay the same as a conversation grows."""
-    first = next((position for position, message in enumerate(messages) if message["role"] == "user"), 0)
-    return f"opening:{digest(messages[: first + 1])}"
-
-
 def _usage(call: Call) -> dict[str, Any]:
     usage: dict[str, Any] = {
         "prompt_tokens": call.input_tokens,
@@ -158,29 +159,26 @@ def _usage(call: Call) -> dict[str, Any]:
     return usage
 
 
-def _events(items: Generator[Any, None, None], head: dict[str, Any], with_usage: bool) -> Iterator[str]:
-    def chunk(**fields: Any) -> str:
-        return _event(head | {"object": "chat.completion.chunk"} | fields)
+async def _events(
+    items: AsyncGenerator[Delta | Call, None], head: dict[str, Any], with_usage: bool
+) -> AsyncGenerator[str, None]:
+    head = head | {"object": "chat.completion.chunk"}
 
-    def delta_chunk(delta: dict[str, Any], finish_reason: str | None = None) -> str:
-        return chunk(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
+    def delta_chunk(delta: Delta, finish_reason: str | None = None) -> str:
+        return event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
 
-    with closing(items):
-        item = next(items)
+    async with aclosing(items):
+        item = await anext(items)
         yield ""
         yield delta_chunk({"role": "assistant", "content": ""})
         try:
             while not isinstance(item, Call):
                 yield delta_chunk(item)
-                item = next(items)
+                item = await anext(items)
         except Exception as error:
-            yield _event(Refusal.of(error).body())
+            yield event(Refusal.of(error).body())
             return
     ending = delta_chunk({}, item.finish_reason)
     if with_usage:
-        ending += chunk(choices=[], usage=_usage(item))
+        ending += event(head | {"choices": [], "usage": _usage(item)})
     yield ending + "data: [DONE]\n\n"
-
-
-def _event(data: dict[str, Any]) -> str:
-    return f"data: {json.dumps(data)}\n\n"

@@ -1,23 +1,22 @@
 """Routes for agents that run in the user's own code, and feedback from any."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from agents import files as version_files
-from agents import model_options
-from agents.live.conversations import LONGEST_TEXT, Exchange, conversation_for, history
+from agents.live import counters, recorder, retention
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
-from agents.live.views.api_base import Refusal, api, body, conversation_key
-from agents.models import Agent, Reply, Version
-from agents.runtime import prompt as runtime
-from agents.runtime.nearest import Choice, Chooser
-from harness import fast_sql
+from agents.live.reports import Report, turn_of
+from agents.live.served_prompts import ServedPrompt
+from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, threads
+from agents.models import Agent, Reply
+from agents.models.conversation import new_reply_id
 from harness.errors import RatchetError
-from harness.llm import event_loop
-from harness.llm.calls import Call, Message
-from harness.text import as_text, storable, trim
+from harness.llm.calls import Call
+from harness.text import storable
 
 
 def _without_v(value: Any) -> Any:
@@ -62,81 +61,40 @@ class Given(_Body):
 
 
 @api("GET")
-def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
+async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     key = request.GET.get("conversation")
     if not key:
         raise RatchetError("Add ?conversation=KEY, so that each conversation keeps its version.")
-    version = conversation_for(agent, conversation_key(key)).version
-    opening = runtime.opening(version, version.model).messages
-    text = "".join(message["content"] for message in opening if message["role"] == "system")
-    served = {"version": version.number, "prompt": text} | _examples(version, request.GET.get("message", ""))
-    return JsonResponse(served | _other_parts(version), headers={"Cache-Control": "no-store"})
-
-
-def _examples(version: Version, message: str) -> dict[str, Any]:
-    """Those nearest to the message, if there is one and the version has a bank. Otherwise its fixed set."""
-    choice = Choice()
-    if version.nearest and message.strip():
-        chooser = Chooser(version, version.nearest)
-        choice = event_loop.run(chooser.choose(storable(message), {}, is_urgent=True))
-    chosen = version.examples if choice.examples is None else choice.examples
-    served: dict[str, Any] = {"examples": [example.to_json() for example in chosen]}
-    if version.nearest:
-        served["examples_are"] = "fixed" if choice.examples is None else "nearest"
-    if choice.warning:
-        served["warning"] = choice.warning
-    return served
-
-
-def _other_parts(version: Version) -> dict[str, Any]:
-    """Those that the version has. Variables are left for the caller to fill in."""
-    wording = runtime.Wording.of(version, version.model)
-    parts = {
-        "model": version.own_model,
-        "model_options": model_options.of(version.files).model_dump(exclude_none=True),
-        "prompts": wording.named,
-        "message_template": wording.template,
-        "response_format": version_files.response_format(version.files),
-        "tools": version_files.tools(version.files),
-    }
-    return {name: part for name, part in parts.items() if part}
+    caller = caller_of(request)
+    conversation = await caller.conversation(conversation_key(key))
+    served = await caller.prepared(conversation.version, ServedPrompt)
+    parts = await served.for_message(request.GET.get("message", ""))
+    return JsonResponse(parts, headers={"Cache-Control": "no-store"})
 
 
 @api("POST")
-def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
-    sent = body(request, Reported)
-    if sent.id:
-        known = fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id)
-        if known:
-            kept = {"id": known.public_id, "version": known.version.number}
-            return JsonResponse(kept | sent.unused(*_differences(sent, known)))
-    version = agent.version(sent.version)
-    conversation = conversation_for(agent, sent.conversation, reported=version)
-    earlier = []
-    if conversation.last_reply_at:
-        earlier = history(conversation, 5)
-    turn = [{"role": "user", "content": sent.message}, *_tool_messages(sent.tool_calls or [])]
-    exchange = Exchange(conversation, version, earlier + turn, vars=sent.vars or {})
-    if sent.id:
-        exchange.public_id = sent.id
-    reply = exchange.record(_reported_call(sent, turn))
-    return JsonResponse({"id": reply.public_id, "version": version.number} | sent.unused(), status=201)
+async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
+    sent = await body_async(request, Reported)
+    report = Report(
+        caller_of(request),
+        key=sent.conversation,
+        number=sent.version,
+        public_id=sent.id or new_reply_id(),
+        call=_reported_call(sent),
+        vars=sent.vars or {},
+    )
+    kept = await recorder.writer.commit(report, len(request.body))
+    answer = {"id": report.public_id, "version": kept.version} | sent.unused(*kept.differences)
+    if kept.record is None:
+        return JsonResponse(answer)
+    counters.count_call(kept.record)
+    return JsonResponse(answer, status=201)
 
 
-def _differences(sent: Reported, known: Reply) -> list[str]:
-    """An id that is sent again changes nothing, so say what was new beside it."""
-    is_same = {
-        "conversation": sent.conversation == known.conversation.key,
-        "version": sent.version == known.version.number,
-        "reply": known.agent.hide(trim(sent.reply, LONGEST_TEXT)) == known.text,
-    }
-    return [name for name, same in is_same.items() if not same]
-
-
-def _reported_call(sent: Reported, turn: list[Message]) -> Call:
+def _reported_call(sent: Reported) -> Call:
     return Call(
         "reported by your code",
-        turn,
+        turn_of(sent.message, sent.tool_calls or []),
         sent.reply,
         finish_reason="stop",
         cost=sent.cost,
@@ -145,29 +103,11 @@ def _reported_call(sent: Reported, turn: list[Message]) -> Call:
     )
 
 
-def _tool_messages(calls: list[dict[str, Any]]) -> list[Message]:
-    """Each is {name, arguments, result}, or OpenAI's form with those under `function`."""
-    messages: list[Message] = []
-    for number, call in enumerate(calls):
-        if isinstance(call.get("function"), dict):
-            call = call | call["function"]
-        function = {"name": as_text(call.get("name")), "arguments": as_text(call.get("arguments"))}
-        tool_call = {"id": str(number), "type": "function", "function": function}
-        messages.append({"role": "assistant", "content": "", "tool_calls": [tool_call]})
-        messages.append({"role": "tool", "tool_call_id": str(number), "content": _tool_result(call)})
-    return messages
-
-
-def _tool_result(call: dict[str, Any]) -> str:
-    if call.get("error"):
-        return f"Error: {as_text(call['error'])}"
-    return as_text(call.get("result"))
-
-
 @api("POST")
-def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponseBase:
-    given = body(request, Given)
-    reply = agent.replies.filter(public_id=storable(public_id)).first()
+async def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponseBase:
+    given = await body_async(request, Given)
+    find = agent.replies.filter(public_id=storable(public_id)).first
+    reply = await recorder.once_stored(lambda: threads.run(find))
     if reply is None:
         raise Refusal(404, "reply_not_found", f"{agent.name} has no reply with this id.")
     values = _feedback_values(given)
@@ -175,9 +115,22 @@ def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponse
         raise RatchetError(
             'Send {"rating": "up"}, or an outcome such as {"outcome": "resolved", "value": 1}.'
         )
-    for name, value in values.items():
-        reply.give_feedback(name, value, given.user or "")
+    await threads.run(partial(_save_feedback, reply, values, given.user or ""))
     return JsonResponse({"id": reply.public_id, "recorded": values} | given.unused())
+
+
+@transaction.atomic
+def _save_feedback(reply: Reply, values: dict[str, float], who: str) -> None:
+    for name, value in values.items():
+        reply.give_feedback(name, value, who)
+
+
+@api("DELETE")
+async def conversation(request: HttpRequest, agent: Agent, key: str) -> HttpResponseBase:
+    await recorder.settle()
+    actor = f"the API key ending in {caller_of(request).key.ending}"
+    erased = await threads.run(partial(retention.erase, agent, conversation_key(key), actor))
+    return JsonResponse({"erased": erased})
 
 
 def _feedback_values(given: Given) -> dict[str, float]:

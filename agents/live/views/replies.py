@@ -1,17 +1,21 @@
 import secrets
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.live import conversations
+from agents.live import conversations, retention
 from agents.live.forms import MOST_LISTED, ReplyFilter
 from agents.models import Agent, Reply, Score
 from agents.runtime.prompt import all_variables
 from agents.variable_fields import MessageForm
+from harness.accounts.access import needs
+from harness.accounts.models import Access
 from harness.forms import errors_on
-from harness.web import actor, page_of, posted
+from harness.text import count
+from harness.web import actor, ask_first, page_of, posted
 
 
 class ChatForm(MessageForm):
@@ -66,7 +70,7 @@ def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
     conversation = agent.conversations.filter(key=conversation_key).first()
     replies: Any = []
     if conversation:
-        replies = conversation.replies.exclude(state=Reply.State.FAILED).order_by("pk")
+        replies = [reply for reply in conversation.replies.order_by("pk") if reply.was_given]
     context = {"agent": agent, "form": form, "conversation": conversation, "replies": replies}
     return render(request, "live/chat.html", context)
 
@@ -81,3 +85,17 @@ def rate(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     reply = get_object_or_404(Reply, agent__name=name, pk=pk)
     reply.give_feedback("rating", request.POST.get("rating") == "up", actor(request))
     return footer(request, name, pk)
+
+
+@needs(Access.APPROVER)
+@require_POST
+def erase_conversation(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    reply = Reply.objects.filter(agent__name=name, pk=pk).first()
+    if reply:
+        conversation = reply.conversation
+        replies = count(conversation.replies.count(), "reply", "replies")
+        question = f"This erases the conversation's {replies}, with traces, scores and feedback, for good."
+        ask_first(request, f"{question} {retention.NOT_ERASED}")
+        retention.erase(reply.agent, conversation.key, actor(request))
+    messages.success(request, "The conversation is erased.")
+    return redirect("replies", name)

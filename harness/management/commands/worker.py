@@ -7,6 +7,8 @@ from harness.jobs.workers import run_until_stopped
 
 
 class Command(RatchetCommand):
+    is_a_service = True
+
     def run(self, **options: Any) -> Outcome:
         self.say("Workers are starting. Stop them with Ctrl-C.")
         run_until_stopped()

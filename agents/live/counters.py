@@ -1,0 +1,75 @@
+"""What live calls add to /metrics as they happen. None of it needs the database."""
+
+import threading
+from functools import cache
+
+from agents.live.records import Record
+from agents.models import Version
+from agents.models.conversation import ABANDONED, FALLBACK
+
+SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300)
+VERSION = ["agent", "version"]
+
+
+class Counters:
+    def __init__(self) -> None:
+        from prometheus_client import Counter, Histogram
+
+        self.requests = Counter(
+            "ratchet_requests", "API requests, by their status.", ["agent", "route", "status"]
+        )
+        self.calls = Counter("ratchet_calls", "Live replies, by how they ended.", [*VERSION, "outcome"])
+        self.seconds = Histogram(
+            "ratchet_call_seconds", "How long answered calls took.", VERSION, buckets=SECONDS
+        )
+        self.tokens = Counter("ratchet_call_tokens", "Tokens of live replies.", VERSION)
+        self.dollars = Counter(
+            "ratchet_call_dollars", "Cost of the live replies whose cost is known.", VERSION
+        )
+        self.unpriced = Counter("ratchet_unpriced_calls", "Answered calls whose cost is unknown.", VERSION)
+        self.lost = Counter(
+            "ratchet_lost_records", "Replies that were given and could not be stored.", VERSION
+        )
+
+
+_lock = threading.Lock()
+_make_once = cache(Counters)
+
+
+def _counters() -> Counters:
+    with _lock:
+        return _make_once()
+
+
+def count_request(agent: str, route: str, status: int) -> None:
+    _counters().requests.labels(agent, route, status).inc()
+
+
+def count_call(record: Record) -> None:
+    counters = _counters()
+    labels = (record.version.agent.name, record.version.number)
+    call = record.call
+    counters.calls.labels(*labels, _outcome(record)).inc()
+    counters.tokens.labels(*labels).inc(call.tokens)
+    if call.cost is not None:
+        counters.dollars.labels(*labels).inc(call.cost)
+    elif call.finish_reason:
+        counters.unpriced.labels(*labels).inc()
+    if call.duration_ms and not record.failed:
+        counters.seconds.labels(*labels).observe(call.duration_ms / 1000)
+    # So that the series is there to alert on before its first loss.
+    counters.lost.labels(*labels)
+
+
+def count_lost(version: Version) -> None:
+    _counters().lost.labels(version.agent.name, version.number).inc()
+
+
+def _outcome(record: Record) -> str:
+    if not record.failed:
+        return "answered"
+    if record.call.error == ABANDONED:
+        return "abandoned"
+    if record.call.error.startswith(FALLBACK):
+        return "fallback"
+    return "failed"

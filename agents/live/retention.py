@@ -1,0 +1,96 @@
+"""Delete live data: what is older than the agent keeps, and one conversation on request. Daily totals stay."""
+
+import math
+import time
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.utils.timezone import now
+
+from agents.models import Agent, AgentSettings, Conversation, Feedback, Reply, Score, Trace, Trial
+from harness.errors import logged_alone
+from harness.text import count
+
+PRUNE_EVERY_SECONDS = 3600
+# Small, so that live traffic never waits long for the database.
+BATCH = 200
+NOT_ERASED = (
+    "Cases, corrections and rewrites that were made from it keep their copy, as do backups and exports."
+)
+
+# By the agent's id and the two limits, so that a new limit is applied at once.
+_pruned_at: dict[tuple[int, int | None, int | None], float] = {}
+
+
+def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
+    """Return how much went. Erasing what is not there, or is gone already, is no error."""
+    erased = _delete_in_batches(agent.replies.filter(conversation__key=key))
+    with transaction.atomic():
+        # A reply may have come meanwhile. Once the row is locked, no more can.
+        conversations = list(agent.conversations.filter(key=key).select_for_update())
+        erased += _delete_in_batches(Reply.objects.filter(conversation__in=conversations))
+        agent.traces.filter(conversation_key=key).only("pk").delete()
+        scores, _ = Score.objects.filter(conversation_key=key, version__agent=agent).delete()
+        agent.conversations.filter(key=key).delete()
+        if conversations or scores:
+            # The key may itself be personal, such as an email address.
+            agent.log("erased a conversation", actor, f"It had {count(erased, 'reply', 'replies')}.")
+    return {"conversations": len(conversations), "replies": erased}
+
+
+def prune_when_due() -> None:
+    limited = AgentSettings.objects.exclude(keep_traces_days=None, keep_replies_days=None)
+    for settings in list(limited.select_related("agent")):
+        which = (settings.agent_id, settings.keep_traces_days, settings.keep_replies_days)
+        if time.monotonic() - _pruned_at.get(which, -math.inf) > PRUNE_EVERY_SECONDS:
+            _pruned_at[which] = time.monotonic()
+            with logged_alone(f"Pruning {settings.agent.name}"):
+                prune(settings.agent)
+
+
+def prune(agent: Agent) -> None:
+    settings = agent.settings
+    if settings.keep_traces_days:
+        Trace.prune(settings.keep_traces_days, agent)
+    if settings.keep_replies_days:
+        _prune_conversations(agent, settings.keep_replies_days)
+
+
+def _prune_conversations(agent: Agent, days: int) -> None:
+    """A running trial keeps its evidence. A conversation that goes on loses only its old replies."""
+    cutoff = now() - timedelta(days=days)
+    old = agent.conversations.filter(created_at__lt=cutoff)
+    first_period = agent.trials.filter(state=Trial.State.RUNNING).aggregate(first=Min("first_period"))[
+        "first"
+    ]
+    if first_period:
+        old = old.filter(period__lt=first_period)
+    _delete_in_batches(agent.replies.filter(created_at__lt=cutoff, conversation__in=old))
+    emptied = old.exclude(Exists(Reply.objects.filter(conversation=OuterRef("pk"))))
+    while ids := list(emptied.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            # Locked and then checked again, since one may get a reply at any moment.
+            list(Conversation.objects.filter(pk__in=ids).select_for_update().values_list("pk"))
+            batch = emptied.filter(pk__in=ids)
+            keys = list(batch.values_list("key", flat=True))
+            agent.traces.filter(conversation_key__in=keys).only("pk").delete()
+            batch.delete()
+    strays = agent.traces.filter(conversation_key__in=old.values("key"), created_at__lt=cutoff)
+    while ids := list(strays.values_list("pk", flat=True)[:BATCH]):
+        Trace.objects.filter(pk__in=ids).only("pk").delete()
+
+
+def _delete_in_batches(replies: QuerySet[Reply]) -> int:
+    """Each goes with its traces, its scores and its feedback."""
+    deleted = 0
+    while ids := list(replies.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            batch = Reply.objects.filter(pk__in=ids)
+            links = batch.select_for_update().values_list("trace", "judge_trace")
+            traces = [pk for pair in links for pk in pair]
+            traces += Feedback.objects.filter(reply__in=ids).values_list("trace", flat=True)
+            batch.only("pk").delete()
+            Trace.objects.filter(pk__in=traces).only("pk").delete()
+        deleted += len(ids)
+    return deleted

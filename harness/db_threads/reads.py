@@ -1,0 +1,86 @@
+"""Reads that do not keep a caller waiting for a database that is slow or down."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from django.db import OperationalError
+
+from harness.db_threads.pool import OUTAGE, Pool
+
+# Seconds to wait for the database when there is something to fall back on, and when there is not.
+PATIENCE = 0.5
+LONGEST_WAIT = 30
+
+T = TypeVar("T")
+quick = Pool(4, "quick reads")
+# For work that may take long even when the database is well.
+slow = Pool(4, "slow reads")
+
+
+def is_database_slow() -> bool:
+    return quick.longest_wait() > PATIENCE
+
+
+async def or_else(read: Callable[[], T], default: T) -> T:
+    """What `read` returns, or the default if the database cannot say soon."""
+    if is_database_slow():
+        return default
+    try:
+        async with asyncio.timeout(PATIENCE):
+            return await quick.run(read)
+    except (TimeoutError, *OUTAGE):
+        return default
+
+
+class Remembered(Generic[T]):
+    """A value from the database. Callers who ask at the same moment share one read."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self.last: T | None = None
+        self.read_at = -math.inf
+        self.newest_read: asyncio.Task[T | Exception] | None = None
+        self.has_begun = True
+
+    async def get(self, read: Callable[[], T], max_age: float = 0) -> T:
+        """The value as it was at most `max_age` seconds ago, or the last one known if the database cannot say soon."""
+        if self.last is not None and time.monotonic() - self.read_at < max_age:
+            return self.last
+        reading = self.refresh(read)
+        if self.last is not None and (is_database_slow() or self.pool.longest_wait() > PATIENCE):
+            return self.last
+        await asyncio.wait([reading], timeout=LONGEST_WAIT if self.last is None else PATIENCE)
+        found = reading.result() if reading.done() else OperationalError("It did not answer in time")
+        if isinstance(found, OUTAGE) and self.last is not None:
+            return self.last
+        if isinstance(found, Exception):
+            raise found.with_traceback(None)
+        return found
+
+    def refresh(self, read: Callable[[], T]) -> "asyncio.Task[T | Exception]":
+        """A read that has begun may have missed a change that this caller knows of, so it is never joined."""
+        if self.newest_read is None or self.has_begun:
+            self.has_begun = False
+            self.newest_read = asyncio.create_task(self._read_after(self.newest_read, read))
+        return self.newest_read
+
+    async def _read_after(
+        self, earlier: asyncio.Task[T | Exception] | None, read: Callable[[], T]
+    ) -> T | Exception:
+        if earlier:
+            await earlier
+        self.has_begun = True
+        started = time.monotonic()
+        try:
+            found = await self.pool.run(read)
+        except OUTAGE as error:
+            return error
+        except Exception as error:
+            self.last = None
+            return error
+        self.last = found
+        self.read_at = started
+        return found

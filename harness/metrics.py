@@ -1,0 +1,37 @@
+"""Counters for Prometheus, which all the processes of one `serve` add to."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
+
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+# The counters are mapped files, and writing to one of those on a full disk kills the process.
+MEMORY = Path("/dev/shm")
+
+
+@contextmanager
+def shared_between_processes() -> Iterator[None]:
+    """prometheus_client must not have been imported yet, so modules import it only where they use it."""
+    with TemporaryDirectory(
+        prefix="ratchet-metrics-", dir=MEMORY if os.access(MEMORY, os.W_OK) else None
+    ) as folder:
+        os.environ[FOLDER_VARIABLE] = folder
+        try:
+            yield
+        finally:
+            del os.environ[FOLDER_VARIABLE]
+
+
+def counted() -> list["Metric"]:
+    """Ratchet's own counters, since the server started."""
+    from prometheus_client import REGISTRY
+    from prometheus_client.multiprocess import MultiProcessCollector
+
+    source = MultiProcessCollector(None) if FOLDER_VARIABLE in os.environ else REGISTRY
+    return [family for family in source.collect() if family.name.startswith("ratchet_")]
