@@ -1,11 +1,12 @@
 """Simple queries for the paths that run on every reply or run.
 
 The ORM spends about a millisecond building each query, which is ten times what the database takes.
-These match on equality alone, and skip `save()` and signals.
+These match on equality alone, or on being in a set of texts or integers, and skip `save()` and signals.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from types import NoneType
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -15,19 +16,36 @@ M = TypeVar("M", bound=models.Model)
 
 def find(model: type[M], limit: int | None = 1, /, **where: Any) -> list[M]:
     """The newest rows that match."""
+    names = _names(model)
+    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in values(model, names, where, limit=limit)]
+
+
+def values(
+    model: type[M],
+    names: tuple[str, ...],
+    where: Mapping[str, Any],
+    *,
+    limit: int | None = None,
+    lock: bool = False,
+) -> list[list[Any]]:
+    """Some fields of the newest rows that match. With `lock`, nobody else changes them until the transaction ends."""
     database = connections[DEFAULT_DB_ALIAS]
-    plan = _plan(model)
-    condition, values = _matching(model, where, database)
-    sql = f"{plan.select} WHERE {condition} ORDER BY id DESC"
+    plan = _plan(model, names)
+    condition, wanted = _matching(model, where, database)
+    # For a set, SQLite would sooner read all of an index that is in this order than sort a few rows.
+    order = "+id" if any(isinstance(value, set) for value in where.values()) else "id"
+    sql = f"{plan.select} WHERE {condition} ORDER BY {order} DESC"
     if limit:
         sql += f" LIMIT {limit:d}"
+    if lock and database.features.has_select_for_no_key_update:
+        sql += " FOR NO KEY UPDATE"
     with database.cursor() as cursor:
-        cursor.execute(sql, values)
+        cursor.execute(sql, wanted)
         rows = [list(row) for row in cursor.fetchall()]
     for row in rows:
         for position, column, convert in plan.converters:
             row[position] = convert(row[position], column, database)
-    return [model.from_db(DEFAULT_DB_ALIAS, plan.names, row) for row in rows]
+    return rows
 
 
 def first(model: type[M], /, **where: Any) -> M | None:
@@ -44,46 +62,73 @@ def count(model: type[M], /, **where: Any) -> int:
 
 
 def insert(row: M) -> M:
-    _insert(row, "")
+    insert_all([row])
     return row
 
 
-def insert_if_new(row: models.Model) -> bool:
-    """Return False if a unique constraint shows that it is there already."""
-    return _insert(row, "ON CONFLICT DO NOTHING")
+def insert_all(rows: Sequence[models.Model]) -> None:
+    """Rows of one model, a few hundred at most, in one statement. Each is given its id."""
+    if rows:
+        # Ids are handed out in the order of the rows, whatever order they come back in.
+        for row, pk in zip(rows, sorted(_insert(rows, "")), strict=True):
+            row.pk = pk
+            row._state.adding = False
+            row._state.db = DEFAULT_DB_ALIAS
 
 
-def _insert(row: models.Model, on_conflict: str) -> bool:
+def insert_new(rows: Sequence[models.Model]) -> None:
+    """The same, but one that is there already is passed over, and none is given its id."""
+    if rows:
+        _insert(rows, "ON CONFLICT DO NOTHING")
+
+
+def _insert(rows: Sequence[models.Model], on_conflict: str) -> list[int]:
     database = connections[DEFAULT_DB_ALIAS]
-    model = type(row)
-    attributes = {name: getattr(row, name) for name in _plan(model).names if name != "id"}
-    columns, values = _prepared(model, attributes, database)
+    model = type(rows[0])
+    columns = {name: _column(model, name) for name in _names(model) if name != "id"}
+    prepared = []
+    for row in rows:
+        attributes = vars(row)
+        for name, column in columns.items():
+            value = attributes[name]
+            prepared.append(value if type(value) in column.plain_types else column.prepare(value, database))
+    sql = _insertion(model, [column.name for column in columns.values()], len(rows))
     with database.cursor() as cursor:
-        cursor.execute(f"{_insertion(model, columns)} {on_conflict} RETURNING id", values)
-        made = cursor.fetchall()
-    if made:
-        row.pk = made[0][0]
-        row._state.adding = False
-        row._state.db = DEFAULT_DB_ALIAS
-    return bool(made)
+        cursor.execute(f"{sql} {on_conflict} RETURNING id", prepared)
+        return [pk for (pk,) in cursor.fetchall()]
 
 
 def insert_copies(row: models.Model, names: Sequence[str], numbers: Iterable[Sequence[int]]) -> None:
     """Copies of an unsaved row that differ in the named integer fields. One that is there already is passed over."""
     database = connections[DEFAULT_DB_ALIAS]
     model = type(row)
-    shared = {name: getattr(row, name) for name in _plan(model).names if name not in ("id", *names)}
+    shared = {name: getattr(row, name) for name in _names(model) if name not in ("id", *names)}
     columns, values = _prepared(model, shared, database)
-    columns += [_column(model, name)[0] for name in names]
+    columns += [_column(model, name).name for name in names]
     with database.cursor() as cursor:
         sql = f"{_insertion(model, columns)} ON CONFLICT DO NOTHING"
         # Both drivers take any iterable, so the rows are never all in memory.
         cursor.executemany(sql, ([*values, *own] for own in numbers))  # type: ignore[arg-type]
 
 
-def _insertion(model: type[M], columns: list[str]) -> str:
+def _insertion(model: type[M], columns: list[str], rows: int = 1) -> str:
     slots = ", ".join(["%s"] * len(columns))
-    return f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({slots})"
+    return (
+        f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES {', '.join([f'({slots})'] * rows)}"
+    )
+
+
+def update_each(model: type[M], changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """By id. The same fields change in every row."""
+    database = connections[DEFAULT_DB_ALIAS]
+    rows = []
+    for pk, changed in changes.items():
+        columns, values = _prepared(model, changed, database)
+        rows.append([*values, pk])
+    if rows:
+        assignments = ", ".join(f"{column} = %s" for column in columns)
+        with database.cursor() as cursor:
+            cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", rows)
 
 
 def update(model: type[M], where: Mapping[str, Any], changes: Mapping[str, Any], *, add: bool = False) -> int:
@@ -112,54 +157,72 @@ def _prepared(model: type[M], values: Mapping[str, Any], database: Any) -> tuple
     columns = []
     prepared = []
     for name, value in values.items():
-        column, field, plain_type = _column(model, name)
-        columns.append(column)
-        prepared.append(value if type(value) is plain_type else field.get_db_prep_save(value, database))
+        column = _column(model, name)
+        columns.append(column.name)
+        prepared.append(value if type(value) in column.plain_types else column.prepare(value, database))
     return columns, prepared
 
 
+class _Column(NamedTuple):
+    # In quotes.
+    name: str
+    # Values of these types go to the database as they are.
+    plain_types: tuple[type, ...]
+    prepare: Callable[[Any, Any], Any]
+
+
+_PLAIN_TYPES = {
+    models.CharField: str,
+    models.TextField: str,
+    models.IntegerField: int,
+    models.FloatField: float,
+    models.BooleanField: bool,
+}
+
+
 @cache
-def _column(model: Any, name: str) -> tuple[str, Any, type | None]:
-    """Its quoted name, its field, and the type of value, if any, that goes to the database as it is."""
+def _column(model: Any, name: str) -> _Column:
     field = model._meta.get_field(name)
-    plain_type: type | None = None
-    if isinstance(field, models.CharField | models.TextField):
-        plain_type = str
-    elif isinstance(field.target_field if field.is_relation else field, models.IntegerField):
-        plain_type = int
-    return f'"{field.column}"', field, plain_type
+    stored_as = field.target_field if field.is_relation else field
+    plain_types = [plain for kind, plain in _PLAIN_TYPES.items() if isinstance(stored_as, kind)]
+    return _Column(f'"{field.column}"', (NoneType, *plain_types), field.get_db_prep_save)
 
 
 def _matching(model: type[M], where: Mapping[str, Any], database: Any) -> tuple[str, list[Any]]:
-    columns, values = _prepared(model, where, database)
     conditions = []
-    parameters = []
-    for column, value in zip(columns, values, strict=True):
+    parameters: list[Any] = []
+    for name, value in where.items():
+        column = _column(model, name)
         if value is None:
-            conditions.append(f"{column} IS NULL")
+            conditions.append(f"{column.name} IS NULL")
+        elif isinstance(value, set):
+            conditions.append(f"{column.name} IN ({', '.join(['%s'] * len(value))})")
+            parameters += value
         else:
-            conditions.append(f"{column} = %s")
-            parameters.append(value)
+            conditions.append(f"{column.name} = %s")
+            parameters.append(value if type(value) in column.plain_types else column.prepare(value, database))
     return " AND ".join(conditions), parameters
 
 
+@cache
+def _names(model: Any) -> tuple[str, ...]:
+    return tuple(field.attname for field in model._meta.concrete_fields)
+
+
 class _Plan(NamedTuple):
-    names: list[str]
     select: str
     # The position in a row, the column, and the function that makes a Python value of it.
     converters: list[tuple[int, Any, Any]]
 
 
 @cache
-def _plan(model: Any) -> _Plan:
+def _plan(model: Any, names: tuple[str, ...]) -> _Plan:
     database = connections[DEFAULT_DB_ALIAS]
-    fields = model._meta.concrete_fields
     table = model._meta.db_table
     converters = []
-    for position, field in enumerate(fields):
-        column = field.get_col(table)
+    for position, name in enumerate(names):
+        column = model._meta.get_field(name).get_col(table)
         for convert in database.ops.get_db_converters(column) + column.get_db_converters(database):
             converters.append((position, column, convert))
-    names = [field.attname for field in fields]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    return _Plan(names, f"SELECT {columns} FROM {table}", converters)
+    columns = ", ".join(_column(model, name).name for name in names)
+    return _Plan(f"SELECT {columns} FROM {table}", converters)

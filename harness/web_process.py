@@ -24,6 +24,7 @@ KEEP_ALIVE_SECONDS = 120
 # After the last reply, for its record and those that wait before it.
 SAVING_SECONDS = 10
 OPEN_FILES = 65_536
+ACCEPTED_AT_ONCE = 32
 
 
 class Protocol(HttpToolsProtocol):
@@ -83,7 +84,8 @@ def make_server(grace_seconds: int) -> uvicorn.Server:
 async def serve(server: uvicorn.Server, listener: socket.socket) -> None:
     from harness.db_threads import writes
 
-    await server.serve([listener])
+    # uvloop accepts one connection from each socket in a turn of the loop, and a busy turn can take 100 ms.
+    await server.serve([listener, *(listener.dup() for _ in range(ACCEPTED_AT_ONCE - 1))])
     if server.server_state.tasks:
         # Those that outlasted the grace period were cancelled, and leave a record as they end.
         await asyncio.wait(server.server_state.tasks, timeout=1)

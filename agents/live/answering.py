@@ -123,7 +123,8 @@ class Answerer:
         return True
 
     def _answered(self, call: Call) -> Call:
-        steps = call.messages[len(self._asked().messages) :]
+        # Without tools there are none, and building the request again would be wasted.
+        steps = [] if self.target.can_stream else call.messages[len(self._asked().messages) :]
         if self.first_failure:
             noted = replace(call, error=f"{FALLBACK} {self.first_failure}")
             self.end = Ending(noted, failed=True, steps=steps, was_given=True)

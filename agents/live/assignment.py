@@ -14,7 +14,10 @@ def dice(*seed: object) -> random.Random:
 
 def draw(period: Period, key: str) -> int:
     """A version's number, by weight. Each period draws afresh."""
-    return weights.draw(period.shares, dice("version", period.pk, key))
+    shares = period.shares
+    if len(shares) == 1:
+        return min(shares)
+    return weights.draw(shares, dice("version", period.pk, key))
 
 
 def is_sampled(agent: Agent, key: str) -> bool:
@@ -26,36 +29,16 @@ def is_sampled(agent: Agent, key: str) -> bool:
 def conversation_for(agent: Agent, key: str, reported: Version | None = None) -> Conversation:
     """A conversation draws a version by weight, and keeps it unless that version is retired."""
     period = traffic.period_of(agent)
-    first_version = reported or agent.version(draw(period, key))
-    conversation = stored(Conversation(agent=agent, key=key, version=first_version, period=period))
-    if conversation.version_id == first_version.pk:
-        conversation.version = first_version
-    if conversation.version.number not in period.shares and not reported:
-        _reassign(conversation, first_version)
+    conversation = fast_sql.first(Conversation, agent_id=agent.pk, key=key)
+    if conversation is None:
+        version = reported or agent.version(draw(period, key))
+        conversation, _ = agent.conversations.get_or_create(
+            key=key, defaults={"version": version, "period": period}
+        )
+    elif not reported and conversation.version.number not in period.shares:
+        _reassign(conversation, agent.version(draw(period, key)))
     conversation.version.agent = agent
     return conversation
-
-
-def stored(drawn: Conversation) -> Conversation:
-    """The row that has its key. If there is none, one is made like it."""
-    found = fast_sql.first(Conversation, agent_id=drawn.agent_id, key=drawn.key)
-    if found:
-        return found
-    row = row_like(drawn)
-    if fast_sql.insert_if_new(row):
-        return row
-    return Conversation.objects.get(agent=drawn.agent_id, key=drawn.key)
-
-
-def row_like(drawn: Conversation) -> Conversation:
-    """A copy, since the transaction that saves it may be undone. An agent's very first call has no period yet."""
-    return Conversation(
-        agent_id=drawn.agent_id,
-        key=drawn.key,
-        version_id=drawn.version_id,
-        period_id=drawn.period_id or traffic.period_of(drawn.agent).pk,
-        created_at=drawn.created_at,
-    )
 
 
 def _reassign(conversation: Conversation, version: Version) -> None:

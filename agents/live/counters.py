@@ -2,9 +2,9 @@
 
 import threading
 from functools import cache
+from typing import Any
 
 from agents.live.records import Record
-from agents.models import Version
 from agents.models.conversation import ABANDONED, FALLBACK
 
 SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300)
@@ -41,28 +41,34 @@ def _counters() -> Counters:
         return _make_once()
 
 
+@cache
+def _series(name: str, *labels: object) -> Any:
+    """prometheus_client takes longer to find a series than to add to it."""
+    return getattr(_counters(), name).labels(*labels)
+
+
 def count_request(agent: str, route: str, status: int) -> None:
-    _counters().requests.labels(agent, route, status).inc()
+    _series("requests", agent, route, status).inc()
 
 
 def count_call(record: Record) -> None:
-    counters = _counters()
-    labels = (record.version.agent.name, record.version.number)
+    labels = (record.seat.agent.name, record.version.number)
     call = record.call
-    counters.calls.labels(*labels, _outcome(record)).inc()
-    counters.tokens.labels(*labels).inc(call.tokens)
+    _series("calls", *labels, _outcome(record)).inc()
+    if call.tokens:
+        _series("tokens", *labels).inc(call.tokens)
     if call.cost is not None:
-        counters.dollars.labels(*labels).inc(call.cost)
+        _series("dollars", *labels).inc(call.cost)
     elif call.finish_reason:
-        counters.unpriced.labels(*labels).inc()
+        _series("unpriced", *labels).inc()
     if call.duration_ms and not record.failed:
-        counters.seconds.labels(*labels).observe(call.duration_ms / 1000)
-    # So that the series is there to alert on before its first loss.
-    counters.lost.labels(*labels)
+        _series("seconds", *labels).observe(call.duration_ms / 1000)
+    # So that it is there to alert on before the first loss.
+    _series("lost", *labels)
 
 
-def count_lost(version: Version) -> None:
-    _counters().lost.labels(version.agent.name, version.number).inc()
+def count_lost(record: Record) -> None:
+    _series("lost", record.seat.agent.name, record.version.number).inc()
 
 
 def _outcome(record: Record) -> str:

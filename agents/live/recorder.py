@@ -2,17 +2,17 @@
 
 import asyncio
 import logging
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
 from django.db import IntegrityError, OperationalError, transaction
 
 from agents.live import assignment, counters
-from agents.live.records import Record
-from agents.live.tallies import UsageSums
-from agents.models import Conversation, Version
+from agents.live.batches import Batch
+from agents.live.records import Record, Seat
+from agents.models import Reply, Version
 from harness import fast_sql
 from harness.db_threads.writes import Writer
 
@@ -24,36 +24,28 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
-class Item(Protocol):
-    @property
-    def place(self) -> tuple[int, str]:
-        """Its agent's id and its conversation's key."""
+@dataclass(frozen=True)
+class Draw:
+    """A conversation has drawn a version: its first, or another because its own was retired.
 
-    def save(self, usage: UsageSums) -> Any: ...
+    That is stored ahead of the reply, since a trial takes conversations in the order in which they began.
+    """
+
+    seat: Seat
+    is_first: bool
 
 
 @dataclass(frozen=True)
-class Draw:
-    """A conversation that has drawn a version: its first, or another because its own was retired.
-
-    It is stored before its reply, since a trial takes conversations in the order in which they began.
-    """
-
-    conversation: Conversation
-    is_first: bool
-
-    @property
-    def place(self) -> tuple[int, str]:
-        return self.conversation.agent_id, self.conversation.key
-
-    def save(self, usage: UsageSums) -> None:
-        if self.is_first:
-            fast_sql.insert_if_new(assignment.row_like(self.conversation))
-        else:
-            assignment.conversation_for(self.conversation.agent, self.conversation.key)
+class Saved:
+    reply: Reply
+    # False if a reply with that id was there already, which is then the one given here.
+    is_new: bool
 
 
-def save_together(items: list[Item], lost: Counter[int] | None = None) -> list[Any]:
+Item = Draw | Record
+
+
+def save_together(items: list[Item], lost: Counter[int] | None = None) -> list[Saved | None]:
     """In one transaction. `lost` counts, by version id, records that an earlier one could not take."""
     try:
         return _save(items, lost or Counter())
@@ -63,24 +55,45 @@ def save_together(items: list[Item], lost: Counter[int] | None = None) -> list[A
 
 
 @transaction.atomic
-def _save(items: list[Item], lost: Counter[int]) -> list[Any]:
-    usage = UsageSums()
-    results: list[Any] = [None] * len(items)
-    # Conversations are locked in one order, so that two transactions never wait for each other.
-    for position, item in sorted(enumerate(items), key=lambda numbered: numbered[1].place):
-        results[position] = item.save(usage)
+def _save(items: list[Item], lost: Counter[int]) -> list[Saved | None]:
+    known = _stored_already([item for item in items if isinstance(item, Record)])
+    for item in items:
+        if isinstance(item, Draw) and not item.is_first:
+            assignment.conversation_for(item.seat.agent, item.seat.key)
+    batch = Batch([item.seat for item in items if isinstance(item, Draw) or _id_of(item) not in known])
+    results: list[Saved | None] = []
+    for item in items:
+        if isinstance(item, Draw):
+            results.append(None)
+        elif _id_of(item) in known:
+            results.append(Saved(known[_id_of(item)], is_new=False))
+        else:
+            known[_id_of(item)] = batch.add(item)
+            results.append(Saved(known[_id_of(item)], is_new=True))
     if lost:
         for version_id in Version.objects.filter(pk__in=lost).values_list("pk", flat=True):
-            usage.count_lost(version_id, lost[version_id])
-    usage.save()
+            batch.usage.count_lost(version_id, lost[version_id])
+    batch.save()
     return results
+
+
+def _id_of(record: Record) -> tuple[int, str]:
+    return record.seat.agent.pk, record.public_id
+
+
+def _stored_already(records: list[Record]) -> dict[tuple[int, str], Reply]:
+    ids: dict[int, set[str]] = defaultdict(set)
+    for agent_id, public_id in map(_id_of, records):
+        ids[agent_id].add(public_id)
+    found = [reply for pk in ids for reply in fast_sql.find(Reply, None, agent_id=pk, public_id=ids[pk])]
+    return {(reply.agent_id, reply.public_id): reply for reply in found}
 
 
 # The version id of each lost record that the database has not been told of yet.
 _losses: deque[int] = deque(maxlen=1_000_000)
 
 
-def _save_batch(items: list[Item]) -> list[Any]:
+def _save_batch(items: list[Item]) -> list[Saved | None]:
     lost = Counter(_losses.copy())
     results = save_together(items, lost)
     for _ in range(lost.total()):
@@ -91,7 +104,7 @@ def _save_batch(items: list[Item]) -> list[Any]:
 def _count_loss(item: Item) -> None:
     if isinstance(item, Record):
         _losses.append(item.version.pk)
-        counters.count_lost(item.version)
+        counters.count_lost(item)
         logger.error("The record of reply %s is lost, since the database did not take it.", item.public_id)
 
 

@@ -84,6 +84,8 @@ class Scorer:
         self.name = secrets.token_hex(8)
         self.flying: dict[Future[Any], tuple[Reply, Judge]] = {}
         self.scored_agents: set[int] = set()
+        # By agent. One with no judge has its new replies set aside now and then, and not as each comes.
+        self.resting_until: dict[int, float] = {}
 
     def run(self) -> None:
         try:
@@ -152,7 +154,7 @@ class Scorer:
             if len(self.flying) + len(ids) >= AT_ONCE:
                 share = 1
             room = share - calls[agent_id]
-            if room > 0:
+            if room > 0 and time.monotonic() > self.resting_until.get(agent_id, 0):
                 ids += _due_of(agent_id).order_by("due_at").values_list("pk", flat=True)[:room]
         if not ids:
             return []
@@ -176,7 +178,8 @@ class Scorer:
         judge = Judge.configured(reply.agent)
         if judge is None:
             self._put_off(reply, NO_JUDGE, again=False)
-            due().filter(agent=reply.agent, judgement={}).update(state=Reply.State.UNSCORED, note=NO_JUDGE)
+            _due_of(reply.agent_id).filter(judgement={}).update(state=Reply.State.UNSCORED, note=NO_JUDGE)
+            self.resting_until[reply.agent_id] = time.monotonic() + 1
             return
         in_flight = self._calls_by_agent()[reply.agent_id]
         Caps(reply.agent).check(1 + in_flight)

@@ -39,6 +39,11 @@ def new_reply_id() -> str:
     return f"chatcmpl-{secrets.token_hex(12)}"
 
 
+def was_given(state: str, note: str) -> bool:
+    """Whether the user got all of a reply, so that it is part of the conversation."""
+    return state != Reply.State.FAILED or note.startswith(FALLBACK)
+
+
 class Reply(models.Model):
     """One live reply. Those that wait for a score are also the scoring queue."""
 
@@ -91,15 +96,6 @@ class Reply(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
-
-    @property
-    def is_from_fallback(self) -> bool:
-        return self.state == self.State.FAILED and self.note.startswith(FALLBACK)
-
-    @property
-    def was_given(self) -> bool:
-        """The user got all of it, so it is part of the conversation."""
-        return self.state != self.State.FAILED or self.is_from_fallback
 
     def take_words(self, **fields: Any) -> None:
         """Set fields of text with secrets hidden, and keep the real text for the judge. Set the state first."""

@@ -1,12 +1,21 @@
 import hashlib
 import secrets
 
-from django.db import models
+from django.db import connection, models
 from django.utils.timezone import now
 
 from agents.models.agent import Agent
 from agents.models.settings import AgentSettings
 from harness import fast_sql
+
+# It runs for every API call, and the ORM would take ten times as long.
+_STAMP = """
+    SELECT agent.*, settings.*, (SELECT MAX(id) FROM agents_period WHERE agent_id = agent.id)
+    FROM agents_apikey apikey
+    JOIN agents_agent agent ON agent.id = apikey.agent_id
+    LEFT JOIN agents_agentsettings settings ON settings.agent_id = agent.id
+    WHERE apikey.hashed = %s AND apikey.revoked_at IS NULL
+"""
 
 
 def _hashed(key: str) -> str:
@@ -44,6 +53,13 @@ class ApiKey(models.Model):
         if settings:
             found.agent.stored_settings = settings
         return found
+
+    @staticmethod
+    def stamp(key: str) -> object:
+        """A value that changes whenever the key's agent, its settings or its traffic does. None if the key is refused."""
+        with connection.cursor() as cursor:
+            cursor.execute(_STAMP, [_hashed(key)])
+            return cursor.fetchone()
 
     def revoke(self) -> None:
         ApiKey.objects.filter(pk=self.pk, revoked_at=None).update(revoked_at=now())

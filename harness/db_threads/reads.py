@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 from django.db import OperationalError
@@ -13,7 +14,9 @@ from harness.db_threads.pool import OUTAGE, Pool
 # Seconds to wait for the database when there is something to fall back on, and when there is not.
 PATIENCE = 0.5
 LONGEST_WAIT = 30
+MOST_KEYS = 500
 
+K = TypeVar("K")
 T = TypeVar("T")
 quick = Pool(4, "quick reads")
 # For work that may take long even when the database is well.
@@ -24,15 +27,32 @@ def is_database_slow() -> bool:
     return quick.longest_wait() > PATIENCE
 
 
-async def or_else(read: Callable[[], T], default: T) -> T:
-    """What `read` returns, or the default if the database cannot say soon."""
-    if is_database_slow():
-        return default
-    try:
-        async with asyncio.timeout(PATIENCE):
-            return await quick.run(read)
-    except (TimeoutError, *OUTAGE):
-        return default
+class Lookups(Generic[K, T]):
+    """Look rows up by key. Keys that are asked for at the same moment share one query."""
+
+    def __init__(self, read: Callable[[set[K]], dict[K, T]]) -> None:
+        self.read = read
+        self.keys: set[K] = set()
+        self.next_read: asyncio.Task[dict[K, T]] | None = None
+
+    async def get(self, key: K) -> T | None:
+        """None if there is no such row, and also if the database cannot say soon."""
+        if is_database_slow():
+            return None
+        if self.next_read is None or len(self.keys) >= MOST_KEYS:
+            self.keys = set()
+            self.next_read = asyncio.create_task(self._read(self.keys))
+        self.keys.add(key)
+        return (await asyncio.shield(self.next_read)).get(key)
+
+    async def _read(self, keys: set[K]) -> dict[K, T]:
+        if keys is self.keys:
+            self.next_read = None
+        try:
+            async with asyncio.timeout(PATIENCE):
+                return await quick.run(partial(self.read, keys))
+        except (TimeoutError, *OUTAGE):
+            return {}
 
 
 class Remembered(Generic[T]):

@@ -1,22 +1,25 @@
 """Write many small things in few transactions, and hold on to those that the database cannot take yet."""
 
 import asyncio
+import fcntl
 import logging
+import os
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from django.db import OperationalError
+from django.conf import settings
+from django.db import OperationalError, connection
 
 from harness.db_threads.pool import OUTAGE, Pool
 
 LARGEST_BATCH = 200
 # Seconds for which writes that nobody waits for are gathered.
-GATHERING = 0.02
+GATHERING = 0.05
 RETRY_SECONDS = 0.5
 # How long a caller waits for its commit.
 LONGEST_WAIT = 30
@@ -126,7 +129,8 @@ class Writer(Generic[T]):
     def _save_together_or_alone(self, batch: list[T]) -> list[Any]:
         """One bad item costs no other its place."""
         try:
-            return self.save(batch)
+            with _in_turn():
+                return self.save(batch)
         except OUTAGE:
             raise
         except Exception as error:
@@ -169,6 +173,21 @@ class Writer(Generic[T]):
                 held.append(entry)
         self.entries = deque(dropped + held)
         self._settle([error] * len(dropped))
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """SQLite has one writer, and those that it turns away sleep. Processes that queue here lose no time."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    # Any file that they all see will do, but not the database's: closing that would drop SQLite's own locks.
+    folder = os.open(settings.HOME, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 async def flush_all(seconds: float) -> None:

@@ -35,6 +35,10 @@ class Chunks:
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
         # A server that cannot stream sends its whole message.
         given = choice.get("delta") or choice.get("message") or {}
+        if len(given) == 1 and isinstance(given.get("content"), str):
+            # Nearly every chunk is just this.
+            self.texts["content"].append(given["content"])
+            return given if given["content"] else {}
         content, thoughts = chat_format.split_parts(given.get("content"))
         refusal, _ = chat_format.split_parts(given.get("refusal"))
         delta = {key: given.get(key) for key in chat_format.REASONING_STATE}

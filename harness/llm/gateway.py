@@ -3,8 +3,8 @@
 import asyncio
 import math
 import random
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 from itertools import count
 from time import monotonic, sleep
@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from harness.llm import adaptations, event_loop, habits, pacing
 from harness.llm.calls import Call, Delta, ModelError, Request
+from harness.llm.deadlines import StreamDeadline, deadline
 from harness.llm.embedded import client as embedded
 from harness.llm.endpoints import Endpoint
 from harness.llm.reply_forms import CLOSE, OPEN, ReasoningFilter, split_reasoning
@@ -59,30 +60,27 @@ async def stream_async(endpoint: Endpoint, request: Request) -> AsyncGenerator[D
     request = replace(request, options=request.options | {"stream_options": {"include_usage": True}})
     thinking = ReasoningFilter(thinks_unannounced=adaptations.THINKS_UNANNOUNCED in endpoint.adaptations)
     await _prepared(endpoint, request)
-    async with slot_async(endpoint):
+    async with slot_async(endpoint), AsyncExitStack() as stack:
         started = monotonic()
-
-        async def following(items: Items) -> Delta | Call:
-            async with deadline(endpoint, request.seconds, spent=monotonic() - started):
-                return await anext(items)
+        limit = stack.enter_context(closing(StreamDeadline(endpoint, request.seconds)))
 
         async def begin(endpoint: Endpoint, request: Request) -> tuple[Items, Delta | Call]:
             endpoint, transport = await _prepared(endpoint, request)
             items = transport.stream(endpoint, request)
             try:
-                return items, await following(items)
+                return items, await limit.following(items)
             except ModelError as error:
                 return items, _cut_off_or_raise(error, endpoint, request)
 
         (items, item), notes = await with_retries_async(
             endpoint, request, lambda: _adapting(endpoint, request, begin)
         )
-        async with aclosing(items):
-            while not isinstance(item, Call):
-                delta = _with_texts(item, *thinking.add(item.get("content", "")))
-                if delta:
-                    yield delta
-                item = await following(items)
+        stack.push_async_callback(items.aclose)
+        while not isinstance(item, Call):
+            delta = _with_texts(item, *thinking.add(item.get("content", "")))
+            if delta:
+                yield delta
+            item = await limit.following(items)
     call = finished(_noted(item, notes), endpoint, monotonic() - started)
     reasoning, content = thinking.end()
     if not call.reply:
@@ -180,17 +178,6 @@ def slot_async(endpoint: Endpoint) -> asyncio.Semaphore:
     if key not in slots:
         slots[key] = asyncio.Semaphore(key[1])
     return slots[key]
-
-
-@asynccontextmanager
-async def deadline(endpoint: Endpoint, seconds: float, spent: float = 0) -> AsyncIterator[None]:
-    """A limit on the whole call. An HTTP client's own timeout limits only silence."""
-    try:
-        async with asyncio.timeout(seconds - spent):
-            yield
-    except TimeoutError:
-        message = f"{endpoint.name} did not answer within {max(seconds, 0):.3g} seconds. Retry later."
-        raise ModelError(message, "passing", status=408) from None
 
 
 async def with_retries_async(endpoint: Endpoint, request: Request, action: Callable[[], Awaitable[T]]) -> T:

@@ -19,6 +19,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from statistics import median, quantiles
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 import psutil
@@ -43,18 +44,16 @@ class Server:
         headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json"}
         return session.post(self.url + path, data=json.dumps(body), headers=headers)
 
-    def chat(self, session, text="Hello", **more):
-        body = {
-            "model": "router",
-            "messages": [{"role": "user", "content": text}],
-            "user": f"u{next(numbers)}",
-        }
-        return self.post(session, "/v1/chat/completions", body | more)
 
-    def report(self, session):
-        n = next(numbers)
-        body = {"id": f"r{n}", "conversation": f"c{n // 2}", "version": 1, "message": "Hello", "reply": "Hi"}
-        return self.post(session, "/api/agents/router/replies", body)
+def chat(text="Hello", **more):
+    body = {"model": "router", "messages": [{"role": "user", "content": text}], "user": f"u{next(numbers)}"}
+    return "/v1/chat/completions", body | more
+
+
+def report():
+    n = next(numbers)
+    body = {"id": f"r{n}", "conversation": f"c{n // 2}", "version": 1, "message": "Hello", "reply": "Hi"}
+    return "/api/agents/router/replies", body
 
 
 async def milliseconds(request):
@@ -70,7 +69,7 @@ async def added(session, mock, servers, install):
     times = {server.name: [] for server in (mock, *servers)}
     for _ in range(600):
         for server in (mock, *servers):
-            times[server.name].append(await milliseconds(server.chat(session)))
+            times[server.name].append(await milliseconds(server.post(session, *chat())))
     for server in servers:
         gaps = [ours - direct for ours, direct in zip(times[server.name], times[mock.name], strict=True)][
             100:
@@ -80,14 +79,27 @@ async def added(session, mock, servers, install):
         )
 
 
-async def flood(request):
-    """Return how many were answered, and in how many seconds."""
+async def flood(server, request):
+    """Return how many were answered, and in how many seconds. The clients are bare, since they share the cores."""
+    address = urlsplit(server.url)
+    headers = (
+        f"Host: {address.netloc}\r\nAuthorization: Bearer {server.key}\r\nContent-Type: application/json"
+    )
 
     async def client():
+        reader, writer = await asyncio.open_connection(address.hostname, address.port)
         done = 0
         while time.perf_counter() < started + SECONDS:
-            await milliseconds(request())
+            path, body = request()
+            data = json.dumps(body)
+            writer.write(
+                f"POST {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {len(data)}\r\n\r\n{data}".encode()
+            )
+            head = await reader.readuntil(b"\r\n\r\n")
+            answer = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+            assert head.startswith(b"HTTP/1.1 20"), answer
             done += 1
+        writer.close()
         return done
 
     started = time.perf_counter()
@@ -100,10 +112,10 @@ def stored(install):
         return database.execute("select count(*) from agents_reply").fetchone()[0]
 
 
-async def flood_and_store(install, request, what):
+async def flood_and_store(install, server, request, what):
     """The clock runs until the last one is in the database."""
     before = stored(install)
-    done, seconds = await flood(request)
+    done, seconds = await flood(server, request)
     ended = time.perf_counter()
     while stored(install) - before < done and time.perf_counter() < ended + 30:
         await asyncio.sleep(0.05)
@@ -112,14 +124,14 @@ async def flood_and_store(install, request, what):
 
 
 async def calls(session, mock, servers, install):
-    await flood_and_store(install, lambda: servers[0].chat(session), "calls")
+    await flood_and_store(install, servers[0], chat, "calls")
     for peer in servers[1:]:
-        done, seconds = await flood(lambda peer=peer: peer.chat(session))
+        done, seconds = await flood(peer, chat)
         print(f"{peer.name}: {done / seconds:,.0f} calls a second, and it stores none")
 
 
 async def reports(session, mock, servers, install):
-    await flood_and_store(install, lambda: servers[0].report(session), "reports")
+    await flood_and_store(install, servers[0], report, "reports")
 
 
 async def streams(session, mock, servers, install):
@@ -135,7 +147,7 @@ async def streams_of(session, server, paths):
         await asyncio.sleep(RAMP_SECONDS * n / STREAMS)
         body = bytearray()
         with suppress(aiohttp.ClientError, TimeoutError):
-            async with server.chat(session, f"Stream {PIECES}", stream=True) as response:
+            async with server.post(session, *chat(f"Stream {PIECES}", stream=True)) as response:
                 open_now.add(n)
                 while data := await response.content.readany():
                     body += data
@@ -196,7 +208,7 @@ def litellm_proxy(folder):
 async def wait_until_up(session, server):
     for _ in range(240):
         with suppress(aiohttp.ClientError):
-            return await milliseconds(server.chat(session))
+            return await milliseconds(server.post(session, *chat()))
         await asyncio.sleep(0.5)
     raise TimeoutError(server.name)
 

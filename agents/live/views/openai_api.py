@@ -1,5 +1,6 @@
 """OpenAI's chat completions, and its list of models."""
 
+import json
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -126,11 +127,8 @@ async def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBa
 
 
 def _options(asked: Completion) -> dict[str, Any]:
-    options = {}
-    for name in PASSED_ON:
-        value = getattr(asked, name, None)
-        if value is not None:
-            options[name] = value
+    given = vars(asked) | (asked.model_extra or {})
+    options = {name: given[name] for name in PASSED_ON if given.get(name) is not None}
     options["max_tokens"] = asked.max_completion_tokens or asked.max_tokens
     return options
 
@@ -164,8 +162,12 @@ async def _events(
 ) -> AsyncGenerator[str, None]:
     head = head | {"object": "chat.completion.chunk"}
 
-    def delta_chunk(delta: Delta, finish_reason: str | None = None) -> str:
-        return event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
+    # A stream has many chunks, and all that differs between them is the delta.
+    choice = {"index": 0, "delta": "DELTA", "finish_reason": None}
+    before, _, after = event(head | {"choices": [choice]}).rpartition('"DELTA"')
+
+    def delta_chunk(delta: Delta) -> str:
+        return before + json.dumps(delta) + after
 
     async with aclosing(items):
         item = await anext(items)
@@ -178,7 +180,7 @@ async def _events(
         except Exception as error:
             yield event(Refusal.of(error).body())
             return
-    ending = delta_chunk({}, item.finish_reason)
+    ending = event(head | {"choices": [choice | {"delta": {}, "finish_reason": item.finish_reason}]})
     if with_usage:
         ending += event(head | {"choices": [], "usage": _usage(item)})
     yield ending + "data: [DONE]\n\n"

@@ -9,14 +9,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents.live import counters, recorder, retention
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
-from agents.live.reports import Report, turn_of
+from agents.live.records import LONGEST_TEXT, Record, Seat
 from agents.live.served_prompts import ServedPrompt
 from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, threads
-from agents.models import Agent, Reply
+from agents.models import Agent, Reply, Version
 from agents.models.conversation import new_reply_id
+from harness import fast_sql
 from harness.errors import RatchetError
-from harness.llm.calls import Call
-from harness.text import storable
+from harness.llm.calls import Call, Message
+from harness.text import as_text, storable, trim
+
+EARLIER_REPLIES = 5
 
 
 def _without_v(value: Any) -> Any:
@@ -75,32 +78,67 @@ async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 @api("POST")
 async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     sent = await body_async(request, Reported)
-    report = Report(
-        caller_of(request),
-        key=sent.conversation,
-        number=sent.version,
-        public_id=sent.id or new_reply_id(),
-        call=_reported_call(sent),
-        vars=sent.vars or {},
+    caller = caller_of(request)
+    version = caller.versions.get(sent.version) or await threads.run(partial(_version_of, agent, sent))
+    call = _reported_call(sent)
+    seat = Seat(agent, sent.conversation, version.pk, caller.period.pk)
+    public_id = sent.id or new_reply_id()
+    record = Record(
+        seat, version, call.messages, call, public_id, sent.vars or {}, earlier_replies=EARLIER_REPLIES
     )
-    kept = await recorder.writer.commit(report, len(request.body))
-    answer = {"id": report.public_id, "version": kept.version} | sent.unused(*kept.differences)
-    if kept.record is None:
-        return JsonResponse(answer)
-    counters.count_call(kept.record)
-    return JsonResponse(answer, status=201)
+    saved = await recorder.writer.commit(record, len(request.body))
+    if not saved.is_new:
+        return JsonResponse(await threads.run(partial(_as_repeated, sent, saved.reply, agent)))
+    counters.count_call(record)
+    return JsonResponse({"id": public_id, "version": version.number} | sent.unused(), status=201)
+
+
+def _version_of(agent: Agent, sent: Reported) -> Version:
+    """For one that is not active. An id that is sent again is answered as such, whatever version it names."""
+    known = fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id) if sent.id else None
+    return known.version if known else agent.version(sent.version)
+
+
+def _as_repeated(sent: Reported, known: Reply, agent: Agent) -> dict[str, Any]:
+    """An id that is sent again changes nothing, so say what was new beside it."""
+    is_same = {
+        "conversation": sent.conversation == known.conversation.key,
+        "version": sent.version == known.version.number,
+        "reply": agent.hide(trim(sent.reply, LONGEST_TEXT)) == known.text,
+    }
+    differences = [name for name, same in is_same.items() if not same]
+    return {"id": known.public_id, "version": known.version.number} | sent.unused(*differences)
 
 
 def _reported_call(sent: Reported) -> Call:
     return Call(
         "reported by your code",
-        turn_of(sent.message, sent.tool_calls or []),
+        _turn_of(sent.message, sent.tool_calls or []),
         sent.reply,
         finish_reason="stop",
         cost=sent.cost,
         output_tokens=round(sent.tokens or 0),
         duration_ms=round(sent.duration_ms or 0),
     )
+
+
+def _turn_of(message: str, tool_calls: list[dict[str, Any]]) -> list[Message]:
+    """Each call is {name, arguments, result}, or OpenAI's form with those under `function`."""
+    messages: list[Message] = [{"role": "user", "content": message}]
+    for number, call in enumerate(tool_calls):
+        if isinstance(call.get("function"), dict):
+            call = call | call["function"]
+        function = {"name": as_text(call.get("name")), "arguments": as_text(call.get("arguments"))}
+        tool_call = {"id": str(number), "type": "function", "function": function}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [tool_call]})
+        messages.append({"role": "tool", "tool_call_id": str(number), "content": _tool_result(call)})
+    return messages
+
+
+def _tool_result(call: dict[str, Any]) -> str:
+    if call.get("error"):
+        return f"Error: {as_text(call['error'])}"
+    return as_text(call.get("result"))
 
 
 @api("POST")

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from agents.live import conversations, retention
 from agents.live.forms import MOST_LISTED, ReplyFilter
 from agents.models import Agent, Reply, Score
+from agents.models.conversation import was_given
 from agents.runtime.prompt import all_variables
 from agents.variable_fields import MessageForm
 from harness.accounts.access import needs
@@ -70,7 +71,9 @@ def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
     conversation = agent.conversations.filter(key=conversation_key).first()
     replies: Any = []
     if conversation:
-        replies = [reply for reply in conversation.replies.order_by("pk") if reply.was_given]
+        replies = [
+            reply for reply in conversation.replies.order_by("pk") if was_given(reply.state, reply.note)
+        ]
     context = {"agent": agent, "form": form, "conversation": conversation, "replies": replies}
     return render(request, "live/chat.html", context)
 

@@ -1,0 +1,131 @@
+"""Store many live replies with a few statements. Scoring picks them up from the database."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from agents.live import feedback_metrics, records, traffic
+from agents.live.records import Record, Said, Seat
+from agents.live.tallies import UsageSums
+from agents.models import Conversation, Reply, StoredResponse, Trace
+from harness import fast_sql
+from harness.errors import RatchetError
+from harness.llm.calls import Message
+from harness.secrets import encrypt_bytes
+
+
+@dataclass
+class _Talk:
+    """A conversation's row, which is locked, as the batch has changed it so far."""
+
+    pk: int
+    version_id: int
+    counting: bool
+    last_reply_at: datetime | None
+    added: list[Said] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.had_replies = self.last_reply_at is not None
+
+    def goes_on(self, record: Record) -> bool:
+        """Return whether the reply is part of a trial."""
+        last_reply_at = self.last_reply_at or record.ended_at
+        longest_pause = timedelta(minutes=record.seat.agent.settings.idle_minutes)
+        if record.ended_at - last_reply_at > longest_pause or record.version.pk != self.version_id:
+            self.counting = False
+        self.last_reply_at = max(last_reply_at, record.ended_at)
+        return self.counting
+
+
+class Batch:
+    """Use it inside one transaction: name the conversations, add the records, and save."""
+
+    def __init__(self, seats: list[Seat]) -> None:
+        self.talks: dict[tuple[int, str], _Talk] = {}
+        self.added: list[tuple[Record, Reply]] = []
+        self.usage = UsageSums()
+        by_agent: dict[int, dict[str, Seat]] = defaultdict(dict)
+        for seat in seats:
+            by_agent[seat.agent.pk].setdefault(seat.key, seat)
+        for agent_id in sorted(by_agent):
+            self._open(agent_id, by_agent[agent_id])
+        # One agent may have been read more than once, and long ago.
+        for agent in {id(seat.agent): seat.agent for seat in seats}.values():
+            with suppress(RatchetError):
+                agent.open_vault()
+
+    def _open(self, agent_id: int, seats: dict[str, Seat]) -> None:
+        """Rows are made and locked in one order, so that two transactions never wait for each other."""
+        missing = seats.keys() - {key for (key,) in _conversations(agent_id, seats, ("key",))}
+        fast_sql.insert_new([_first_row(seats[key]) for key in sorted(missing)])
+        names = ("key", "id", "version_id", "counting", "last_reply_at")
+        for key, *row in _conversations(agent_id, seats, names, lock=True):
+            self.talks[agent_id, key] = _Talk(*row)
+
+    def _history(self, seat: Seat, replies: int) -> list[Message]:
+        talk = self.talks[seat.agent.pk, seat.key]
+        stored = records.said_in(talk.pk, replies) if talk.had_replies else []
+        return records.as_history(stored + talk.added, replies)
+
+    def add(self, record: Record) -> Reply:
+        """The reply has its id once the batch is saved."""
+        talk = self.talks[record.seat.agent.pk, record.seat.key]
+        if record.earlier_replies:
+            record = replace(
+                record, messages=self._history(record.seat, record.earlier_replies) + record.messages
+            )
+        reply = record.as_reply(talk.pk, counts=not record.failed and talk.goes_on(record))
+        talk.added.append(Said(reply.state, reply.note, reply.message, reply.text))
+        self.added.append((record, reply))
+        return reply
+
+    def save(self) -> None:
+        traces = [record.as_trace() for record, _ in self.added]
+        fast_sql.insert_all(traces)
+        for (_, reply), trace in zip(self.added, traces, strict=True):
+            reply.trace_id = trace.pk
+        fast_sql.insert_all([reply for _, reply in self.added])
+        fast_sql.insert_all(
+            [_stored_response(record, reply) for record, reply in self.added if record.continuation]
+        )
+        changes = {
+            talk.pk: {"counting": talk.counting, "last_reply_at": talk.last_reply_at}
+            for talk in self.talks.values()
+            if talk.added
+        }
+        fast_sql.update_each(Conversation, changes)
+        for record, reply in self.added:
+            self._measure(record, reply)
+        self.usage.save()
+
+    def _measure(self, record: Record, reply: Reply) -> None:
+        if record.earlier_calls:
+            Trace.record(record.earlier_calls, Trace.Role.AGENT, record.seat.agent, None, record.seat.key)
+        if record.failed:
+            return
+        call = record.call
+        if call.finish_reason != "tool_calls":
+            feedback_metrics.note_tool_failures(reply)
+        measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None, "cost": call.cost}
+        self.usage.count_reply(record.version.pk, record.ended_at.date(), **measured)
+
+
+def _conversations(
+    agent_id: int, keys: Iterable[str], names: tuple[str, ...], lock: bool = False
+) -> list[list[Any]]:
+    return fast_sql.values(Conversation, names, {"agent_id": agent_id, "key": set(keys)}, lock=lock)
+
+
+def _first_row(seat: Seat) -> Conversation:
+    period_id = seat.period_id or traffic.period_of(seat.agent).pk
+    return Conversation(agent_id=seat.agent.pk, key=seat.key, version_id=seat.version_id, period_id=period_id)
+
+
+def _stored_response(record: Record, reply: Reply) -> StoredResponse:
+    assert record.continuation
+    sealed = encrypt_bytes(json.dumps(record.continuation.messages).encode())
+    return StoredResponse(reply_id=reply.pk, previous_id=record.continuation.previous_id, sealed=sealed)
