@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -28,10 +29,21 @@ def shared_between_processes() -> Iterator[None]:
             del os.environ[FOLDER_VARIABLE]
 
 
-def counted() -> list["Metric"]:
-    """Ratchet's own counters, since the server started."""
+def counted(agent_name: str | None = None) -> list["Metric"]:
+    """Ratchet's own counters since the server started, of one agent or of all."""
     from prometheus_client import REGISTRY
     from prometheus_client.multiprocess import MultiProcessCollector
 
     source = MultiProcessCollector(None) if FOLDER_VARIABLE in os.environ else REGISTRY
-    return [family for family in source.collect() if family.name.startswith("ratchet_")]
+    families = [family for family in source.collect() if family.name.startswith("ratchet_")]
+    if agent_name:
+        for family in families:
+            family.samples = [sample for sample in family.samples if sample.labels.get("agent") == agent_name]
+    return families
+
+
+def as_text(families: list["Metric"]) -> bytes:
+    from prometheus_client import generate_latest
+
+    collector: Any = SimpleNamespace(collect=lambda: families)
+    return generate_latest(collector)

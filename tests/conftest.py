@@ -5,6 +5,7 @@ from collections import deque
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.core.management import call_command
+from django.db import connection
 from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings
@@ -22,6 +23,16 @@ settings.load_profile("seeded")
 # Django would make these again after each test, and Ratchet reads neither.
 post_migrate.disconnect(create_contenttypes)
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """The API's threads keep their connections, and PostgreSQL drops no database that has any."""
+    yield
+    if connection.vendor == "postgresql":
+        with django_db_blocker.unblock(), connection.cursor() as cursor:
+            others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            cursor.execute(f"SELECT pg_terminate_backend(pid) FROM {others}")
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
-from django.db import transaction
+from django.db import connections, transaction
 
 from agents.files import PROMPT
 from agents.live.conversations import Exchange, conversation_for
@@ -209,3 +209,18 @@ def fail(agent, number, times, error="It refused."):
         Exchange(conversation, version, [{"role": "user", "content": "Hi"}]).record(
             Call("m", error=error), failed=True
         )
+
+
+@contextmanager
+def locked_database():
+    """Another connection holds the write lock. On PostgreSQL, the live tables cannot be read either."""
+    other = connections.create_connection("default")
+    with other.cursor() as cursor:
+        if other.vendor == "sqlite":
+            cursor.execute("BEGIN IMMEDIATE")
+        else:
+            cursor.execute("BEGIN; LOCK agents_apikey, agents_conversation, agents_reply, agents_secret")
+    try:
+        yield
+    finally:
+        other.close()

@@ -2,7 +2,7 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
-NOT_PAGES = ("health", "workers", "job_status", "reply_footer")
+NOT_PAGES = ("health", "metrics", "workers", "job_status", "reply_footer")
 
 
 def routes(patterns=None, prefix="/"):

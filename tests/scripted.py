@@ -5,7 +5,6 @@ import re
 import sys
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -72,7 +71,7 @@ class Handler(BaseHTTPRequestHandler):
                 reply.body or self.events(json.loads(body)),
                 replace(reply, headers={"Content-Type": "text/event-stream"}),
             )
-        with suppress(ConnectionError):
+        try:
             self.send_response(reply.status)
             for name, value in (
                 {"Content-Type": "application/json", "Content-Length": len(body)} | reply.headers
@@ -82,6 +81,8 @@ class Handler(BaseHTTPRequestHandler):
             for piece in [body[i : i + 1] for i in range(len(body))] if reply.seconds_per_byte else [body]:
                 self.wfile.write(piece)
                 time.sleep(reply.seconds_per_byte)
+        except ConnectionError:
+            self.server.hung_up_on.append(request)
 
     def payload(self, request, reply):
         if reply.status != 200:
@@ -120,7 +121,7 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts, self.requests, self.reviews = {}, [], []
-        self.embedded = []
+        self.embedded, self.hung_up_on = [], []
         self.lock, self.in_flight, self.most_in_flight = threading.Lock(), 0, 0
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

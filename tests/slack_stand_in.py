@@ -35,6 +35,9 @@ class Slack:
             "url": f"ws://127.0.0.1:{self.port}/socket?ticket=1",
         }
         if request.match_info["method"] == "chat.postMessage":
+            blocks = (await request.json()).get("blocks", [])
+            if sum(block["text"].count("# ") for block in blocks) > 50:
+                return web.json_response({"ok": False, "error": "invalid_blocks"})
             answer = {"ts": f"{next(self.ids)}.0"}
             self.log.append(await request.json() | answer)
         return web.json_response({"ok": True} | answer)

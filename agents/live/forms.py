@@ -13,7 +13,8 @@ from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
 
 LABELS = {
-    "sampled_share": ("Share of replies to score", "From 0 to 1."),
+    "sampled_share": ("Share of conversations to score", "From 0 to 1."),
+    "judge_calls": ("Judge calls at once", "More clear a backlog sooner."),
     "cron": ("Schedule", "A cron line, in UTC. Blank runs the pipeline only on demand."),
     "min_scores": (
         "Fewest scores to rank",
@@ -35,15 +36,22 @@ LABELS = {
     "lower_is_better": ("Outcomes where less is better", "Separated by commas."),
     "second_judge_model": ("Second judge", "Another model, as a check on the first."),
     "second_judge_share": ("The second judge's share", ""),
-    "requests_per_second": ("API requests a second", "For each key."),
+    "requests_per_second": ("API requests a second", "For each key, in each web process."),
+    "fallback_model": ("Fallback model", "Answers when the provider fails. Its replies are not scored."),
+    "keep_traces_days": ("Days to keep traces", "0 keeps them for good."),
+    "keep_replies_days": ("Days to keep conversations", "0 keeps them for good. Daily totals always stay."),
 }
 GROUPS = {
-    "Scoring": ["sampled_share", "second_judge_model", "second_judge_share"],
+    "Scoring": ["sampled_share", "judge_calls", "second_judge_model", "second_judge_share"],
     "Rewrites": ["cron", "min_scores", "target", "rewrite_gap"],
     "Traffic": ["trial_share", "leader_share", "control_share", "max_active"],
     "Trials": ["error_rate", "idle_minutes", "max_conversations"],
-    "Outcomes and the API": ["decided_by", "lower_is_better", "requests_per_second"],
+    "Outcomes": ["decided_by", "lower_is_better"],
+    "Serving": ["fallback_model", "requests_per_second"],
+    "Old data": ["keep_traces_days", "keep_replies_days"],
 }
+# A script that posts the form need not know of these. They then stay as they are.
+OPTIONAL = ("judge_calls", "fallback_model", "keep_traces_days", "keep_replies_days")
 
 
 class LiveSettingsForm(SharedForm, forms.ModelForm):
@@ -59,6 +67,10 @@ class LiveSettingsForm(SharedForm, forms.ModelForm):
 
     def __init__(self, data: Any, instance: AgentSettings) -> None:
         initial = {"dimensions": dimensions.to_text(instance.dimensions)}
+        if data is not None:
+            data = data.copy()
+            for name in OPTIONAL:
+                data.setdefault(name, getattr(instance, name))
         super().__init__(data, instance=instance, initial=initial)
         self._seen = ""
 

@@ -4,13 +4,15 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import Any, TypedDict
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, QuerySet, Sum
 from django.urls import reverse
+from django.utils.timezone import now
 
 from agents import variables
 from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
 from agents.live.tallies import COMPOSITE, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
+from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
 from harness.stats.clusters import Sums
@@ -121,7 +123,7 @@ def why_idle(agent: Agent) -> list[str]:
         reasons.append("Replies are not scored, because the sampled share is 0.")
     else:
         newest = agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()
-        if newest and newest.note:
+        if newest and newest.note and not newest.note.startswith(FALLBACK):
             reasons.append(f"The newest reply has no score. {newest.note}")
     if not settings.cron:
         reasons.append("The pipeline has no schedule, so it runs only when you start it.")
@@ -155,3 +157,23 @@ def missing_embedder(agent: Agent) -> list[str]:
         f"{len(errors):,} of the last {count(len(recent), 'reply', 'replies')} got the fixed examples in place of "
         f"the nearest, so their scores may be lower.{errors[0].removeprefix(FELL_BACK)}"
     ]
+
+
+def outages(agent: Agent) -> list[str]:
+    """Warnings about replies that the fallback model gave, and about records that the database did not take."""
+    warnings = []
+    notes = list(agent.replies.order_by("-pk").values_list("note", flat=True)[:REPLIES_CHECKED])
+    causes = [note.removeprefix(FALLBACK) for note in notes if note.startswith(FALLBACK)]
+    if causes:
+        warnings.append(
+            f"The fallback model gave {len(causes):,} of the last {count(len(notes), 'reply', 'replies')}. "
+            f"Those count as failures, and are not scored.{causes[0]}"
+        )
+    this_week = Usage.objects.filter(version__agent=agent, day__gt=now().date() - timedelta(days=7))
+    lost = this_week.aggregate(lost=Sum("lost"))["lost"]
+    if lost:
+        warnings.append(
+            f"In the last seven days the database could not store {count(lost, 'reply', 'replies')}. "
+            "Users got every one, but no figure here includes them."
+        )
+    return warnings

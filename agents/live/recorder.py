@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import re
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -14,11 +16,12 @@ from agents.live.batches import Batch
 from agents.live.records import Record, Seat
 from agents.models import Reply, Version
 from harness import fast_sql
-from harness.db_threads.writes import Writer
+from harness.db_threads.writes import GATHERING, Writer
 
 # Seconds from a reply to its record.
 USUAL_LAG = 0.5
-LONGEST_LAG = 5
+LONGEST_LAG = 2
+OUR_ID = re.compile("(chatcmpl-|resp_)[0-9a-f]{24}")
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -114,17 +117,20 @@ writer = Writer(_save_batch, _count_loss)
 async def settle() -> None:
     """Wait for the records of replies that were just given, here or in another web process."""
     await asyncio.gather(writer.flush(LONGEST_LAG), asyncio.sleep(USUAL_LAG))
+    _check_not_behind()
+
+
+async def once_stored(public_id: str, look: Callable[[], Awaitable[T | None]]) -> T | None:
+    """Look for something of a reply, whose record may still be on its way if Ratchet gave it."""
+    give_up = time.monotonic() + LONGEST_LAG
+    while (found := await look()) is None and OUR_ID.fullmatch(public_id):
+        if time.monotonic() > give_up:
+            _check_not_behind()
+            break
+        await asyncio.sleep(GATHERING)
+    return found
+
+
+def _check_not_behind() -> None:
     if writer.is_behind(LONGEST_LAG):
         raise OperationalError("It has not taken the newest replies yet")
-
-
-async def once_stored(look: Callable[[], Awaitable[T | None]]) -> T | None:
-    """Look for something of a reply that may have been given only a moment ago."""
-    found = await look()
-    if found is None:
-        await writer.flush(USUAL_LAG)
-        found = await look()
-    if found is None:
-        await settle()
-        found = await look()
-    return found

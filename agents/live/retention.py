@@ -20,7 +20,7 @@ NOT_ERASED = (
 )
 
 # By the agent's id and the two limits, so that a new limit is applied at once.
-_pruned_at: dict[tuple[int, int | None, int | None], float] = {}
+_pruned_at: dict[tuple[int, int, int], float] = {}
 
 
 def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
@@ -40,7 +40,7 @@ def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
 
 
 def prune_when_due() -> None:
-    limited = AgentSettings.objects.exclude(keep_traces_days=None, keep_replies_days=None)
+    limited = AgentSettings.objects.exclude(keep_traces_days=0, keep_replies_days=0)
     for settings in list(limited.select_related("agent")):
         which = (settings.agent_id, settings.keep_traces_days, settings.keep_replies_days)
         if time.monotonic() - _pruned_at.get(which, -math.inf) > PRUNE_EVERY_SECONDS:

@@ -1,17 +1,20 @@
 """An API call's turn, on the event loop. Its record is left to the writer, so the reply never waits for it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from agents.live import recorder
 from agents.live.answering import Answerer, Targets
 from agents.live.callers import Caller
 from agents.live.conversations import Exchange
-from agents.live.records import Record
+from agents.live.records import Continuation
 from agents.models.conversation import ABANDONED
+from harness.db_threads.writes import Receipt
 from harness.llm.calls import Call, Delta
+from harness.llm.chat_format import as_message
 from harness.text import characters_in
 from harness.thin_path import CLIENT_LEFT
 
@@ -23,8 +26,9 @@ class Turn:
     def __init__(self, exchange: Exchange, answerer: Answerer) -> None:
         self.exchange = exchange
         self.answerer = answerer
-        # Hears of the record of a reply that was given whole, and may add to it.
-        self.on_reply: Callable[[Record], None] = lambda record: None
+        # Set this if a later call may go on from the reply, which is then added to it.
+        self.continuation: Continuation | None = None
+        self.receipt = Receipt()
 
     @classmethod
     async def of(cls, caller: Caller, exchange: Exchange, options: dict[str, Any]) -> "Turn":
@@ -69,6 +73,8 @@ class Turn:
     def _leave_record(self, reason: str) -> None:
         ending = self.answerer.ending(reason)
         record = self.exchange.ended(ending)
-        if ending.was_given:
-            self.on_reply(record)
-        recorder.writer.leave(record, characters_in([record.call.messages, record.call.reply, record.vars]))
+        if ending.was_given and self.continuation:
+            messages = [*self.continuation.messages, as_message(ending.call)]
+            record.continuation = replace(self.continuation, messages=messages)
+        characters = characters_in([record.call.messages, record.call.reply, record.vars])
+        self.receipt = recorder.writer.leave(record, characters)

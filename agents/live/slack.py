@@ -2,26 +2,33 @@
 
 import logging
 import os
+import re
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from html import escape, unescape
 from typing import Any
+from weakref import WeakValueDictionary
 
-from django.db import close_old_connections
+from django.db import close_old_connections, transaction
 
-from agents.live import conversations
-from agents.models import Agent, Reply, SlackMessage
+from agents.live import conversations, slack_text
+from agents.models import Agent, Reply, SlackMessage, SlackReaction
 from harness.errors import RatchetError
 from harness.secrets import scrub_error
 from harness.text import trim
 
-# Slack advises at most 4,000 characters to a message. Escaping may lengthen a piece, up to 40,000.
+# Slack advises at most 4,000 characters to a message. Escaping may lengthen a piece, and a block may have 12,000.
 LONGEST_MESSAGE = 3500
 RATINGS = {"+1": 1, "thumbsup": 1, "-1": 0, "thumbsdown": 0}
 APOLOGY = "Sorry, I could not answer that. Please try again."
+# Of a person, a group or a whole channel.
+MENTION = re.compile("<@|<!(subteam|here|channel|everyone)")
 
 logger = logging.getLogger(__name__)
+_lock = threading.Lock()
+_turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
 
 def start_if_configured(say: Callable[[str], None]) -> None:
@@ -72,25 +79,43 @@ def _agent() -> Agent:
 
 
 def on_message(event: dict[str, Any], client: Any, context: dict[str, Any]) -> None:
-    """Answer mentions, direct messages, and whatever follows in a thread that the agent has joined."""
-    if not _is_new_from_a_person(event):
+    """Answer mentions, direct messages, and what follows in a thread that the agent has joined."""
+    text = _text_without_mention(event, context)
+    if not _is_new_from_a_person(event) or not text:
         return
     close_old_connections()
     agent = _agent()
     channel = event["channel"]
     thread = event.get("thread_ts") or event["ts"]
     key = f"slack:{channel}:{thread}"
-    addressed = event["type"] == "app_mention" or event.get("channel_type") == "im"
-    text = _text_without_mention(event, context)
-    if not text:
-        return
-    if not addressed and not agent.conversations.filter(key=key).exists():
+    has_joined = agent.conversations.filter(key=key).exists()
+    if _is_direct(event):
+        # All of it is one conversation, and an answer goes where its question was asked.
+        thread = event.get("thread_ts")
+        if not has_joined:
+            key = f"slack:{channel}"
+    elif not _mentions_us(event, context) and (not has_joined or MENTION.search(event["text"])):
         return
     # One message can come as a mention, as a message, and again as a retry of either.
     _, is_new = SlackMessage.objects.get_or_create(key=f"{channel}:{event['ts']}", defaults={"agent": agent})
     if is_new:
-        reply = _ask(agent, key, text)
-        _post(client, channel, thread, agent, reply)
+        with _turn_in(key):
+            _post(client, channel, thread, agent, _ask(agent, key, text))
+
+
+def _is_direct(event: dict[str, Any]) -> bool:
+    """A mention does not say what kind of channel it is in, but the ids of direct ones start with D."""
+    return event.get("channel_type") == "im" or str(event["channel"]).startswith("D")
+
+
+def _mentions_us(event: dict[str, Any], context: dict[str, Any]) -> bool:
+    return event["type"] == "app_mention" or f"<@{context.get('bot_user_id')}>" in event["text"]
+
+
+def _turn_in(key: str) -> threading.Lock:
+    """A line that is typed while the one before is being answered waits, so that its history is whole."""
+    with _lock:
+        return _turns.setdefault(key, threading.Lock())
 
 
 def _is_new_from_a_person(event: dict[str, Any]) -> bool:
@@ -112,31 +137,65 @@ def _ask(agent: Agent, key: str, text: str) -> Reply | None:
         return None
 
 
-def _post(client: Any, channel: str, thread: str, agent: Agent, reply: Reply | None) -> None:
+def _post(client: Any, channel: str, thread: str | None, agent: Agent, reply: Reply | None) -> None:
     answer = APOLOGY
     if reply and reply.text.strip():
         answer = reply.text.strip()
-    for start in range(0, len(answer), LONGEST_MESSAGE):
-        # Escaped, so that a reply cannot mention everyone or disguise a link.
-        piece = escape(answer[start : start + LONGEST_MESSAGE], quote=False)
-        posted = client.chat_postMessage(
-            channel=channel, thread_ts=thread, text=piece, unfurl_links=False, unfurl_media=False
-        )
+    for piece in slack_text.split(answer, LONGEST_MESSAGE):
+        posted = _post_piece(client, channel, thread, piece)
         key = f"{channel}:{posted['ts']}"
         SlackMessage.objects.get_or_create(key=key, defaults={"agent": agent, "reply": reply})
+
+
+def _post_piece(client: Any, channel: str, thread: str | None, piece: str) -> Any:
+    from slack_sdk.errors import SlackApiError
+
+    # Slack shows `text` in notifications, and would otherwise make its own from the block.
+    text = slack_text.without_pings(escape(piece, quote=False))
+    message = {
+        "channel": channel,
+        "thread_ts": thread,
+        "text": text,
+        "unfurl_links": False,
+        "unfurl_media": False,
+    }
+    try:
+        return client.chat_postMessage(
+            blocks=[{"type": "markdown", "text": slack_text.without_pings(piece)}], **message
+        )
+    except SlackApiError as error:
+        # Slack turns the Markdown into blocks, of which a message may have only 50.
+        if "block" not in str(error.response.get("error")):
+            raise
+    return client.chat_postMessage(**message)
 
 
 def on_reaction(event: dict[str, Any]) -> None:
     close_old_connections()
     item = event["item"]
-    emoji, _, _skin_tone = event["reaction"].partition("::")
-    rating = RATINGS.get(emoji)
+    name, _, _skin_tone = event["reaction"].partition("::")
     key = f"{item.get('channel')}:{item.get('ts')}"
     ours = SlackMessage.objects.filter(key=key).exclude(reply=None).first()
-    if ours is None or ours.reply is None or rating is None:
-        return
+    if ours and name in RATINGS:
+        _note_reaction(ours, event, RATINGS[name])
+
+
+@transaction.atomic
+def _note_reaction(ours: SlackMessage, event: dict[str, Any], rating: float) -> None:
+    """A person's rating of a reply is the newest of their reactions that still stands, on any of its messages."""
+    reply = Reply.objects.select_for_update().get(pk=ours.reply_id or 0)
     who = f"slack:{event['user']}"
-    if event["type"] == "reaction_added":
-        ours.reply.give_feedback("rating", rating, who)
+    state = {
+        "stands": event["type"] == "reaction_added",
+        "changed_at": float(event.get("event_ts") or time.time()),
+    }
+    reaction, _ = SlackReaction.objects.get_or_create(
+        message=ours, who=who, emoji=event["reaction"][:100], defaults=state | {"rating": rating}
+    )
+    SlackReaction.objects.filter(pk=reaction.pk, changed_at__lte=state["changed_at"]).update(**state)
+    standing = SlackReaction.objects.filter(message__reply=reply, who=who, stands=True)
+    newest = standing.order_by("changed_at").last()
+    if newest:
+        reply.give_feedback("rating", newest.rating, who)
     else:
-        ours.reply.feedback.filter(name="rating", who=who, value=rating).delete()
+        reply.feedback.filter(name="rating", who=who, value=rating).delete()

@@ -1,15 +1,17 @@
 from django.urls import path
 
-from agents.live.views import api_base, openai_api, own_code_api, pages, replies
+from agents.live.views import api_base, metrics, openai_api, own_code_api, pages, replies, responses_api
 
 api_urls = [
     path("v1/chat/completions", openai_api.chat_completions),
+    path("v1/responses", responses_api.responses),
     path("v1/models", openai_api.models),
     path("v1/models/<path:model_id>", openai_api.model),
     path("api/agents/<str:name>/prompt", own_code_api.prompt),
     path("api/agents/<str:name>/replies", own_code_api.replies),
     path("api/replies/<path:public_id>/feedback", own_code_api.feedback),
     path("api/agents/<str:name>/conversations/<path:key>", own_code_api.conversation),
+    path("metrics", metrics.metrics, name="metrics"),
     path("v1/<path:rest>", api_base.not_found),
     path("api/<path:rest>", api_base.not_found),
 ]

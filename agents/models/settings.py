@@ -56,9 +56,9 @@ class AgentSettings(models.Model):
     requests_per_second = models.PositiveIntegerField(default=2000, validators=between(1, 100_000))
     fallback_model = models.CharField(max_length=300, blank=True, default="")
     judge_calls = models.PositiveIntegerField(default=8, validators=between(1, 128))
-    # Blank keeps them for good.
-    keep_traces_days = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 36_500))
-    keep_replies_days = models.PositiveIntegerField(null=True, blank=True, validators=between(1, 36_500))
+    # 0 keeps them for good.
+    keep_traces_days = models.PositiveIntegerField(default=0, validators=between(0, 36_500))
+    keep_replies_days = models.PositiveIntegerField(default=0, validators=between(0, 36_500))
 
     def clean(self) -> None:
         if self.control_share + max(self.trial_share, self.leader_share) > 1:

@@ -33,6 +33,11 @@ logger = logging.getLogger(__name__)
 _writers: list["Writer[Any]"] = []
 
 
+@dataclass
+class Receipt:
+    is_saved: bool = False
+
+
 @dataclass(eq=False)
 class _Entry(Generic[T]):
     item: T
@@ -40,6 +45,7 @@ class _Entry(Generic[T]):
     # For a caller who waits.
     outcome: asyncio.Future[Any] | None = None
     added_at: float = field(default_factory=time.monotonic)
+    receipt: Receipt = field(default_factory=Receipt)
 
 
 class Writer(Generic[T]):
@@ -62,12 +68,14 @@ class Writer(Generic[T]):
         self.task: asyncio.Task[None] | None = None
         _writers.append(self)
 
-    def leave(self, item: T, characters: int = 0) -> None:
+    def leave(self, item: T, characters: int = 0) -> Receipt:
         """Have it saved soon, and do not wait."""
+        entry = _Entry(item, characters)
         if self._has_room(characters):
-            self._add(_Entry(item, characters))
+            self._add(entry)
         else:
             self.on_loss(item)
+        return entry.receipt
 
     async def commit(self, item: T, characters: int = 0) -> Any:
         """Return its result once it is committed. After an OperationalError it may or may not be."""
@@ -147,6 +155,7 @@ class Writer(Generic[T]):
         self.progress.set()
 
     def _tell(self, entry: _Entry[T], result: Any) -> None:
+        entry.receipt.is_saved = not isinstance(result, Exception)
         if entry.outcome is None:
             if isinstance(result, Exception):
                 self.on_loss(entry.item)

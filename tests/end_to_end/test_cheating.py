@@ -1,11 +1,12 @@
 """A rewriter that cheats, and a judge that falls for it, through the API, the scorer and the pipeline."""
 
 import itertools
+import random
 
 import pytest
 
 from agents.files import new_files
-from agents.live import conversations, traffic
+from agents.live import assignment, traffic
 from agents.models import Reply
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
@@ -30,8 +31,9 @@ users = itertools.count()
 
 
 @pytest.fixture(autouse=True)
-def seeded():
-    conversations.rng.seed(1)
+def seeded(monkeypatch):
+    rng = random.Random(1)
+    monkeypatch.setattr(assignment, "dice", lambda *seed: rng)
 
 
 @pytest.fixture

@@ -126,6 +126,7 @@ def test_slack(live, model):
         acknowledged.set()
         (first,) = slack.posts(1)
         assert (first["thread_ts"], first["text"]) == ("1.0", "&lt;!channel&gt; 2 a &amp; b")
+        assert first["blocks"] == [{"type": "markdown", "text": "&lt;!channel> 2 a & b"}]
 
         slack.send(type="message", channel="C1", ts="2.0", text="Not for the bot")
         slack.send(type="message", channel="C1", ts="3.0", thread_ts="1.0", text="More")

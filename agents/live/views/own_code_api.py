@@ -145,7 +145,7 @@ def _tool_result(call: dict[str, Any]) -> str:
 async def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponseBase:
     given = await body_async(request, Given)
     find = agent.replies.filter(public_id=storable(public_id)).first
-    reply = await recorder.once_stored(lambda: threads.run(find))
+    reply = await recorder.once_stored(public_id, lambda: threads.run(find))
     if reply is None:
         raise Refusal(404, "reply_not_found", f"{agent.name} has no reply with this id.")
     values = _feedback_values(given)

@@ -16,6 +16,7 @@ from agents.live import (
     traffic,
     trials,
 )
+from agents.live.backlog import Backlog
 from agents.live.forms import LiveSettingsForm, weights_from
 from agents.live.verdicts import Standing
 from agents.merging import Settlement
@@ -40,12 +41,15 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
         "judges": judges,
         "rows": overview.rows(agent, shown),
         "chart": overview.chart(agent, shown),
-        "warnings": overview.unfilled_variables(agent) + overview.missing_embedder(agent),
+        "warnings": overview.unfilled_variables(agent)
+        + overview.missing_embedder(agent)
+        + overview.outages(agent),
         "idle": overview.why_idle(agent),
         "running": [_trial_row(trial, found) for trial, found in running],
         "ended": ended.reverse()[:10],
         "period": agent.periods.last(),
         "cycle": agent.jobs().filter(kind="cycle").first(),
+        "backlog": Backlog.of(agent),
         "has_replies": agent.replies.exists(),
         "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
     }

@@ -77,6 +77,8 @@ def _uses(agents: list[Agent]) -> dict[str, Use]:
                 use.needs.add(STRUCTURED)
             elif agent.pk and not agent.target:
                 _add_version(use, agent)
+        if agent.pk and agent.settings.fallback_model:
+            uses.setdefault(agent.settings.fallback_model, Use()).roles.append(f"{owner} fallback")
         if agent.pk and agent.current.nearest:
             use = uses.setdefault(agent.current.nearest.embedder, Use(is_embedder=True))
             use.roles.append(f"{owner} embedder")

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from agents.live import shortfalls, tallies, traffic
+from agents.live.backlog import Backlog
 from agents.live.weights import Weights
 from agents.models import Agent, Proposal, Version
 from harness.command import Outcome, RatchetCommand
@@ -28,6 +29,11 @@ class Command(RatchetCommand):
         for number, counts in sorted(missing.items()):
             kinds = ", ".join(f"{replies:,} {kind}" for kind, replies in counts.items())
             lines.append(f"Replies of v{number} that have no score: {kinds}.")
+        backlog = Backlog.of(agent)
+        if backlog.replies:
+            lines.append(
+                f"Waiting for a score: {backlog.replies:,}, the oldest for {backlog.seconds:,.0f} s."
+            )
         for proposal in waiting:
             lines.append(
                 f"Proposal {proposal.pk} is waiting: {proposal.headline} {proposal.why_stale}".rstrip()
@@ -39,6 +45,7 @@ class Command(RatchetCommand):
             "current": agent.current.number,
             "versions": [describe(version, weights, scores) for version in versions],
             "shortfalls": {f"v{number}": counts for number, counts in missing.items()},
+            "backlog": {"replies": backlog.replies, "seconds": round(backlog.seconds)},
             "proposals": [_describe_proposal(proposal) for proposal in waiting],
         }
         return Outcome("\n".join(lines), data)

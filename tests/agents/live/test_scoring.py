@@ -1,12 +1,16 @@
+import math
 import threading
+from collections import Counter
 from datetime import timedelta
 
 import pytest
 from django.db import OperationalError, connection
 from django.utils.timezone import now
 
-from agents.live import conversations, scoring, tallies, trials
-from agents.models import Conversation, Judge, Reply, Score
+from agents.files import new_files
+from agents.live import scoring, tallies, trials
+from agents.live.assignment import draw, is_sampled
+from agents.models import Agent, AgentSettings, Conversation, Judge, Period, Reply, Score
 from harness.skills.models import save_skill
 from tests.helpers import converse, live_marks, on_trial
 from tests.scripted import Reply as Scripted
@@ -54,12 +58,57 @@ def test_impossible_settings_are_refused(owner, agent, change):
     assert owner.post("/agents/router/live/settings/", form.initial | change).context["form"].errors
 
 
-def test_only_the_sampled_share_is_scored(agent):
+def test_the_sampled_share_takes_whole_conversations(agent):
     agent.settings.sampled_share = 0.25
     agent.settings.store()
-    conversations.rng.seed(1)
-    converse(agent, 1, *[5] * 100)
-    assert 10 < Reply.objects.filter(state="waiting").count() < 40
+    for _ in range(40):
+        converse(agent, 1, 5, 5, 5)
+    states = [set(talk.replies.values_list("state", flat=True)) for talk in Conversation.objects.all()]
+    assert {frozenset(found) for found in states} == {frozenset(["waiting"]), frozenset(["skipped"])}
+
+
+def test_the_sample_and_the_versions_follow_their_shares_and_owe_nothing_to_each_other():
+    agent, first, second = Agent(pk=1), *(Period(pk=pk, weights={"1": 0.7, "2": 0.3}) for pk in (1, 2))
+    agent.stored_settings = AgentSettings(sampled_share=0.25)
+    keys = [f"user-{n}" for n in range(20_000)]
+    cells = Counter((is_sampled(agent, key), draw(first, key), draw(second, key)) for key in keys)
+    assert len(cells) == 8
+    for (sampled, *numbers), seen in cells.items():
+        expected = (0.25 if sampled else 0.75) * math.prod(first.shares[number] for number in numbers)
+        assert seen / len(keys) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_large_backlog_does_not_stand_before_another_agents_replies(agent, model):
+    converse(agent, 1, *[5] * 60)
+    other = Agent.create("other", new_files("Hi."), "ada", judge_model="openai/judge")
+    converse(other, 1, 7)
+    scoring.score_waiting()
+    assert [request.material["reply"] for request in model.requests].index("7") < 20
+    assert Score.objects.count() == 61
+
+
+def test_an_agent_sets_how_many_calls_its_judge_has_at_once(agent, model):
+    together = threading.Barrier(12, timeout=30)
+    model.script("judge", lambda request: (together.wait(), live_marks(5))[1])
+    agent.settings.judge_calls = 12
+    agent.settings.store()
+    converse(agent, 1, *[5] * 24), scoring.score_waiting()
+    assert (model.most_in_flight, Score.objects.count()) == (12, 24)
+
+
+def test_the_backlog_and_its_age_are_shown(owner, agent, command):
+    converse(agent, 1, 5, 5, 5)
+    Reply.objects.filter(pk=Reply.objects.first().pk).update(
+        created_at=now() - timedelta(hours=2, seconds=20)
+    )
+    page = " ".join(owner.get("/agents/router/live/").text.split())
+    assert "3 replies wait for a score" in page and "given 2 h 0 min ago" in page
+    assert command("show_agent", "router")["backlog"] == {
+        "replies": 3,
+        "seconds": pytest.approx(7220, abs=30),
+    }
+    scoring.score_waiting()
+    assert "for a score" not in owner.get("/agents/router/live/").text
 
 
 def test_two_workers_give_one_score(agent, model):

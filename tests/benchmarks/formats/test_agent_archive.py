@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.files import new_files
-from agents.models import Agent, ApiKey, Proposal, Secret, SlackMessage, Vector
+from agents.models import Agent, ApiKey, Proposal, Secret, SlackMessage, SlackReaction, StoredResponse, Vector
 from benchmarks import example
 from benchmarks.formats import agent_archive
 from benchmarks.formats.archive_tables import TABLES
@@ -35,7 +35,14 @@ def move(agent):
 
 def test_every_table_about_an_agent_is_in_the_archive_except_secrets_caches_and_slacks_own_ids():
     stored = {model for app in ("agents", "benchmarks") for model in apps.get_app_config(app).get_models()}
-    assert stored - {model for model, _ in TABLES.values()} == {Secret, ApiKey, SlackMessage, Vector}
+    assert stored - {model for model, _ in TABLES.values()} == {
+        Secret,
+        ApiKey,
+        SlackMessage,
+        SlackReaction,
+        StoredResponse,
+        Vector,
+    }
 
 
 def test_a_restored_agent_goes_on_where_it_left_off(owner, benchmark):

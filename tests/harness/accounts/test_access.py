@@ -38,6 +38,7 @@ POSTS = {
             "delete_benchmark",
             "restore",
             "erase",
+            "erase_conversation",
         ),
     },
     Access.OWNER: {
@@ -55,7 +56,9 @@ POSTS = {
 }
 OWNERS_PAGES = {"people", "prices", "webhook", "target", "mcp", "scorer"}
 PAGES = [
-    (name, filled(path, name="router")) for name, path in routes() if name not in (None, "login", "health")
+    (name, filled(path, name="router"))
+    for name, path in routes()
+    if name not in (None, "login", "health", "metrics")
 ]
 
 
