@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from agents.live import feedback_metrics, records, traffic
+from agents.live import assignment, feedback_metrics, records, traffic
 from agents.live.records import Record, Said, Seat
 from agents.live.tallies import UsageSums
 from agents.models import Conversation, Reply, StoredResponse, Trace
@@ -65,6 +65,14 @@ class Batch:
         names = ("key", "id", "version_id", "counting", "last_reply_at")
         for key, *row in _conversations(agent_id, seats, names, lock=True):
             self.talks[agent_id, key] = _Talk(*row)
+
+    def reseat(self, seat: Seat) -> None:
+        talk = self.talks[seat.agent.pk, seat.key]
+        if talk.version_id != seat.version_id:
+            # It looks at the weights as they are now, and the caller's may have been old.
+            version_id = assignment.conversation_for(seat.agent, seat.key).version_id
+            talk.counting = talk.counting and version_id == talk.version_id
+            talk.version_id = version_id
 
     def _history(self, seat: Seat, replies: int) -> list[Message]:
         talk = self.talks[seat.agent.pk, seat.key]

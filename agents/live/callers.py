@@ -38,12 +38,12 @@ class Caller:
 
     async def conversation(self, key: str) -> Conversation:
         """With the version that it keeps or draws. It is not a saved row, and is stored in the background."""
-        kept_id = await self.version_ids.get(key)
+        kept_id = await self.version_ids.get(key) if len(self.versions) > 1 else None
         version = next((version for version in self.versions.values() if version.pk == kept_id), None)
         if version is None:
             version = self.versions[assignment.draw(self.period, key)]
             seat = Seat(self.agent, key, version.pk, self.period.pk)
-            recorder.writer.leave(recorder.Draw(seat, is_first=kept_id is None))
+            recorder.writer.leave(recorder.Draw(seat))
         return Conversation(agent_id=self.agent.pk, key=key, version=version, period_id=self.period.pk)
 
     def _version_ids(self, keys: set[str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from django.db import IntegrityError, OperationalError, transaction
 
-from agents.live import assignment, counters
+from agents.live import counters
 from agents.live.batches import Batch
 from agents.live.records import Record, Seat
 from agents.models import Reply, Version
@@ -29,13 +29,12 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Draw:
-    """A conversation has drawn a version: its first, or another because its own was retired.
+    """A conversation has drawn a version, which it takes if it has none yet, or if its own was retired.
 
     That is stored ahead of the reply, since a trial takes conversations in the order in which they began.
     """
 
     seat: Seat
-    is_first: bool
 
 
 @dataclass(frozen=True)
@@ -60,13 +59,11 @@ def save_together(items: list[Item], lost: Counter[int] | None = None) -> list[S
 @transaction.atomic
 def _save(items: list[Item], lost: Counter[int]) -> list[Saved | None]:
     known = _stored_already([item for item in items if isinstance(item, Record)])
-    for item in items:
-        if isinstance(item, Draw) and not item.is_first:
-            assignment.conversation_for(item.seat.agent, item.seat.key)
     batch = Batch([item.seat for item in items if isinstance(item, Draw) or _id_of(item) not in known])
     results: list[Saved | None] = []
     for item in items:
         if isinstance(item, Draw):
+            batch.reseat(item.seat)
             results.append(None)
         elif _id_of(item) in known:
             results.append(Saved(known[_id_of(item)], is_new=False))

@@ -1,7 +1,7 @@
 """The API under load, beside LiteLLM's proxy. Run: python -m tests.perf.endpoint [added calls reports streams]
 
 With LITELLM set to the `litellm` command of an environment that has `litellm[proxy]`, that is measured too.
-PROCESSES is the number of web processes that each gets (default 1).
+PROCESSES is the number of web processes that each gets (default 2). With TRIAL set, two versions share the traffic.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from statistics import median, quantiles
@@ -27,7 +28,7 @@ import uvloop
 
 from tests.perf.common import memory, scratch
 
-PROCESSES = os.environ.get("PROCESSES", "1")
+PROCESSES = os.environ.get("PROCESSES", "2")
 CLIENTS, SECONDS = 64, 15
 STREAMS, PIECES, RAMP_SECONDS = 1000, 200, 4
 numbers = itertools.count()
@@ -157,11 +158,14 @@ async def streams_of(session, server, paths):
         return body.count(b'"@') == PIECES and b"[DONE]" in body
 
     all_streams = asyncio.gather(*map(stream, range(STREAMS)))
-    most_open = 0
+    most_open, failures = 0, Counter()
     for path in itertools.cycle(paths):
         if all_streams.done():
             break
-        waits[path].append(await milliseconds(session.get(server.url + path, allow_redirects=False)))
+        try:
+            waits[path].append(await milliseconds(session.get(server.url + path, allow_redirects=False)))
+        except aiohttp.ClientError:
+            failures[path] += 1
         most_open = max(most_open, len(open_now))
         if path == paths[0]:
             sizes.append(sum(await asyncio.to_thread(memory, server.process)))
@@ -172,7 +176,9 @@ async def streams_of(session, server, paths):
         f"and at most {1000 * max(delays):.0f}"
     )
     for path, times in waits.items():
-        print(f"    {path}: {median(times):.0f} ms at the median, at most {max(times):.0f}")
+        print(
+            f"    {path}: {median(times):.0f} ms at the median, at most {max(times):.0f}, {failures[path]} failed"
+        )
 
 
 def free_port():
@@ -237,12 +243,18 @@ settings = Agent.objects.get().settings
 settings.requests_per_second = 100_000
 settings.store()
 """
+ON_TRIAL = """
+from agents.live import traffic
+agent = Agent.objects.get()
+agent.save_edit(agent.current, agent.current.files | {"AGENTS.md": "Route it well."}, "owner")
+traffic.reweight(agent, {1: 1, 2: 1}, "owner")
+"""
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (8192, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     with scratch() as (install, _), litellm_proxy(install.folder) as peers:
         install.add_router()
-        install.shell(SET_UP)
+        install.shell(SET_UP + (ON_TRIAL if "TRIAL" in os.environ else ""))
         key = install.run("create_key", "router")["key"]
         install.serve("--processes", PROCESSES, has_owner=True)
         ratchet = Server("Ratchet", install.url, key, install.server)

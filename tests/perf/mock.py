@@ -60,6 +60,8 @@ class Mock:
         self.seen, self.in_flight = Seen(), 0
 
     async def answer(self, request):
+        if request.method != "POST":
+            return web.Response(status=404)
         asked, now, seen = await request.json(), time.time(), self.seen
         seen.first_at, seen.last_at = seen.first_at or now, now
         if self.limit and not self.limit.admit(now):
