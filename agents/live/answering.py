@@ -109,7 +109,11 @@ class Answerer:
 
     def ending(self, reason: str = ABANDONED) -> Ending:
         """If the reply never came to an end, it is kept as far as it got, with this reason."""
-        return self.end or Ending(self._unfinished(reason), failed=True)
+        if self.end:
+            return self.end
+        if self.first_failure:
+            reason = f"{self.first_failure} {reason}"
+        return Ending(self._unfinished(reason), failed=True)
 
     def _falls_back(self, error: ModelError) -> bool:
         """Only if the provider is at fault, and before any piece has gone to the user or any tool has run."""

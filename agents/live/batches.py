@@ -60,11 +60,13 @@ class Batch:
 
     def _open(self, agent_id: int, seats: dict[str, Seat]) -> None:
         """Rows are made and locked in one order, so that two transactions never wait for each other."""
-        missing = seats.keys() - {key for (key,) in _conversations(agent_id, seats, ("key",))}
-        fast_sql.insert_new([_first_row(seats[key]) for key in sorted(missing)])
         names = ("key", "id", "version_id", "counting", "last_reply_at")
-        for key, *row in _conversations(agent_id, seats, names, lock=True):
-            self.talks[agent_id, key] = _Talk(*row)
+        # Again, if one was erased between being found and being locked.
+        while keys := {key for key in seats if (agent_id, key) not in self.talks}:
+            missing = keys - {key for (key,) in _conversations(agent_id, keys, ("key",))}
+            fast_sql.insert_new([_first_row(seats[key]) for key in sorted(missing)])
+            for key, *row in _conversations(agent_id, keys, names, lock=True):
+                self.talks[agent_id, key] = _Talk(*row)
 
     def reseat(self, seat: Seat) -> None:
         talk = self.talks[seat.agent.pk, seat.key]

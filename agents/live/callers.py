@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from agents.live import assignment, recorder, traffic
+from agents.live.answering import Targets
 from agents.live.records import Seat
+from agents.live.served_prompts import ServedPrompt
 from agents.models import ApiKey, Conversation, Period, Version
 from harness import fast_sql
 from harness.db_threads import reads
+from harness.db_threads.pool import Pool
 from harness.db_threads.reads import Lookups, Remembered
 
 # Seconds for which a web process may miss a change to a provider, a price or a vault.
@@ -18,6 +21,10 @@ PREPARED_SECONDS = 1
 
 T = TypeVar("T")
 _callers: LRUCache[str, Remembered["Caller | None"]] = LRUCache(1000)
+# Keys that are being read for the first time. They are apart, so that wrong ones push out no right one.
+_unproven: dict[str, Remembered["Caller | None"]] = {}
+# Preparing a version with a bank may wait for its embedder, which must cost no other version its turn.
+_embedding = Pool(4, "banks")
 
 
 class Caller:
@@ -50,12 +57,23 @@ class Caller:
         rows = fast_sql.values(Conversation, ("key", "version_id"), {"agent_id": self.agent.pk, "key": keys})
         return {row[0]: row[1] for row in rows}
 
-    async def prepared(self, version: Version, make: Callable[[Version], T]) -> T:
-        """What `make` makes of an active version. The others are made too, to be at hand in an outage."""
-        if (make, version.pk) not in self.made:
-            for active in self.versions.values():
-                self.made[make, active.pk] = Remembered(reads.slow)
-                self.made[make, active.pk].refresh(partial(make, active))
+    def get_ready(self) -> None:
+        """Prepare the active versions, to be at hand in an outage. One with a bank waits for its first call."""
+        for version in self.versions.values():
+            for make in (Targets.of, ServedPrompt):
+                if version.nearest:
+                    self.made[make, version.pk] = Remembered(_embedding, longest_wait=None)
+                else:
+                    self.made[make, version.pk] = Remembered(reads.slow)
+                    self.made[make, version.pk].refresh(partial(make, version))
+
+    async def targets(self, version: Version) -> Targets:
+        return await self._prepared(version, Targets.of)
+
+    async def served_prompt(self, version: Version) -> ServedPrompt:
+        return await self._prepared(version, ServedPrompt)
+
+    async def _prepared(self, version: Version, make: Callable[[Version], T]) -> T:
         # The user's own code may be edited at any moment.
         max_age = 0 if self.agent.target or self.agent.mcp else PREPARED_SECONDS
         found: T = await self.made[make, version.pk].get(partial(make, version), max_age)
@@ -63,12 +81,17 @@ class Caller:
 
 
 async def caller_with(secret: str) -> Caller | None:
-    remembered = _callers.get(secret) or Remembered(reads.quick)
-    caller = await remembered.get(lambda: _read_caller(secret, remembered.last))
-    if caller:
-        _callers[secret] = remembered
-    else:
+    remembered = _callers.get(secret) or _unproven.setdefault(secret, Remembered(reads.quick))
+    try:
+        caller = await remembered.get(lambda: _read_caller(secret, remembered.last))
+    finally:
+        _unproven.pop(secret, None)
+    if caller is None:
         _callers.pop(secret, None)
+        return None
+    _callers[secret] = remembered
+    if not caller.made:
+        caller.get_ready()
     return caller
 
 

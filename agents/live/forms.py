@@ -1,3 +1,4 @@
+import math
 from collections.abc import Callable
 from datetime import UTC, datetime, time
 from typing import Any
@@ -11,9 +12,10 @@ from agents.live.weights import Weights
 from agents.models import Agent, AgentSettings, Feedback, Reply
 from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
+from harness.text import count
 
 LABELS = {
-    "sampled_share": ("Share of conversations to score", "From 0 to 1."),
+    "sampled_share": ("Share to score", "Of conversations, from 0 to 1."),
     "judge_calls": ("Judge calls at once", "More clear a backlog sooner."),
     "cron": ("Schedule", "A cron line, in UTC. Blank runs the pipeline only on demand."),
     "min_scores": (
@@ -50,8 +52,9 @@ GROUPS = {
     "Serving": ["fallback_model", "requests_per_second"],
     "Old data": ["keep_traces_days", "keep_replies_days"],
 }
+KEPT = {"keep_traces_days": "traces", "keep_replies_days": "replies"}
 # A script that posts the form need not know of these. They then stay as they are.
-OPTIONAL = ("judge_calls", "fallback_model", "keep_traces_days", "keep_replies_days")
+OPTIONAL = ("judge_calls", "fallback_model", *KEPT)
 
 
 class LiveSettingsForm(SharedForm, forms.ModelForm):
@@ -84,6 +87,17 @@ class LiveSettingsForm(SharedForm, forms.ModelForm):
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(legend, [self[name] for name in names]) for legend, names in GROUPS.items()]
+
+    def what_would_go(self) -> str:
+        """A warning if saving would have old data deleted that is kept now."""
+        shortened = []
+        for name, kind in KEPT.items():
+            days = self.cleaned_data[name]
+            if 0 < days < (self.initial[name] or math.inf):
+                shortened.append(f"{kind} older than {count(days, 'day')}")
+        if not shortened:
+            return ""
+        return f"This deletes {' and '.join(shortened)} for good, starting now."
 
     def clean_dimensions(self) -> Any:
         try:

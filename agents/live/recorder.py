@@ -14,7 +14,7 @@ from django.db import IntegrityError, OperationalError, transaction
 from agents.live import counters
 from agents.live.batches import Batch
 from agents.live.records import Record, Seat
-from agents.models import Reply, Version
+from agents.models import Reply, Usage, Version
 from harness import fast_sql
 from harness.db_threads.writes import GATHERING, Writer
 
@@ -114,7 +114,7 @@ writer = Writer(_save_batch, _count_loss)
 async def settle() -> None:
     """Wait for the records of replies that were just given, here or in another web process."""
     await asyncio.gather(writer.flush(LONGEST_LAG), asyncio.sleep(USUAL_LAG))
-    _check_not_behind()
+    await _check_not_behind()
 
 
 async def once_stored(public_id: str, look: Callable[[], Awaitable[T | None]]) -> T | None:
@@ -122,12 +122,14 @@ async def once_stored(public_id: str, look: Callable[[], Awaitable[T | None]]) -
     give_up = time.monotonic() + LONGEST_LAG
     while (found := await look()) is None and OUR_ID.fullmatch(public_id):
         if time.monotonic() > give_up:
-            _check_not_behind()
+            await _check_not_behind()
             break
         await asyncio.sleep(GATHERING)
     return found
 
 
-def _check_not_behind() -> None:
+async def _check_not_behind() -> None:
+    """Another process may be holding records too, if the database takes no writes."""
     if writer.is_behind(LONGEST_LAG):
         raise OperationalError("It has not taken the newest replies yet")
+    await writer.pool.run_within(LONGEST_LAG, lambda: Usage.objects.filter(pk=0).update(lost=0))

@@ -25,6 +25,15 @@ _pruned_at: dict[tuple[int, int, int], float] = {}
 
 def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
     """Return how much went. Erasing what is not there, or is gone already, is no error."""
+    erased = _erase(agent, key, actor)
+    if not key.isascii():
+        # A header's bytes are read as Latin-1, so that is how a key that came in one is stored.
+        more = _erase(agent, key.encode().decode("latin-1"), actor)
+        erased = {name: erased[name] + more[name] for name in erased}
+    return erased
+
+
+def _erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
     erased = _delete_in_batches(agent.replies.filter(conversation__key=key))
     with transaction.atomic():
         # A reply may have come meanwhile. Once the row is locked, no more can.

@@ -29,7 +29,7 @@ from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import resolve
 from harness.secrets import scrub_error
 
-# An agent with no call in flight may always make one, so hung judges cannot take every place.
+# Split evenly among the agents that have work, so that a hung judge or a backlog takes no other agent's places.
 AT_ONCE = 128
 AT_ONCE_PER_AGENT = 8  # Unless its settings say otherwise.
 # Seconds before a reply is tried again. After the last it stays unscored until a person asks.
@@ -150,10 +150,10 @@ class Scorer:
         """Each agent has a queue of its own, so that no backlog stands in front of another agent's replies."""
         calls = self._calls_by_agent()
         ids: list[int] = []
-        for agent_id, share in _agents_with_work():
-            if len(self.flying) + len(ids) >= AT_ONCE:
-                share = 1
-            room = share - calls[agent_id]
+        shares = dict(_agents_with_work())
+        for agent_id, share in shares.items():
+            fair_share = max(1, AT_ONCE // len(shares.keys() | calls.keys()))
+            room = min(share, fair_share) - calls[agent_id]
             if room > 0 and time.monotonic() > self.resting_until.get(agent_id, 0):
                 ids += _due_of(agent_id).order_by("due_at").values_list("pk", flat=True)[:room]
         if not ids:

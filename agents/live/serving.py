@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from agents.live import recorder
-from agents.live.answering import Answerer, Targets
+from agents.live.answering import Answerer
 from agents.live.callers import Caller
 from agents.live.conversations import Exchange
 from agents.live.records import Continuation
@@ -32,7 +32,7 @@ class Turn:
 
     @classmethod
     async def of(cls, caller: Caller, exchange: Exchange, options: dict[str, Any]) -> "Turn":
-        targets = await caller.prepared(exchange.version, Targets.of)
+        targets = await caller.targets(exchange.version)
         return cls(exchange, exchange.answerer(targets, options))
 
     @property

@@ -19,7 +19,7 @@ MOST_KEYS = 500
 K = TypeVar("K")
 T = TypeVar("T")
 quick = Pool(4, "quick reads")
-# For work that may take long even when the database is well.
+# For reads of many rows, or with work on them, which must not make the database seem slow.
 slow = Pool(4, "slow reads")
 
 
@@ -49,17 +49,17 @@ class Lookups(Generic[K, T]):
         if keys is self.keys:
             self.next_read = None
         try:
-            async with asyncio.timeout(PATIENCE):
-                return await quick.run(partial(self.read, keys))
-        except (TimeoutError, *OUTAGE):
+            return await quick.run_within(PATIENCE, partial(self.read, keys))
+        except OUTAGE:
             return {}
 
 
 class Remembered(Generic[T]):
     """A value from the database. Callers who ask at the same moment share one read."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, longest_wait: float | None = LONGEST_WAIT) -> None:
         self.pool = pool
+        self.longest_wait = longest_wait
         self.last: T | None = None
         self.read_at = -math.inf
         self.newest_read: asyncio.Task[T | Exception] | None = None
@@ -72,7 +72,7 @@ class Remembered(Generic[T]):
         reading = self.refresh(read)
         if self.last is not None and (is_database_slow() or self.pool.longest_wait() > PATIENCE):
             return self.last
-        await asyncio.wait([reading], timeout=LONGEST_WAIT if self.last is None else PATIENCE)
+        await asyncio.wait([reading], timeout=self.longest_wait if self.last is None else PATIENCE)
         found = reading.result() if reading.done() else OperationalError("It did not answer in time")
         if isinstance(found, OUTAGE) and self.last is not None:
             return self.last
@@ -92,6 +92,8 @@ class Remembered(Generic[T]):
     ) -> T | Exception:
         if earlier:
             await earlier
+        # An error holds this frame, so each would hold all those before it.
+        del earlier
         self.has_begun = True
         started = time.monotonic()
         try:

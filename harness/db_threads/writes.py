@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 from django.conf import settings
 from django.db import OperationalError, connection
 
-from harness.db_threads.pool import OUTAGE, Pool
+from harness.db_threads.pool import OUTAGE, Pool, read_only_as_outage
 
 LARGEST_BATCH = 200
 # Seconds for which writes that nobody waits for are gathered.
@@ -137,7 +137,7 @@ class Writer(Generic[T]):
     def _save_together_or_alone(self, batch: list[T]) -> list[Any]:
         """One bad item costs no other its place."""
         try:
-            with _in_turn():
+            with _in_turn(), read_only_as_outage():
                 return self.save(batch)
         except OUTAGE:
             raise

@@ -1,5 +1,3 @@
-import asyncio
-
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
 from django.db.models import CharField
@@ -73,9 +71,8 @@ async def health(request: HttpRequest) -> HttpResponse:
     if request.GET.get("only") == "web":
         return JsonResponse({"web": True})
     try:
-        async with asyncio.timeout(HEALTH_SECONDS):
-            status = {"database": True, "workers": await _checks.run(Worker.any_alive)}
-    except (TimeoutError, DatabaseError, *OUTAGE):
+        status = {"database": True, "workers": await _checks.run_within(HEALTH_SECONDS, Worker.any_alive)}
+    except (DatabaseError, *OUTAGE):
         status = {"database": False, "workers": False}
     if all(status.values()):
         return JsonResponse(status)

@@ -1,13 +1,11 @@
 """What `previous_response_id` stands for: a conversation's messages up to and including that reply."""
 
-import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from cachetools import TTLCache
-from django.db import OperationalError
 
 from agents.live import recorder
 from agents.models import Conversation, Reply, StoredResponse
@@ -20,32 +18,32 @@ from harness.secrets import decrypt_bytes
 from harness.text import characters_in
 
 MOST_CHARACTERS = 16_000_000
+MOST_RESPONSES = 10_000
 # An agent's id and a response's.
 Name = tuple[int, str]
+Names = tuple[int, frozenset[str]]
 
 
 @dataclass(frozen=True)
 class Chain:
     conversation_key: str
     messages: list[Message]
-    receipt: Receipt = field(default_factory=Receipt)
+    # By the id of each of its responses.
+    receipts: dict[str, Receipt] = field(default_factory=dict)
 
 
 # So that a conversation goes on while the database is away.
-_recent: TTLCache[Name, Chain] = TTLCache(
-    4 * MOST_CHARACTERS, 1800, getsizeof=lambda chain: _size(chain.messages)
-)
+_recent: TTLCache[Name, Chain] = TTLCache(4 * MOST_CHARACTERS, 1800, getsizeof=lambda chain: _size(chain))
 
 
-def _size(messages: list[Message]) -> int:
-    return 1000 + characters_in(messages)
+def _size(chain: Chain) -> int:
+    return 1000 + 100 * len(chain.receipts) + characters_in(chain.messages)
 
 
-def check_length(messages: list[Message]) -> None:
-    if characters_in(messages) > MOST_CHARACTERS:
-        raise RatchetError(
-            f"The conversation is longer than the limit of {MOST_CHARACTERS:,} characters. Start another."
-        )
+def check_length(chain: Chain) -> None:
+    if len(chain.receipts) >= MOST_RESPONSES or characters_in(chain.messages) > MOST_CHARACTERS:
+        limit = f"{MOST_RESPONSES:,} responses or {MOST_CHARACTERS:,} characters"
+        raise RatchetError(f"The conversation has reached the limit of {limit}. Start another.")
 
 
 def remember(name: Name, chain: Chain) -> None:
@@ -56,25 +54,26 @@ def remember(name: Name, chain: Chain) -> None:
 async def find(name: Name) -> Chain | None:
     recent = _recent.get(name)
     if recent:
-        is_erased = recent.receipt.is_saved and await _is_stored.get(name) is False
+        saved = frozenset(public_id for public_id, receipt in recent.receipts.items() if receipt.is_saved)
+        is_erased = saved and await _are_stored.get((name[0], saved)) is False
         return None if is_erased else recent
-    try:
-        async with asyncio.timeout(reads.LONGEST_WAIT):
-            return await recorder.once_stored(name[1], lambda: reads.slow.run(partial(_read, *name)))
-    except TimeoutError:
-        raise OperationalError("It did not answer in time") from None
+    read = partial(_read, *name)
+    return await recorder.once_stored(name[1], lambda: reads.slow.run_within(reads.LONGEST_WAIT, read))
 
 
-def _which_are_stored(names: set[Name]) -> dict[Name, bool]:
-    return {name: fast_sql.count(Reply, agent_id=name[0], public_id=name[1]) > 0 for name in names}
+def _which_are_stored(asked: set[Names]) -> dict[Names, bool]:
+    return {
+        (pk, ids): fast_sql.count(Reply, agent_id=pk, public_id=set(ids)) == len(ids) for pk, ids in asked
+    }
 
 
-_is_stored = reads.Lookups(_which_are_stored)
+_are_stored = reads.Lookups(_which_are_stored)
 
 
 def _read(agent_id: int, public_id: str) -> Chain | None:
     """None if any reply of the chain is missing, since going on without it would change what was said."""
     turns = []
+    receipts = {}
     conversation_id = None
     while public_id:
         replies = fast_sql.values(
@@ -85,8 +84,9 @@ def _read(agent_id: int, public_id: str) -> Chain | None:
             return None
         conversation_id = conversation_id or replies[0][1]
         turns.append(json.loads(decrypt_bytes(bytes(stored.sealed))))
+        receipts[public_id] = Receipt(is_saved=True)
         public_id = stored.previous_id
     conversation = fast_sql.first(Conversation, id=conversation_id)
     if conversation is None:
         return None
-    return Chain(conversation.key, [message for turn in reversed(turns) for message in turn])
+    return Chain(conversation.key, [message for turn in reversed(turns) for message in turn], receipts)

@@ -16,6 +16,7 @@ from agents.live import counters
 from agents.live.callers import Caller, caller_with
 from agents.models import Agent, ApiKey
 from harness.db_threads.pool import OUTAGE, Pool
+from harness.db_threads.writes import LONGEST_WAIT
 from harness.errors import RatchetError
 from harness.llm.calls import ModelError
 from harness.text import DEEPEST_JSON, decode, parse_json, storable, storable_json
@@ -33,7 +34,7 @@ View = Callable[..., HttpResponseBase]
 
 logger = logging.getLogger(__name__)
 request_log = logging.getLogger("ratchet.requests")
-threads = Pool(4, "API views")
+_threads = Pool(4, "API views")
 _allowances: dict[int, tuple[float, float]] = {}
 
 
@@ -114,9 +115,14 @@ async def _answer_or_refuse(
             raise Refusal(403, "wrong_agent", f"This key belongs to {agent.name}.")
         if iscoroutinefunction(view):
             return await view(request, agent, **arguments)
-        return await threads.run(partial(view, request, agent, **arguments))
+        return await in_thread(view, request, agent, **arguments)
     except Exception as error:
         return Refusal.of(error).response()
+
+
+async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+    """For work that must have the database, and may wait for it."""
+    return await _threads.run_within(LONGEST_WAIT, partial(function, *args, **kwargs))
 
 
 def _note(request: HttpRequest, route: str, status: int, seconds: float) -> None:

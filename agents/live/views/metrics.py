@@ -29,9 +29,8 @@ async def metrics(request: HttpRequest) -> HttpResponse:
     except (Refusal, *OUTAGE) as error:
         return Refusal.of(error).response()
     try:
-        async with asyncio.timeout(DATABASE_SECONDS):
-            readings = await _scrapes.run(partial(gauges.read, agent_name))
-    except (TimeoutError, *OUTAGE):
+        readings = await _scrapes.run_within(DATABASE_SECONDS, partial(gauges.read, agent_name))
+    except OUTAGE:
         readings = [("database_up", {}, 0)]
     text = await asyncio.to_thread(
         lambda: counters.as_text(counters.counted(agent_name) + gauges.as_families(readings))

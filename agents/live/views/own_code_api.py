@@ -1,6 +1,5 @@
 """Routes for agents that run in the user's own code, and feedback from any."""
 
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
@@ -10,8 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from agents.live import counters, recorder, retention
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
 from agents.live.records import LONGEST_TEXT, Record, Seat
-from agents.live.served_prompts import ServedPrompt
-from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, threads
+from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, in_thread
 from agents.models import Agent, Reply, Version
 from agents.models.conversation import new_reply_id
 from harness import fast_sql
@@ -70,7 +68,7 @@ async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
         raise RatchetError("Add ?conversation=KEY, so that each conversation keeps its version.")
     caller = caller_of(request)
     conversation = await caller.conversation(conversation_key(key))
-    served = await caller.prepared(conversation.version, ServedPrompt)
+    served = await caller.served_prompt(conversation.version)
     parts = await served.for_message(request.GET.get("message", ""))
     return JsonResponse(parts, headers={"Cache-Control": "no-store"})
 
@@ -79,7 +77,7 @@ async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     sent = await body_async(request, Reported)
     caller = caller_of(request)
-    version = caller.versions.get(sent.version) or await threads.run(partial(_version_of, agent, sent))
+    version = caller.versions.get(sent.version) or await in_thread(_version_of, agent, sent)
     call = _reported_call(sent)
     seat = Seat(agent, sent.conversation, version.pk, caller.period.pk)
     public_id = sent.id or new_reply_id()
@@ -88,7 +86,7 @@ async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     )
     saved = await recorder.writer.commit(record, len(request.body))
     if not saved.is_new:
-        return JsonResponse(await threads.run(partial(_as_repeated, sent, saved.reply, agent)))
+        return JsonResponse(await in_thread(_as_repeated, sent, saved.reply, agent))
     counters.count_call(record)
     return JsonResponse({"id": public_id, "version": version.number} | sent.unused(), status=201)
 
@@ -145,7 +143,7 @@ def _tool_result(call: dict[str, Any]) -> str:
 async def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpResponseBase:
     given = await body_async(request, Given)
     find = agent.replies.filter(public_id=storable(public_id)).first
-    reply = await recorder.once_stored(public_id, lambda: threads.run(find))
+    reply = await recorder.once_stored(public_id, lambda: in_thread(find))
     if reply is None:
         raise Refusal(404, "reply_not_found", f"{agent.name} has no reply with this id.")
     values = _feedback_values(given)
@@ -153,7 +151,7 @@ async def feedback(request: HttpRequest, agent: Agent, public_id: str) -> HttpRe
         raise RatchetError(
             'Send {"rating": "up"}, or an outcome such as {"outcome": "resolved", "value": 1}.'
         )
-    await threads.run(partial(_save_feedback, reply, values, given.user or ""))
+    await in_thread(_save_feedback, reply, values, given.user or "")
     return JsonResponse({"id": reply.public_id, "recorded": values} | given.unused())
 
 
@@ -167,7 +165,7 @@ def _save_feedback(reply: Reply, values: dict[str, float], who: str) -> None:
 async def conversation(request: HttpRequest, agent: Agent, key: str) -> HttpResponseBase:
     await recorder.settle()
     actor = f"the API key ending in {caller_of(request).key.ending}"
-    erased = await threads.run(partial(retention.erase, agent, conversation_key(key), actor))
+    erased = await in_thread(retention.erase, agent, conversation_key(key), actor)
     return JsonResponse({"erased": erased})
 
 

@@ -104,6 +104,8 @@ def settings(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     form = LiveSettingsForm(posted(request), agent.settings)
     if form.is_valid():
+        if form.what_would_go():
+            ask_first(request, form.what_would_go())
         form.instance.store()
         if form.changes():
             agent.log("changed the live settings", actor(request), form.changes())

@@ -33,7 +33,6 @@ async def responses(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     said = before.messages + added
     if not said:
         raise RatchetError("`input` is empty.")
-    chains.check_length(said)
     messages = [{"role": "system", "content": asked.instructions}, *said] if asked.instructions else said
     key = key_of(request, messages, asked.user, asked.safety_identifier, before.conversation_key)
     caller = caller_of(request)
@@ -48,7 +47,8 @@ async def responses(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 
     def remember(call: Call) -> None:
         if turn.continuation:
-            chains.remember((agent.pk, public_id), Chain(key, [*said, as_message(call)], turn.receipt))
+            receipts = before.receipts | {public_id: turn.receipt}
+            chains.remember((agent.pk, public_id), Chain(key, [*said, as_message(call)], receipts))
 
     response = Response(public_id, asked)
     unused = unused_header(asked.unused())
@@ -70,6 +70,7 @@ async def _before(agent: Agent, asked: Asked) -> Chain:
             "That response, or one before it, was not stored or has been erased. Send the turns in `input`."
         )
         raise Refusal(400, "previous_response_not_found", message)
+    chains.check_length(chain)
     return chain
 
 

@@ -82,3 +82,9 @@ def test_a_trial_cannot_hide_its_failures_behind_it(api, agent, model):
     model.script("agent", lambda request: Scripted("No", status=401) if request.system == "Broken." else "6")
     assert {chat(api, user=str(n)).status_code for n in range(80)} == {200}
     assert trials.standing(agent.trials.get(), Judge.deciding(agent)).state == "worse"
+
+
+def test_the_failure_stays_the_versions_if_the_client_then_leaves(api, agent, model):
+    model.script("agent", DOWN)
+    chat(api, stream=True).close()
+    assert shortfalls.by_version(agent) == {1: {"failed": 1}} and "503" in Reply.objects.get().note

@@ -186,6 +186,7 @@ def test_a_conversation_goes_on_while_the_database_is_locked(served, model):
 def test_only_the_agents_own_stored_responses_can_be_continued(served, agent, monkeypatch):
     monkeypatch.setattr(chains.recorder, "LONGEST_LAG", 0.1)
     kept, erased = (served.responses.create(model="router", input="Hi", user=user).id for user in "ab")
+    erased = served.responses.create(model="router", input="Hi", user="c", previous_response_id=erased).id
     unstored = served.responses.create(model="router", input="Hi", store=False).id
     saved(), retention.erase(agent, "b", "ada")
     other = served.with_options(api_key=ApiKey.issue(Agent.create("other", new_files("Hi"), "ada"))[1])

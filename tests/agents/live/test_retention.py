@@ -126,3 +126,21 @@ def test_a_script_that_posts_the_older_form_leaves_the_new_settings_alone(owner,
     assert owner.post("/agents/router/live/settings/", older | {"target": 8}).status_code == 302
     settings = Agent.objects.get().settings
     assert (settings.target, settings.keep_replies_days, settings.fallback_model) == (8, 30, "openai/spare")
+
+
+def test_a_shorter_limit_is_asked_about_and_a_longer_one_is_not(owner, agent):
+    def save(days, **more):
+        url = "/agents/router/live/settings/"
+        values = {field.name: field.value() for field in owner.get(url).context["form"]}
+        return owner.post(url, values | {"keep_replies_days": days} | more).text
+
+    assert "deletes replies older than 30 days" in save(30)
+    assert Agent.objects.get().settings.keep_replies_days == 0
+    save(30, confirm=""), save(60)
+    assert Agent.objects.get().settings.keep_replies_days == 60
+
+
+def test_a_key_that_came_in_a_header_is_erased_by_its_real_spelling(api, agent):
+    as_received = {"X-Ratchet-Conversation": "josé".encode().decode("latin-1")}
+    api.post("/v1/responses", {"model": "router", "input": "Hi"}, "application/json", headers=as_received)
+    assert retention.erase(agent, "josé", "ada") == {"conversations": 1, "replies": 1}

@@ -87,6 +87,13 @@ def test_a_large_backlog_does_not_stand_before_another_agents_replies(agent, mod
     assert Score.objects.count() == 61
 
 
+def test_an_agent_that_may_have_every_place_still_leaves_others_their_share(agent, model, monkeypatch):
+    monkeypatch.setattr(scoring, "AT_ONCE", 8)
+    converse(agent, 1, *[5] * 10)
+    converse(Agent.create("other", new_files("Hi."), "ada", judge_model="openai/judge"), 1, *[7] * 10)
+    assert Counter(reply.agent.name for reply in scoring.Scorer()._claim()) == {"router": 4, "other": 4}
+
+
 def test_an_agent_sets_how_many_calls_its_judge_has_at_once(agent, model):
     together = threading.Barrier(12, timeout=30)
     model.script("judge", lambda request: (together.wait(), live_marks(5))[1])

@@ -1,25 +1,29 @@
 """The API on the real server: many calls at once, clients that leave, and a database that is away."""
 
 import asyncio
+import gc
 import json
 import socket
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import httpx
 import openai
 import pytest
-from django.db import IntegrityError, connection
+from django.db import IntegrityError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.files import new_files
 from agents.live import recorder, shortfalls
 from agents.live.records import Record, Seat
-from agents.models import ApiKey, Conversation, Reply, Trace, Usage
+from agents.live.views import api_base
+from agents.models import Agent, ApiKey, Conversation, Reply, Trace, Usage
 from harness import fast_sql
-from harness.db_threads import writes
+from harness.db_threads import reads, writes
 from harness.llm import event_loop
 from harness.llm.calls import Call
+from tests.banks import with_bank
 from tests.helpers import eventually, locked_database, on_trial
 from tests.scripted import Reply as Scripted
 
@@ -223,3 +227,51 @@ def test_a_batch_finds_its_rows_by_their_keys_however_many_the_agent_has(agent):
         fast_sql.find(Reply, None, agent_id=agent.pk, public_id={"a", "b", "c"})
     with connection.cursor() as cursor:
         assert "public_id=?" in str(cursor.execute(f"EXPLAIN QUERY PLAN {queries[0]['sql']}").fetchall())
+
+
+def test_an_embedder_that_hangs_costs_no_other_agent_its_replies(served, agent, model):
+    release = threading.Event()
+    model.script("embedder", lambda text: release.wait(60) and [1.0, 0.0])
+    agent.save_edit(agent.current, with_bank(agent.current.files), "ada")
+    other = Agent.create("other", new_files("Hi."), "ada", model="openai/agent")
+    theirs = served.with_options(api_key=ApiKey.issue(other)[1], timeout=10)
+    with ThreadPoolExecutor(12) as pool:
+        calls = [pool.submit(chat, served) for _ in range(12)]
+        try:
+            eventually(lambda: model.embedded)
+            assert theirs.chat.completions.create(model="other", messages=HI).choices
+        finally:
+            release.set()
+    assert {call.result().status_code for call in calls} == {200}
+
+
+def test_reads_that_keep_failing_leave_nothing_behind(transactional_db):
+    def fail():
+        raise OperationalError("Down")
+
+    remembered = reads.Remembered(reads.quick)
+    event_loop.run(remembered.get(lambda: "known"))
+    assert event_loop.run(remembered.get(fail)) == "known"
+    first_failure = weakref.ref(remembered.newest_read)
+    assert [event_loop.run(remembered.get(fail)) for _ in range(10)] == ["known"] * 10
+    gc.collect()
+    assert first_failure() is None
+
+
+def test_a_read_only_postgresql_is_an_outage(served, http):
+    if connection.vendor != "postgresql":
+        pytest.skip("It is a state of PostgreSQL's.")
+    chat(served), stored()
+    read_only = "SET default_transaction_read_only = on"
+    event_loop.run(recorder.writer.pool.run(lambda: connection.cursor().execute(read_only)))
+    chat(served)
+    assert stored().count() == 2
+
+
+def test_a_reply_that_another_process_may_be_holding_is_not_called_unknown(http, monkeypatch):
+    monkeypatch.setattr(recorder, "LONGEST_LAG", 0.5)
+    monkeypatch.setattr(api_base, "LONGEST_WAIT", 1)
+    url = f"/api/replies/chatcmpl-{'0' * 24}/feedback"
+    assert http.post(url, json={"rating": "up"}).status_code == 404
+    with locked_database():
+        assert http.post(url, json={"rating": "up"}).status_code == 503
