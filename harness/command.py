@@ -1,6 +1,7 @@
 """What every `ratchet` command shares: first-run setup, --json and plain errors."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -71,7 +72,7 @@ class RatchetCommand(BaseCommand):
         elif outcome.text:
             self.stdout.write(self.as_line(outcome.text))
         if outcome.failure:
-            self.say(outcome.failure)
+            self.stderr.write(self.as_line(printable(outcome.failure), logging.ERROR), style_func=str)
             sys.exit(1)
         if outcome.status:
             sys.exit(outcome.status)
@@ -79,10 +80,10 @@ class RatchetCommand(BaseCommand):
     def say(self, text: str) -> None:
         self.stderr.write(self.as_line(printable(text)), style_func=str)
 
-    def as_line(self, text: str) -> str:
+    def as_line(self, text: str, level: int = logging.INFO) -> str:
         """What a command that runs for good says is part of its log."""
         if self.is_a_service and settings.LOG_FORMAT == "json":
-            return logs.as_json(text)
+            return logs.as_json(text, level)
         return text
 
     def confirming(self, action: Callable[[bool], T], confirmed: bool) -> T:

@@ -26,7 +26,7 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(map_text(entry, scrub_error))
 
 
-def as_json(text: str) -> str:
+def as_json(text: str, level: int = logging.INFO) -> str:
     """A line that a command tells its user, in the same form."""
-    record = logging.LogRecord("ratchet", logging.INFO, "", 0, text.strip(), None, None)
+    record = logging.LogRecord("ratchet", level, "", 0, text.strip(), None, None)
     return JsonFormatter().format(record)

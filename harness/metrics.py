@@ -29,6 +29,14 @@ def shared_between_processes() -> Iterator[None]:
             del os.environ[FOLDER_VARIABLE]
 
 
+def forget(pid: int) -> None:
+    """Drop the gauges of a process that has ended. Its counters stay."""
+    if FOLDER_VARIABLE in os.environ:
+        from prometheus_client.multiprocess import mark_process_dead
+
+        mark_process_dead(pid)
+
+
 def counted(agent_name: str | None = None) -> list["Metric"]:
     """Ratchet's own counters since the server started, of one agent or of all."""
     from prometheus_client import REGISTRY
@@ -38,7 +46,9 @@ def counted(agent_name: str | None = None) -> list["Metric"]:
     families = [family for family in source.collect() if family.name.startswith("ratchet_")]
     if agent_name:
         for family in families:
-            family.samples = [sample for sample in family.samples if sample.labels.get("agent") == agent_name]
+            family.samples = [
+                sample for sample in family.samples if sample.labels.get("agent", agent_name) == agent_name
+            ]
     return families
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
+from harness import metrics
 from harness.errors import RatchetError
 from harness.llm import event_loop
 
@@ -83,6 +84,7 @@ class WebProcesses:
             _kill_group(process)
             self.running.discard(process)
             if not self.stop_by:
+                metrics.forget(process.pid)
                 logger.warning("Web process %s ended. Starting another.", process.pid)
                 # One that cannot start is not tried again and again without a pause.
                 time.sleep(max(0, started + 2 - time.monotonic()))

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -131,7 +132,8 @@ def _conversations(
 
 
 def _first_row(seat: Seat) -> Conversation:
-    period_id = seat.period_id or traffic.period_of(seat.agent).pk
+    # Opening the first period reloads the agent, so it must not be given the one that calls are using.
+    period_id = seat.period_id or traffic.period_of(copy(seat.agent)).pk
     return Conversation(agent_id=seat.agent.pk, key=seat.key, version_id=seat.version_id, period_id=period_id)
 
 

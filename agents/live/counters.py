@@ -13,8 +13,9 @@ VERSION = ["agent", "version"]
 
 class Counters:
     def __init__(self) -> None:
-        from prometheus_client import Counter, Histogram
+        from prometheus_client import Counter, Gauge, Histogram
 
+        self.waiting = Gauge("ratchet_waiting_writes", "Writes held in memory.", multiprocess_mode="livesum")
         self.requests = Counter(
             "ratchet_requests", "API requests, by their status.", ["agent", "route", "status"]
         )
@@ -65,6 +66,10 @@ def count_call(record: Record) -> None:
         _series("seconds", *labels).observe(call.duration_ms / 1000)
     # So that it is there to alert on before the first loss.
     _series("lost", *labels)
+
+
+def note_waiting_writes(writes: int) -> None:
+    _counters().waiting.set(writes)
 
 
 def count_lost(record: Record) -> None:

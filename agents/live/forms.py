@@ -39,7 +39,10 @@ LABELS = {
     "second_judge_model": ("Second judge", "Another model, as a check on the first."),
     "second_judge_share": ("The second judge's share", ""),
     "requests_per_second": ("API requests a second", "For each key, in each web process."),
-    "fallback_model": ("Fallback model", "Answers when the provider fails. Its replies are not scored."),
+    "fallback_model": (
+        "Fallback model",
+        "Answers, unscored, when the provider fails. “ratchet doctor” tries it.",
+    ),
     "keep_traces_days": ("Days to keep traces", "0 keeps them for good."),
     "keep_replies_days": ("Days to keep conversations", "0 keeps them for good. Daily totals always stay."),
 }

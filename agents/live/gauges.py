@@ -30,9 +30,9 @@ Reading = tuple[str, dict[str, str], float]
 
 
 def read(agent_name: str | None) -> list[Reading]:
-    """Of one agent, or of all."""
+    """Of one agent, or of all but the recorded example."""
     readings: list[Reading] = [("database_up", {}, 1), ("workers_up", {}, Worker.any_alive())]
-    agents = Agent.objects.filter(name=agent_name) if agent_name else Agent.objects.all()
+    agents = Agent.objects.filter(name=agent_name) if agent_name else Agent.objects.filter(recorded="")
     for agent in agents:
         readings += _of_agent(agent)
         readings += _of_versions(agent)

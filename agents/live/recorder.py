@@ -108,7 +108,7 @@ def _count_loss(item: Item) -> None:
         logger.error("The record of reply %s is lost, since the database did not take it.", item.public_id)
 
 
-writer = Writer(_save_batch, _count_loss)
+writer = Writer(_save_batch, _count_loss, counters.note_waiting_writes)
 
 
 async def settle() -> None:

@@ -1,6 +1,7 @@
 """An API call's turn, on the event loop. Its record is left to the writer, so the reply never waits for it."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import replace
@@ -13,6 +14,7 @@ from agents.live.conversations import Exchange
 from agents.live.records import Continuation
 from agents.models.conversation import ABANDONED
 from harness.db_threads.writes import Receipt
+from harness.errors import RatchetError
 from harness.llm.calls import Call, Delta
 from harness.llm.chat_format import as_message
 from harness.text import characters_in
@@ -20,6 +22,13 @@ from harness.thin_path import CLIENT_LEFT
 
 STOPPED = "Ratchet was stopped before the reply was complete."
 CRASHED = "Ratchet hit a bug. The server's log has the details."
+
+
+logger = logging.getLogger(__name__)
+
+
+class Stopping(RatchetError):
+    """The grace period is over. The client can still be told so."""
 
 
 class Turn:
@@ -61,9 +70,10 @@ class Turn:
         try:
             yield
         except asyncio.CancelledError as cancelled:
-            if CLIENT_LEFT not in cancelled.args:
-                reason = STOPPED
-            raise
+            if CLIENT_LEFT in cancelled.args:
+                raise
+            reason = STOPPED
+            raise Stopping(STOPPED) from None
         except Exception:
             reason = CRASHED
             raise
@@ -73,6 +83,9 @@ class Turn:
     def _leave_record(self, reason: str) -> None:
         ending = self.answerer.ending(reason)
         record = self.exchange.ended(ending)
+        if ending.failed and ending.call.error != ABANDONED:
+            cause = ending.call.error.partition("\n")[0]
+            logger.warning("%s %s: %s", record.seat.agent.name, record.version, cause)
         if ending.was_given and self.continuation:
             messages = [*self.continuation.messages, as_message(ending.call)]
             record.continuation = replace(self.continuation, messages=messages)

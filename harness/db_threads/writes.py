@@ -54,7 +54,13 @@ class Writer(Generic[T]):
     An item must be harmless to save twice: a connection can break after its commit.
     """
 
-    def __init__(self, save: Callable[[list[T]], list[Any]], on_loss: Callable[[T], None]) -> None:
+    def __init__(
+        self,
+        save: Callable[[list[T]], list[Any]],
+        on_loss: Callable[[T], None],
+        on_count: Callable[[int], None],
+    ) -> None:
+        self.on_count = on_count
         self.save = save
         self.on_loss = on_loss
         self.pool = Pool(1, "writes")
@@ -115,6 +121,7 @@ class Writer(Generic[T]):
     def _add(self, entry: _Entry[T]) -> None:
         self.entries.append(entry)
         self.characters += entry.characters
+        self.on_count(len(self.entries))
         if self.task is None or self.task.done():
             self.task = asyncio.create_task(self._work())
 
@@ -152,6 +159,7 @@ class Writer(Generic[T]):
             self.characters -= entry.characters
             self.removed += 1
             self._tell(entry, result)
+        self.on_count(len(self.entries))
         self.progress.set()
 
     def _tell(self, entry: _Entry[T], result: Any) -> None:

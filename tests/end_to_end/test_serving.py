@@ -47,7 +47,7 @@ def test_on_sigterm_a_stream_finishes_within_the_grace_period_and_a_longer_one_i
     shared.server.send_signal(signal.SIGTERM)
     eventually(lambda: is_refused(client), 5)
     assert "".join(chunk.choices[0].delta.content or "" for chunk in short) == "a b c d"
-    with pytest.raises(Exception, match="incomplete|Connection error"):
+    with pytest.raises(openai.APIError, match="was stopped"):
         list(long)
     assert shared.server.wait(30) == 0 and not psutil.wait_procs(processes, 10)[1]
     whole, cut = Reply.objects.order_by("pk")

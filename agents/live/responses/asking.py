@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents.live.responses import reasoning
 from harness.errors import RatchetError
@@ -33,9 +33,26 @@ class _Part(BaseModel):
     filename: str | None = None
 
 
+def _as_parts(given: Any) -> Any:
+    if isinstance(given, str):
+        return [{"type": "text", "text": given}]
+    return given or []
+
+
+def _as_items(given: Any) -> Any:
+    if isinstance(given, str):
+        return [{"role": "user", "content": given}]
+    return given or []
+
+
+# Plain text is short for a list of one.
+_Parts = Annotated[list[_Part], BeforeValidator(_as_parts)]
+_Items = Annotated[list[Item], BeforeValidator(_as_items)]
+
+
 class _Said(BaseModel):
     role: Literal["system", "developer", "user", "assistant"]
-    content: list[_Part] | str
+    content: _Parts
 
 
 class _FunctionCall(BaseModel):
@@ -46,7 +63,7 @@ class _FunctionCall(BaseModel):
 
 class _FunctionOutput(BaseModel):
     call_id: str
-    output: list[_Part] | str
+    output: _Parts
 
 
 class _Text(_Open):
@@ -59,7 +76,7 @@ class _Reasoning(_Open):
 
 class Asked(_Open):
     model: str
-    input: list[Item] | str = []
+    input: _Items = []
     instructions: str | None = None
     previous_response_id: Annotated[str, Field(max_length=200)] | None = None
     store: bool | None = True
@@ -93,8 +110,6 @@ class Asked(_Open):
 
     def messages(self) -> list[Message]:
         """What this call adds to its conversation. The instructions are no part of that."""
-        if isinstance(self.input, str):
-            return [{"role": "user", "content": self.input}]
         messages: list[Message] = []
         states = []
         for number, item in enumerate(self.input, 1):
@@ -160,9 +175,7 @@ def _add(messages: list[Message], item: Item, where: str) -> None:
         )
 
 
-def _content(content: list[_Part] | str, where: str) -> list[Item] | str:
-    if isinstance(content, str):
-        return content
+def _content(content: list[_Part], where: str) -> list[Item] | str:
     parts = [_part(part, where) for part in content]
     if all(part["type"] == "text" for part in parts):
         return "\n".join(part["text"] for part in parts)
@@ -182,15 +195,17 @@ def _part(part: _Part, where: str) -> Item:
 
 
 def _tool(tool: Item) -> Item:
-    if tool.get("type") != "function" or not isinstance(tool.get("name"), str):
-        raise RatchetError('Only function tools are supported, each as {"type": "function", "name": …}.')
+    if tool.get("type") != "function":
+        raise RatchetError(f"Only function tools are supported, and not “{trim(str(tool.get('type')), 60)}”.")
+    if not isinstance(tool.get("name"), str):
+        raise RatchetError('Give each tool as {"type": "function", "name": …}.')
     return {"type": "function", "function": _picked(tool, "name", "description", "parameters", "strict")}
 
 
 def _tool_choice(choice: Item | str | None) -> Item | str | None:
     if not isinstance(choice, dict):
         return choice
-    if choice.get("type") != "function":
+    if choice.get("type") != "function" or not choice.get("name"):
         raise RatchetError("`tool_choice` must be auto, none, required, or name one function.")
     return {"type": "function", "function": _picked(choice, "name")}
 

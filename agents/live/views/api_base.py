@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
 from agents.live import counters
 from agents.live.callers import Caller, caller_with
+from agents.live.serving import Stopping
 from agents.models import Agent, ApiKey
 from harness.db_threads.pool import OUTAGE, Pool
 from harness.db_threads.writes import LONGEST_WAIT
@@ -51,6 +52,8 @@ class Refusal(RatchetError):
             return error
         if isinstance(error, ModelError):
             return cls._of_model_error(error)
+        if isinstance(error, Stopping):
+            return cls(503, "server_stopping", str(error))
         if isinstance(error, RatchetError):
             return cls(400, "invalid_request", str(error))
         if isinstance(error, OUTAGE):

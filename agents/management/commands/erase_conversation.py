@@ -18,6 +18,6 @@ class Command(RatchetCommand):
     def run(self, *, agent: str, conversation: str, **options: Any) -> Outcome:
         erased = retention.erase(Agent.named(agent), storable(conversation), ACTOR)
         if not erased["conversations"]:
-            return Outcome(f"{agent} has no conversation with that key.", {"erased": erased})
+            return Outcome("", {"erased": erased}, failure=f"{agent} has no conversation with that key.")
         replies = count(erased["replies"], "reply", "replies")
         return Outcome(f"Erased it, with {replies}. {retention.NOT_ERASED}", {"erased": erased})

@@ -1,7 +1,6 @@
 """Run the dashboard and its workers."""
 
 import signal
-import sys
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +11,7 @@ from benchmarks import example
 from harness import metrics
 from harness.accounts.owner import setup_path
 from harness.command import Outcome, RatchetCommand
+from harness.errors import RatchetError
 from harness.jobs.follow import Narrator
 from harness.jobs.models import Job
 from harness.jobs.records import JobResult
@@ -47,8 +47,7 @@ class Command(RatchetCommand):
             self._greet(to_stderr=options["json"])
             slack.start_if_configured(self.say)
             run_until_stopped(self.narrate_example, web.ask_to_stop)
-            # A second Ctrl-C does not wait for the grace period.
-            signal.signal(signal.SIGINT, lambda *_: sys.exit("Stopped at once."))
+            signal.signal(signal.SIGINT, _stop_at_once)
         return Outcome("Stopped.", {"url": self.url})
 
     def _greet(self, *, to_stderr: bool) -> None:
@@ -80,3 +79,8 @@ class Command(RatchetCommand):
         if job.state == Job.State.FAILED and not job.calls:
             example.load_recording()
         self.job = None
+
+
+def _stop_at_once(*signalled: object) -> None:
+    """For a second Ctrl-C."""
+    raise RatchetError("Stopped at once. Any open calls were cut off, and have no record.")

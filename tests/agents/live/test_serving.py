@@ -141,6 +141,7 @@ def test_records_past_what_can_be_held_are_lost_and_counted(served, http, owner,
     monkeypatch.setattr(writes, "MOST_HELD", 4)
     with locked_database():
         assert [chat(served, timeout=10).status_code for _ in range(10)] == [200] * 10
+        assert "ratchet_waiting_writes 4.0" in http.get("/metrics").text
     stored(), chat(served)
     missing = 12 - stored().count()
     assert 6 <= missing == lost() - before == Usage.objects.get().lost
