@@ -40,7 +40,8 @@ def ended(job, seconds=90):
 class Load:
     """An evaluation, an optimization and a cycle, each with its own agent and model, and each renewed when it ends."""
 
-    def __init__(self, model):
+    def __init__(self, model, help_to_score=score_waiting):
+        self.help_to_score = help_to_score
         self.model, self.jobs = model, {"evaluate": [], "optimize": [], "cycle": []}
         model.script("judge", judge_by_number)
 
@@ -62,8 +63,7 @@ class Load:
         agent = Agent.create(name, new_files("Route the ticket."), "ada", **models)
         if kind == "cycle":
             converse(agent, 1, *[4] * 10)
-            score_waiting()
-            eventually(lambda: not agent.replies.filter(state="waiting").exists() or score_waiting())
+            eventually(lambda: not agent.replies.filter(state="waiting").exists() or self.help_to_score())
             return start_cycle(agent)
         benchmark = make_benchmark(agent, routing_cases(90 if kind == "evaluate" else 30))
         if kind == "evaluate":

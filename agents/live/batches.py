@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from agents.live import assignment, feedback_metrics, records, traffic
-from agents.live.records import Record, Said, Seat
+from agents.live.records import ConversationRef, Record, Said
 from agents.live.tallies import UsageSums
 from agents.models import Conversation, Reply, StoredResponse, Trace
 from harness import fast_sql
@@ -20,7 +20,7 @@ from harness.secrets import encrypt_bytes
 
 
 @dataclass
-class _Talk:
+class _ConversationRow:
     """A conversation's row, which is locked, as the batch has changed it so far."""
 
     pk: int
@@ -35,7 +35,7 @@ class _Talk:
     def goes_on(self, record: Record) -> bool:
         """Return whether the reply is part of a trial."""
         last_reply_at = self.last_reply_at or record.ended_at
-        longest_pause = timedelta(minutes=record.seat.agent.settings.idle_minutes)
+        longest_pause = timedelta(minutes=record.conversation.agent.settings.idle_minutes)
         if record.ended_at - last_reply_at > longest_pause or record.version.pk != self.version_id:
             self.counting = False
         self.last_reply_at = max(last_reply_at, record.ended_at)
@@ -45,52 +45,51 @@ class _Talk:
 class Batch:
     """Use it inside one transaction: name the conversations, add the records, and save."""
 
-    def __init__(self, seats: list[Seat]) -> None:
-        self.talks: dict[tuple[int, str], _Talk] = {}
+    def __init__(self, refs: list[ConversationRef]) -> None:
+        self.rows: dict[tuple[int, str], _ConversationRow] = {}
         self.added: list[tuple[Record, Reply]] = []
         self.usage = UsageSums()
-        by_agent: dict[int, dict[str, Seat]] = defaultdict(dict)
-        for seat in seats:
-            by_agent[seat.agent.pk].setdefault(seat.key, seat)
+        by_agent: dict[int, dict[str, ConversationRef]] = defaultdict(dict)
+        for ref in refs:
+            by_agent[ref.agent.pk].setdefault(ref.key, ref)
         for agent_id in sorted(by_agent):
             self._open(agent_id, by_agent[agent_id])
         # One agent may have been read more than once, and long ago.
-        for agent in {id(seat.agent): seat.agent for seat in seats}.values():
+        for agent in {id(ref.agent): ref.agent for ref in refs}.values():
             with suppress(RatchetError):
                 agent.open_vault()
 
-    def _open(self, agent_id: int, seats: dict[str, Seat]) -> None:
+    def _open(self, agent_id: int, refs: dict[str, ConversationRef]) -> None:
         """Rows are made and locked in one order, so that two transactions never wait for each other."""
         names = ("key", "id", "version_id", "counting", "last_reply_at")
         # Again, if one was erased between being found and being locked.
-        while keys := {key for key in seats if (agent_id, key) not in self.talks}:
+        while keys := {key for key in refs if (agent_id, key) not in self.rows}:
             missing = keys - {key for (key,) in _conversations(agent_id, keys, ("key",))}
-            fast_sql.insert_new([_first_row(seats[key]) for key in sorted(missing)])
-            for key, *row in _conversations(agent_id, keys, names, lock=True):
-                self.talks[agent_id, key] = _Talk(*row)
+            fast_sql.insert_new([_first_row(refs[key]) for key in sorted(missing)])
+            for key, *values in _conversations(agent_id, keys, names, lock=True):
+                self.rows[agent_id, key] = _ConversationRow(*values)
 
-    def reseat(self, seat: Seat) -> None:
-        talk = self.talks[seat.agent.pk, seat.key]
-        if talk.version_id != seat.version_id:
+    def reassign(self, ref: ConversationRef) -> None:
+        row = self.rows[ref.agent.pk, ref.key]
+        if row.version_id != ref.version_id:
             # It looks at the weights as they are now, and the caller's may have been old.
-            version_id = assignment.conversation_for(seat.agent, seat.key).version_id
-            talk.counting = talk.counting and version_id == talk.version_id
-            talk.version_id = version_id
+            version_id = assignment.conversation_for(ref.agent, ref.key).version_id
+            row.counting = row.counting and version_id == row.version_id
+            row.version_id = version_id
 
-    def _history(self, seat: Seat, replies: int) -> list[Message]:
-        talk = self.talks[seat.agent.pk, seat.key]
-        stored = records.said_in(talk.pk, replies) if talk.had_replies else []
-        return records.as_history(stored + talk.added, replies)
+    def _history(self, ref: ConversationRef, replies: int) -> list[Message]:
+        row = self.rows[ref.agent.pk, ref.key]
+        stored = records.said_in(row.pk, replies) if row.had_replies else []
+        return records.as_history(stored + row.added, replies)
 
     def add(self, record: Record) -> Reply:
         """The reply has its id once the batch is saved."""
-        talk = self.talks[record.seat.agent.pk, record.seat.key]
+        row = self.rows[record.conversation.agent.pk, record.conversation.key]
         if record.earlier_replies:
-            record = replace(
-                record, messages=self._history(record.seat, record.earlier_replies) + record.messages
-            )
-        reply = record.as_reply(talk.pk, counts=not record.failed and talk.goes_on(record))
-        talk.added.append(Said(reply.state, reply.note, reply.message, reply.text))
+            earlier = self._history(record.conversation, record.earlier_replies)
+            record = replace(record, messages=earlier + record.messages)
+        reply = record.as_reply(row.pk, counts=not record.failed and row.goes_on(record))
+        row.added.append(Said(reply.state, reply.note, reply.message, reply.text))
         self.added.append((record, reply))
         return reply
 
@@ -104,9 +103,9 @@ class Batch:
             [_stored_response(record, reply) for record, reply in self.added if record.continuation]
         )
         changes = {
-            talk.pk: {"counting": talk.counting, "last_reply_at": talk.last_reply_at}
-            for talk in self.talks.values()
-            if talk.added
+            row.pk: {"counting": row.counting, "last_reply_at": row.last_reply_at}
+            for row in self.rows.values()
+            if row.added
         }
         fast_sql.update_each(Conversation, changes)
         for record, reply in self.added:
@@ -115,7 +114,8 @@ class Batch:
 
     def _measure(self, record: Record, reply: Reply) -> None:
         if record.earlier_calls:
-            Trace.record(record.earlier_calls, Trace.Role.AGENT, record.seat.agent, None, record.seat.key)
+            ref = record.conversation
+            Trace.record(record.earlier_calls, Trace.Role.AGENT, ref.agent, None, ref.key)
         if record.failed:
             return
         call = record.call
@@ -131,10 +131,10 @@ def _conversations(
     return fast_sql.values(Conversation, names, {"agent_id": agent_id, "key": set(keys)}, lock=lock)
 
 
-def _first_row(seat: Seat) -> Conversation:
+def _first_row(ref: ConversationRef) -> Conversation:
     # Opening the first period reloads the agent, so it must not be given the one that calls are using.
-    period_id = seat.period_id or traffic.period_of(copy(seat.agent)).pk
-    return Conversation(agent_id=seat.agent.pk, key=seat.key, version_id=seat.version_id, period_id=period_id)
+    period_id = ref.period_id or traffic.period_of(copy(ref.agent)).pk
+    return Conversation(agent_id=ref.agent.pk, key=ref.key, version_id=ref.version_id, period_id=period_id)
 
 
 def _stored_response(record: Record, reply: Reply) -> StoredResponse:

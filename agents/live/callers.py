@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from agents.live import assignment, recorder, traffic
 from agents.live.answering import Targets
-from agents.live.records import Seat
+from agents.live.records import ConversationRef
 from agents.live.served_prompts import ServedPrompt
 from agents.models import ApiKey, Conversation, Period, Version
 from harness import fast_sql
@@ -49,8 +49,8 @@ class Caller:
         version = next((version for version in self.versions.values() if version.pk == kept_id), None)
         if version is None:
             version = self.versions[assignment.draw(self.period, key)]
-            seat = Seat(self.agent, key, version.pk, self.period.pk)
-            recorder.writer.leave(recorder.Draw(seat))
+            ref = ConversationRef(self.agent, key, version.pk, self.period.pk)
+            recorder.writer.leave(recorder.Draw(ref))
         return Conversation(agent_id=self.agent.pk, key=key, version=version, period_id=self.period.pk)
 
     def _version_ids(self, keys: set[str]) -> dict[str, int]:

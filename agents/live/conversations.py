@@ -8,7 +8,7 @@ from typing import Any
 from agents.live import counters, recorder
 from agents.live.answering import Answerer, Ending, Targets
 from agents.live.assignment import conversation_for
-from agents.live.records import Record, Seat, history
+from agents.live.records import ConversationRef, Record, history
 from agents.models import Agent, Conversation, Reply, Version
 from agents.models.conversation import new_reply_id
 from agents.runtime.targets import Task
@@ -45,7 +45,7 @@ class Exchange:
     def ended(self, ending: Ending) -> Record:
         """Count it, and return what is to be stored."""
         record = Record(
-            Seat.of(self.conversation, self.version.agent),
+            ConversationRef.of(self.conversation, self.version.agent),
             self.version,
             self.messages + ending.steps,
             ending.call,

@@ -53,7 +53,7 @@ def count_request(agent: str, route: str, status: int) -> None:
 
 
 def count_call(record: Record) -> None:
-    labels = (record.seat.agent.name, record.version.number)
+    labels = (record.conversation.agent.name, record.version.number)
     call = record.call
     _series("calls", *labels, _outcome(record)).inc()
     if call.tokens:
@@ -73,7 +73,7 @@ def note_waiting_writes(writes: int) -> None:
 
 
 def count_lost(record: Record) -> None:
-    _series("lost", record.seat.agent.name, record.version.number).inc()
+    _series("lost", record.conversation.agent.name, record.version.number).inc()
 
 
 def _outcome(record: Record) -> str:

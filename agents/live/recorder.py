@@ -13,7 +13,7 @@ from django.db import IntegrityError, OperationalError, transaction
 
 from agents.live import counters
 from agents.live.batches import Batch
-from agents.live.records import Record, Seat
+from agents.live.records import ConversationRef, Record
 from agents.models import Reply, Usage, Version
 from harness import fast_sql
 from harness.db_threads.writes import GATHERING, Writer
@@ -34,7 +34,7 @@ class Draw:
     That is stored ahead of the reply, since a trial takes conversations in the order in which they began.
     """
 
-    seat: Seat
+    conversation: ConversationRef
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,13 @@ def save_together(items: list[Item], lost: Counter[int] | None = None) -> list[S
 @transaction.atomic
 def _save(items: list[Item], lost: Counter[int]) -> list[Saved | None]:
     known = _stored_already([item for item in items if isinstance(item, Record)])
-    batch = Batch([item.seat for item in items if isinstance(item, Draw) or _id_of(item) not in known])
+    batch = Batch(
+        [item.conversation for item in items if isinstance(item, Draw) or _id_of(item) not in known]
+    )
     results: list[Saved | None] = []
     for item in items:
         if isinstance(item, Draw):
-            batch.reseat(item.seat)
+            batch.reassign(item.conversation)
             results.append(None)
         elif _id_of(item) in known:
             results.append(Saved(known[_id_of(item)], is_new=False))
@@ -78,7 +80,7 @@ def _save(items: list[Item], lost: Counter[int]) -> list[Saved | None]:
 
 
 def _id_of(record: Record) -> tuple[int, str]:
-    return record.seat.agent.pk, record.public_id
+    return record.conversation.agent.pk, record.public_id
 
 
 def _stored_already(records: list[Record]) -> dict[tuple[int, str], Reply]:

@@ -23,7 +23,7 @@ NOT_SAMPLED = "Its conversation is not in the sampled share."
 
 
 @dataclass(frozen=True)
-class Seat:
+class ConversationRef:
     """A conversation, whether or not it is stored yet, with the version and period that it would start in."""
 
     agent: Agent
@@ -33,7 +33,7 @@ class Seat:
     period_id: int | None
 
     @classmethod
-    def of(cls, conversation: Conversation, agent: Agent) -> "Seat":
+    def of(cls, conversation: Conversation, agent: Agent) -> "ConversationRef":
         return cls(agent, conversation.key, conversation.version_id, conversation.period_id)
 
 
@@ -49,7 +49,7 @@ class Continuation:
 class Record:
     """`messages` are the user's side, with the steps since."""
 
-    seat: Seat
+    conversation: ConversationRef
     version: Version
     messages: list[Message]
     call: Call
@@ -64,11 +64,11 @@ class Record:
     ended_at: datetime = field(default_factory=now)
 
     def as_trace(self) -> Trace:
-        links = {"agent": self.seat.agent, "version_id": self.version.pk}
+        links = {"agent": self.conversation.agent, "version_id": self.version.pk}
         return Trace.of(self.call, Trace.Role.AGENT, created_at=self.ended_at, **links)
 
     def as_reply(self, conversation_id: int, counts: bool) -> Reply:
-        agent = self.seat.agent
+        agent = self.conversation.agent
         state, note = self._first_state(agent)
         reply = Reply(
             agent=agent,
@@ -91,7 +91,7 @@ class Record:
             return Reply.State.FAILED, agent.hide(call.error).partition("\n\n")[0]
         if call.finish_reason == "tool_calls" or (call.tool_calls and not call.reply.strip()):
             return Reply.State.SKIPPED, ONLY_TOOLS
-        if not assignment.is_sampled(agent, self.seat.key):
+        if not assignment.is_sampled(agent, self.conversation.key):
             return Reply.State.SKIPPED, NOT_SAMPLED
         return Reply.State.WAITING, ""
 

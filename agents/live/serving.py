@@ -85,7 +85,7 @@ class Turn:
         record = self.exchange.ended(ending)
         if ending.failed and ending.call.error != ABANDONED:
             cause = ending.call.error.partition("\n")[0]
-            logger.warning("%s %s: %s", record.seat.agent.name, record.version, cause)
+            logger.warning("%s %s: %s", record.conversation.agent.name, record.version, cause)
         if ending.was_given and self.continuation:
             messages = [*self.continuation.messages, as_message(ending.call)]
             record.continuation = replace(self.continuation, messages=messages)

@@ -54,7 +54,7 @@ class Traffic:
             thread.start()
 
     def repeat(self, action):
-        while not self.stopping.wait(rng.uniform(0, 0.3)):
+        while not self.stopping.wait(rng.uniform(0, 0.8)):
             action(next(numbers))
 
     def stop(self):
@@ -167,7 +167,9 @@ def main(kills):
     install = Install(settings.HOME)
     install.share_database()
     install.env["PYTHONDONTWRITEBYTECODE"] = ""
-    load, killed, started = Load(model), Counter(), time.monotonic()
+    # Scoring here would never end, since the traffic keeps coming.
+    load = Load(model, help_to_score=lambda: None)
+    killed, started = Counter(), time.monotonic()
     install.serve("--port", PORT, "--processes", 2)
     try:
         traffic = Traffic(install.url, ApiKey.issue(agent)[1])
@@ -177,6 +179,7 @@ def main(kills):
             killed[kill_something(install, number)] += 1
             # Random kills can add up to what looks like a job that kills its worker.
             Job.objects.update(deaths=0)
+            print(f"Kill {number + 1} of {kills}", file=sys.stderr)
         traffic.stop()
         print(f"{connection.vendor}: {kills} kills in {time.monotonic() - started:.0f} s: {dict(killed)}")
         check_replies(agent, traffic)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents.live import counters, recorder, retention
 from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
-from agents.live.records import LONGEST_TEXT, Record, Seat
+from agents.live.records import LONGEST_TEXT, ConversationRef, Record
 from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, in_thread
 from agents.models import Agent, Reply, Version
 from agents.models.conversation import new_reply_id
@@ -79,10 +79,10 @@ async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     caller = caller_of(request)
     version = caller.versions.get(sent.version) or await in_thread(_version_of, agent, sent)
     call = _reported_call(sent)
-    seat = Seat(agent, sent.conversation, version.pk, caller.period.pk)
+    ref = ConversationRef(agent, sent.conversation, version.pk, caller.period.pk)
     public_id = sent.id or new_reply_id()
     record = Record(
-        seat, version, call.messages, call, public_id, sent.vars or {}, earlier_replies=EARLIER_REPLIES
+        ref, version, call.messages, call, public_id, sent.vars or {}, earlier_replies=EARLIER_REPLIES
     )
     saved = await recorder.writer.commit(record, len(request.body))
     if not saved.is_new:

@@ -16,7 +16,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.files import new_files
 from agents.live import recorder, shortfalls
-from agents.live.records import Record, Seat
+from agents.live.records import ConversationRef, Record
 from agents.live.views import api_base
 from agents.models import Agent, ApiKey, Conversation, Reply, Trace, Usage
 from harness import fast_sql
@@ -160,8 +160,8 @@ def test_reports_in_one_batch_see_each_other_and_a_bad_one_costs_no_other(http, 
     version = agent.current
 
     def record(text, version_id=version.pk):
-        seat = Seat(agent, "c" if version_id else "bad", version_id, None)
-        return Record(seat, version, HI, Call("m", HI, text), text, earlier_replies=5)
+        ref = ConversationRef(agent, "c" if version_id else "bad", version_id, None)
+        return Record(ref, version, HI, Call("m", HI, text), text, earlier_replies=5)
 
     async def together(*records):
         return await asyncio.gather(*map(recorder.writer.commit, records), return_exceptions=True)
