@@ -2,6 +2,7 @@
 
 import logging
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -21,6 +22,9 @@ GRACE_SECONDS = 30
 MOST_PROCESSES = 64
 # Beyond the grace period: for a process to save its last records.
 STOP_SECONDS = 15
+# How long a process may take to be heard from at all, and how long it may be silent after that.
+START_SECONDS = 180
+SILENT_SECONDS = 20
 BACKLOG = 2048
 
 logger = logging.getLogger(__name__)
@@ -80,14 +84,29 @@ class WebProcesses:
     def _keep_one(self) -> None:
         while process := self._start_one():
             started = time.monotonic()
-            process.wait()
+            self._watch(process)
             _kill_group(process)
+            process.wait()
             self.running.discard(process)
             if not self.stop_by:
                 metrics.forget(process.pid)
-                logger.warning("Web process %s ended. Starting another.", process.pid)
+                logger.warning("Web process %s ended or froze. Starting another.", process.pid)
                 # One that cannot start is not tried again and again without a pause.
                 time.sleep(max(0, started + 2 - time.monotonic()))
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        """Return when it has ended or frozen. Its event loop writes to its output every second."""
+        assert process.stdout
+        give_up = time.monotonic() + START_SECONDS
+        has_started = False
+        while process.poll() is None and time.monotonic() < give_up:
+            if select.select([process.stdout], [], [], 1)[0]:
+                if not os.read(process.stdout.fileno(), 4096):
+                    return
+                has_started = True
+                give_up = time.monotonic() + SILENT_SECONDS
+            elif self.stop_by and not has_started:
+                return
 
     def _start_one(self) -> subprocess.Popen[bytes] | None:
         with self.lock:
@@ -98,7 +117,7 @@ class WebProcesses:
                 [sys.executable, "-P", "-m", "harness.web_process", str(descriptor), str(self.grace_seconds)],
                 env=os.environ | {"RATCHET_HOSTS": self.hosts},
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
                 pass_fds=[descriptor],
                 # Its own group, so that Ctrl-C reaches it only by way of this process.
                 start_new_session=True,

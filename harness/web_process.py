@@ -117,7 +117,16 @@ def main(descriptor: int, grace_seconds: int) -> None:
         signal.signal(number, stop)
     threading.Thread(target=stop_when_input_closes, daemon=True).start()
     event_loop.start(uvloop.new_event_loop())
+    event_loop.submit(_report_in())
     event_loop.run(serve(server, socket.socket(fileno=descriptor)))
+
+
+async def _report_in() -> None:
+    """`serve` replaces a process that falls silent. It may itself have been killed."""
+    with suppress(BrokenPipeError):
+        while True:
+            os.write(sys.stdout.fileno(), b".")
+            await asyncio.sleep(1)
 
 
 def _allow_many_connections() -> None:

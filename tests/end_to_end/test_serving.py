@@ -143,3 +143,12 @@ def test_openai_agents_works_with_only_its_base_url_and_key_changed(shared, agen
     assert json.loads(ran.stdout) == ["4: cold in Oslo"] * 3 + ["6: cold in Oslo"]
     assert {request.system for request in model.requests} == {"Route the ticket.\n\nBe brief."}
     assert model.requests[1]["messages"][2]["reasoning_content"] == "Look it up."
+
+
+def test_a_web_process_that_freezes_is_replaced(shared, agent, model):
+    client = connect(shared, agent)
+    chat(client)
+    (frozen,) = web_processes(shared)
+    frozen.suspend()
+    assert httpx.get(f"{shared.url}/healthz?only=web", timeout=60).is_success
+    assert not frozen.is_running()
