@@ -1,7 +1,8 @@
-"""The one folder that holds Ratchet's data."""
+"""The one folder that holds Ratchet's data, and the one that holds its code."""
 
 import os
 import secrets
+import sys
 from pathlib import Path
 
 from filelock import FileLock
@@ -35,3 +36,10 @@ def secret_key(home: Path) -> str:
                 draft.write_text(secrets.token_urlsafe(50))
                 draft.rename(path)
     return path.read_text().strip()
+
+
+def prefer_the_checkout() -> None:
+    """For a child process. As under manage.py, our `agents` comes before an installed package of that name."""
+    checkout = Path(__file__).resolve().parents[1]
+    if (checkout / "manage.py").exists():
+        sys.path.insert(0, str(checkout))

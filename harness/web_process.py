@@ -9,7 +9,6 @@ import socket
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import django
 import uvicorn
@@ -17,6 +16,8 @@ import uvloop
 from django.conf import settings
 from django.urls import get_resolver
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from harness.home import prefer_the_checkout
 
 LARGEST_HEAD = 256 * 2**10
 # Longer than the idle time of common proxies and clients, so that they, and not Ratchet, close a connection.
@@ -138,10 +139,7 @@ def _allow_many_connections() -> None:
 
 
 if __name__ == "__main__":
-    checkout = Path(__file__).resolve().parents[1]
-    if (checkout / "manage.py").exists():
-        # As under manage.py, our `agents` comes before an installed package of that name.
-        sys.path.insert(0, str(checkout))
+    prefer_the_checkout()
     try:
         main(*map(int, sys.argv[1:]))
     except Exception:

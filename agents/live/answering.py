@@ -1,7 +1,7 @@
 """Get one live reply from a version, or else from the agent's fallback model. No database is used on the way."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -32,12 +32,14 @@ class Targets:
         own = target_for(version, config, _live_endpoint)
         model = version.agent.settings.fallback_model
         # The user's own code chooses its models, and might do something twice if it were run again.
-        if model and model != config.model_of(version) and not config.target:
-            with suppress(RatchetError):
-                return cls(
-                    own, target_for(version, replace(config, model=model, imposes_model=True), _live_endpoint)
-                )
-        return cls(own)
+        if config.target or model in ("", config.model_of(version)):
+            return cls(own)
+        fallback_config = replace(config, model=model, imposes_model=True)
+        try:
+            return cls(own, target_for(version, fallback_config, _live_endpoint))
+        except RatchetError:
+            # A fallback that is set up wrongly must not stop the version's own model.
+            return cls(own)
 
 
 def _live_endpoint(model: str) -> Endpoint:

@@ -94,8 +94,10 @@ def on_message(event: dict[str, Any], client: Any, context: dict[str, Any]) -> N
         thread = event.get("thread_ts")
         if not has_joined:
             key = f"slack:{channel}"
-    elif not _mentions_us(event, context) and (not has_joined or MENTION.search(event["text"])):
-        return
+    elif not _mentions_us(event, context):
+        is_for_someone_else = MENTION.search(event["text"])
+        if is_for_someone_else or not has_joined:
+            return
     # One message can come as a mention, as a message, and again as a retry of either.
     _, is_new = SlackMessage.objects.get_or_create(key=f"{channel}:{event['ts']}", defaults={"agent": agent})
     if is_new:

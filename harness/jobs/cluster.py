@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import django
@@ -18,6 +17,8 @@ from django.apps import apps
 from django.db import connections
 from django.utils.module_loading import import_string
 from django.utils.timezone import now
+
+from harness.home import prefer_the_checkout
 
 if TYPE_CHECKING:
     from harness.jobs.watchdog import WatchedCluster
@@ -129,8 +130,5 @@ def _logged() -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    checkout = Path(__file__).resolve().parents[2]
-    if (checkout / "manage.py").exists():
-        # As under manage.py, our `agents` comes before an installed package of that name.
-        sys.path.insert(0, str(checkout))
+    prefer_the_checkout()
     run_to_the_end()

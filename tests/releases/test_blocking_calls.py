@@ -2,6 +2,7 @@
 
 import asyncio
 
+import httpx
 import pytest
 from benchmarks.evaluator.hand import Hand
 
@@ -77,3 +78,19 @@ def test_a_jobs_parameters_are_still_a_dict_with_its_keys(benchmark):
         100_000 / 3,
     )
     assert start.challenge(propose(benchmark.agent, "Guess."), benchmark).params["challenge"] is None
+
+
+def test_listen_still_serves_from_the_callers_process(agent):
+    from harness.management.commands.serve import listen
+
+    assert httpx.get(f"{listen('127.0.0.1', 0)}/login/", timeout=60).status_code == 200
+
+
+def test_an_exchange_still_streams_and_records_before_its_last_item(agent, model):
+    from agents.live.conversations import Exchange, conversation_for
+
+    model.script("agent", "One two")
+    conversation = conversation_for(agent, "c")
+    items = Exchange(conversation, conversation.version, [{"role": "user", "content": "Hi"}]).stream()
+    assert [next(items), next(items)] == [{"content": "One "}, {"content": "two"}]
+    assert next(items).reply == agent.replies.get().text == "One two"

@@ -99,14 +99,13 @@ class Asked(_Open):
                 raise RatchetError(f"`{name}` is not supported. {advice}")
 
     def unused(self) -> list[str]:
-        parts = {"": self, "text.": self.text, "reasoning.": self.reasoning}
-        extras = {prefix: part.model_extra or {} for prefix, part in parts.items() if part}
-        return [
-            prefix + name
-            for prefix in extras
-            for name, value in extras[prefix].items()
-            if value not in (None, [])
-        ]
+        names = []
+        for prefix, part in (("", self), ("text.", self.text), ("reasoning.", self.reasoning)):
+            extra = part.model_extra if part else None
+            for name, value in (extra or {}).items():
+                if value not in (None, []):
+                    names.append(prefix + name)
+        return names
 
     def messages(self) -> list[Message]:
         """What this call adds to its conversation. The instructions are no part of that."""

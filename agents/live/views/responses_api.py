@@ -33,7 +33,9 @@ async def responses(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     said = before.messages + added
     if not said:
         raise RatchetError("`input` is empty.")
-    messages = [{"role": "system", "content": asked.instructions}, *said] if asked.instructions else said
+    messages = said
+    if asked.instructions:
+        messages = [{"role": "system", "content": asked.instructions}, *said]
     key = key_of(request, messages, asked.user, asked.safety_identifier, before.conversation_key)
     caller = caller_of(request)
     conversation = await caller.conversation(key)
