@@ -28,6 +28,7 @@ class _ConversationRow:
     counting: bool
     last_reply_at: datetime | None
     added: list[Said] = field(default_factory=list)
+    leaves_trials: bool = False
 
     def __post_init__(self) -> None:
         self.had_replies = self.last_reply_at is not None
@@ -36,7 +37,7 @@ class _ConversationRow:
         """Return whether the reply is part of a trial."""
         last_reply_at = self.last_reply_at or record.ended_at
         longest_pause = timedelta(minutes=record.conversation.agent.settings.idle_minutes)
-        if record.ended_at - last_reply_at > longest_pause or record.version.pk != self.version_id:
+        if record.ended_at - last_reply_at > longest_pause or record.version_id != self.version_id:
             self.counting = False
         self.last_reply_at = max(last_reply_at, record.ended_at)
         return self.counting
@@ -88,6 +89,9 @@ class Batch:
         if record.earlier_replies:
             earlier = self._history(record.conversation, record.earlier_replies)
             record = replace(record, messages=earlier + record.messages)
+        if not record.was_assigned:
+            row.counting = False
+            row.leaves_trials = True
         reply = record.as_reply(row.pk, counts=not record.failed and row.goes_on(record))
         row.added.append(Said(reply.state, reply.note, reply.message, reply.text))
         self.added.append((record, reply))
@@ -108,6 +112,7 @@ class Batch:
             if row.added
         }
         fast_sql.update_each(Conversation, changes)
+        _take_out_of_trials([row.pk for row in self.rows.values() if row.leaves_trials])
         for record, reply in self.added:
             self._measure(record, reply)
         self.usage.save()
@@ -118,11 +123,16 @@ class Batch:
             Trace.record(record.earlier_calls, Trace.Role.AGENT, ref.agent, None, ref.key)
         if record.failed:
             return
-        call = record.call
-        if call.finish_reason != "tool_calls":
+        if record.call.finish_reason != "tool_calls":
             feedback_metrics.note_tool_failures(reply)
-        measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None, "cost": call.cost}
-        self.usage.count_reply(record.version.pk, record.ended_at.date(), **measured)
+        record.add_to(self.usage)
+
+
+def _take_out_of_trials(ids: list[int]) -> None:
+    """These conversations are no evidence, and nor are the replies that they had already."""
+    if ids:
+        Conversation.objects.filter(pk__in=ids).update(period=None)
+        Reply.objects.filter(conversation__in=ids, counts=True).update(counts=False)
 
 
 def _conversations(

@@ -52,8 +52,12 @@ def count_request(agent: str, route: str, status: int) -> None:
     _series("requests", agent, route, status).inc()
 
 
+def _labels(record: Record) -> tuple[str, object]:
+    return record.conversation.agent.name, record.version.number if record.version else "none"
+
+
 def count_call(record: Record) -> None:
-    labels = (record.conversation.agent.name, record.version.number)
+    labels = _labels(record)
     call = record.call
     _series("calls", *labels, _outcome(record)).inc()
     if call.tokens:
@@ -73,7 +77,7 @@ def note_waiting_writes(writes: int) -> None:
 
 
 def count_lost(record: Record) -> None:
-    _series("lost", record.conversation.agent.name, record.version.number).inc()
+    _series("lost", *_labels(record)).inc()
 
 
 def _outcome(record: Record) -> str:

@@ -43,10 +43,21 @@ _Means = dict[tuple[int, int, int], float]
 _Values = dict[int, dict[int, list[float]]]
 
 
-def note_tool_failures(reply: Reply) -> None:
+def share_of_tools_failed(reply: Reply) -> float | None:
     results = [call["result"] for call in reply.tool_calls if call["result"]]
-    if results:
-        share_failed = fmean(bool(FAILED_RESULT.match(result)) for result in results)
+    if not results:
+        return None
+    return fmean(bool(FAILED_RESULT.match(result)) for result in results)
+
+
+def is_ratchets_own(name: str) -> bool:
+    """No outcome of a user's may have this name."""
+    return name == TOOL_FAILURES or name.startswith(SECOND_JUDGE)
+
+
+def note_tool_failures(reply: Reply) -> None:
+    share_failed = share_of_tools_failed(reply)
+    if share_failed is not None:
         reply.feedback.create(name=TOOL_FAILURES, value=share_failed)
 
 

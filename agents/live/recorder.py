@@ -105,7 +105,7 @@ def _save_batch(items: list[Item]) -> list[Saved | None]:
 
 def _count_loss(item: Item) -> None:
     if isinstance(item, Record):
-        _losses.append(item.version.pk)
+        _losses.append(item.version_id or item.conversation.version_id)
         counters.count_lost(item)
         logger.error("The record of reply %s is lost, since the database did not take it.", item.public_id)
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.utils.timezone import now
 
 from agents.live import assignment
+from agents.live.tallies import UsageSums
 from agents.models import Agent, Conversation, Reply, Trace, Version
-from agents.models.conversation import ONLY_TOOLS, was_given
+from agents.models.conversation import NOT_CHOSEN, ONLY_TOOLS, was_given
 from agents.runtime import prompt, tools
 from agents.variables import Vars
 from harness import fast_sql
@@ -50,7 +51,8 @@ class Record:
     """`messages` are the user's side, with the steps since."""
 
     conversation: ConversationRef
-    version: Version
+    # None if the reply is credited to no version.
+    version: Version | None
     messages: list[Message]
     call: Call
     public_id: str
@@ -62,9 +64,16 @@ class Record:
     # How many of the conversation's stored replies go before `messages`. A report brings no history of its own.
     earlier_replies: int = 0
     ended_at: datetime = field(default_factory=now)
+    # False if the prompt was not drawn for this conversation, as when a client used the last one that it saw.
+    was_assigned: bool = True
+    source: str = Reply.Source.LIVE
+
+    @property
+    def version_id(self) -> int | None:
+        return self.version.pk if self.version else None
 
     def as_trace(self) -> Trace:
-        links = {"agent": self.conversation.agent, "version_id": self.version.pk}
+        links = {"agent": self.conversation.agent, "version_id": self.version_id}
         return Trace.of(self.call, Trace.Role.AGENT, created_at=self.ended_at, **links)
 
     def as_reply(self, conversation_id: int, counts: bool) -> Reply:
@@ -73,7 +82,8 @@ class Record:
         reply = Reply(
             agent=agent,
             conversation_id=conversation_id,
-            version_id=self.version.pk,
+            version_id=self.version_id,
+            source=self.source,
             public_id=self.public_id,
             counts=counts,
             state=state,
@@ -85,12 +95,20 @@ class Record:
         reply.take_words(context=context, message=message, tool_calls=tool_calls, text=text, vars=self.vars)
         return reply
 
+    def add_to(self, usage: UsageSums) -> None:
+        call = self.call
+        measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None, "cost": call.cost}
+        if self.version and not self.failed:
+            usage.count_reply(self.version.pk, self.ended_at.date(), **measured)
+
     def _first_state(self, agent: Agent) -> tuple[str, str]:
         call = self.call
         if self.failed:
             return Reply.State.FAILED, agent.hide(call.error).partition("\n\n")[0]
         if call.finish_reason == "tool_calls" or (call.tool_calls and not call.reply.strip()):
             return Reply.State.SKIPPED, ONLY_TOOLS
+        if self.source == Reply.Source.LOG:
+            return Reply.State.SKIPPED, NOT_CHOSEN
         if not assignment.is_sampled(agent, self.conversation.key):
             return Reply.State.SKIPPED, NOT_SAMPLED
         return Reply.State.WAITING, ""

@@ -5,10 +5,11 @@ import time
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils.timezone import now
 
 from agents.models import Agent, AgentSettings, Conversation, Feedback, Reply, Score, Trace, Trial
+from agents.models.conversation import logged_key, masked_key
 from harness.errors import logged_alone
 from harness.text import count
 
@@ -25,10 +26,11 @@ _pruned_at: dict[tuple[int, int, int], float] = {}
 
 def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
     """Return how much went. Erasing what is not there, or is gone already, is no error."""
-    erased = _erase(agent, key, actor)
-    if not key.isascii():
-        # A header's bytes are read as Latin-1, so that is how a key that came in one is stored.
-        more = _erase(agent, key.encode().decode("latin-1"), actor)
+    # A header's bytes are read as Latin-1, so that is how a key that came in one is stored.
+    spellings = [key, key.encode().decode("latin-1"), logged_key(key), logged_key(masked_key(key))]
+    erased = {"conversations": 0, "replies": 0}
+    for spelling in dict.fromkeys(spellings):
+        more = _erase(agent, spelling, actor)
         erased = {name: erased[name] + more[name] for name in erased}
     return erased
 
@@ -40,7 +42,7 @@ def _erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
         conversations = list(agent.conversations.filter(key=key).select_for_update())
         erased += _delete_in_batches(Reply.objects.filter(conversation__in=conversations))
         agent.traces.filter(conversation_key=key).only("pk").delete()
-        scores, _ = Score.objects.filter(conversation_key=key, version__agent=agent).delete()
+        scores, _ = Score.objects.filter(conversation_key=key, judge__agent=agent).delete()
         agent.conversations.filter(key=key).delete()
         if conversations or scores:
             # The key may itself be personal, such as an email address.
@@ -74,7 +76,7 @@ def _prune_conversations(agent: Agent, days: int) -> None:
         "first"
     ]
     if first_period:
-        old = old.filter(period__lt=first_period)
+        old = old.filter(Q(period__lt=first_period) | Q(period=None))
     _delete_in_batches(agent.replies.filter(created_at__lt=cutoff, conversation__in=old))
     emptied = old.exclude(Exists(Reply.objects.filter(conversation=OuterRef("pk"))))
     while ids := list(emptied.values_list("pk", flat=True)[:BATCH]):

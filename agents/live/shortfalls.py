@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q
 from django.utils.timezone import now
 
+from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Conversation, Reply, Trial
 from agents.models.conversation import ABANDONED, ONLY_TOOLS
@@ -31,7 +32,7 @@ def by_version(agent: Agent) -> dict[int, Counter[str]]:
     found: dict[int, Counter[str]] = defaultdict(Counter)
     for kind, condition in KINDS.items():
         for version, replies in agent.replies.filter(condition).values_list("version").annotate(Count("pk")):
-            found[numbers[version] or 0][kind] = replies
+            found[numbers.get(version) or NO_VERSION][kind] = replies
     return dict(found)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.utils.timezone import now
 
 from agents.models import Agent, Judge, Score, Tally, Usage
@@ -15,6 +15,8 @@ from harness.records import Record
 from harness.stats.clusters import Sums
 
 COMPOSITE = "composite"
+# In place of a version's number, for replies that are credited to none.
+NO_VERSION = 0
 MEASURES = ("tokens", "cost", "duration_ms")
 
 
@@ -50,10 +52,18 @@ def save_scores(judge: Judge, scores: Sequence[Score]) -> None:
         _add_to_tally(judge, version_id, day, sums)
 
 
-def _added_sums(judge: Judge, scores: Sequence[Score]) -> dict[tuple[int, date], dict[str, Sums]]:
+def remove_score(score: Score) -> None:
+    """Call in a transaction, for a reply that is to be scored again. Its tally is as if it had never had this one."""
+    judge = Judge.objects.select_for_update().get(pk=score.judge_id)
+    score.delete()
+    for (version_id, day), sums in _added_sums(judge, [score]).items():
+        _add_to_tally(judge, version_id, day, {name: -added for name, added in sums.items()})
+
+
+def _added_sums(judge: Judge, scores: Sequence[Score]) -> dict[tuple[int | None, date], dict[str, Sums]]:
     """What scores that are not yet saved add to the tallies: by version id and day, then by dimension."""
     groups = _earlier(judge, {score.conversation_key for score in scores})
-    added: dict[tuple[int, date], dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
+    added: dict[tuple[int | None, date], dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
     for score in scores:
         day = score.created_at.astimezone(UTC).date()
         for name, value in _values(score.dimensions, score.composite).items():
@@ -64,19 +74,22 @@ def _added_sums(judge: Judge, scores: Sequence[Score]) -> dict[tuple[int, date],
     return added
 
 
-def _add_to_tally(judge: Judge, version_id: int, day: date, added: dict[str, Sums]) -> None:
-    tally, _ = Tally.objects.get_or_create(judge=judge, version_id=version_id, day=day)
+def _add_to_tally(judge: Judge, version_id: int | None, day: date, added: dict[str, Sums]) -> None:
+    tally, _ = Tally.objects.get_or_create(judge=judge, version_id=version_id, day=day)  # type: ignore[misc]
     for name, more in added.items():
         before = Sums(*tally.sums.get(name, ()))
         tally.sums[name] = (before + more).to_json()
     tally.count = round(Sums(*tally.sums[COMPOSITE]).n)
     tally.updated_at = now()
-    tally.save()
+    if tally.count:
+        tally.save()
+    else:
+        tally.delete()
 
 
-def _earlier(judge: Judge, keys: set[str]) -> dict[tuple[int, str, str], tuple[int, float]]:
+def _earlier(judge: Judge, keys: set[str]) -> dict[tuple[int | None, str, str], tuple[int, float]]:
     """The count and total so far of each conversation. A very long one counts by its newest scores."""
-    groups: dict[tuple[int, str, str], tuple[int, float]] = defaultdict(lambda: (0, 0.0))
+    groups: dict[tuple[int | None, str, str], tuple[int, float]] = defaultdict(lambda: (0, 0.0))
     ordered = sorted(keys)
     for start in range(0, len(ordered), 500):
         found = Score.objects.filter(conversation_key__in=ordered[start : start + 500]).order_by("-pk")
@@ -99,10 +112,14 @@ def totals(judge: Judge | None, numbers: Iterable[int] | None = None) -> dict[in
     found: dict[int, dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
     tallies = of_judge(judge)
     if numbers is not None:
-        tallies = tallies.filter(version__number__in=list(numbers))
+        wanted = list(numbers)
+        which = Q(version__number__in=wanted)
+        if NO_VERSION in wanted:
+            which |= Q(version=None)
+        tallies = tallies.filter(which)
     for number, sums in tallies.values_list("version__number", "sums"):
         for name, values in sums.items():
-            found[number or 0][name] += Sums(*values)
+            found[number or NO_VERSION][name] += Sums(*values)
     return dict(found)
 
 

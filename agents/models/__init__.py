@@ -11,11 +11,13 @@ from agents.models.conversation import (
 from agents.models.decision import Decision
 from agents.models.key import ApiKey
 from agents.models.live import Period, Trial
+from agents.models.logs import LogImport
 from agents.models.proposal import Proposal
 from agents.models.reference import Reference
 from agents.models.score import Judge, Score, Tally, Usage
 from agents.models.settings import AgentSettings
 from agents.models.spending import Spending
+from agents.models.theme import Theme, ThemeMember
 from agents.models.trace import Trace
 from agents.models.vault import Secret
 from agents.models.vector import Vector
@@ -23,7 +25,7 @@ from agents.models.version import Version
 
 __all__ = [
     "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending", "Vector",
-    "SlackReaction", "StoredResponse",
+    "LogImport", "SlackReaction", "StoredResponse", "Theme", "ThemeMember",
     "Conversation", "Decision", "Feedback", "Judge", "Period", "Proposal",
     "Reply", "Score", "Secret", "SlackMessage", "Tally", "Trace", "Trial", "Usage", "Version",
 ]  # fmt: skip

@@ -9,17 +9,35 @@ from django.utils.timezone import now
 
 from agents.models.agent import Agent
 from agents.models.live import Period
+from agents.models.logs import LogImport
 from agents.models.trace import Trace
 from agents.models.version import Version
 from harness.secrets import decrypt_bytes, encrypt_bytes, in_free_text, scrub, scrub_all
+from harness.text import digest
+
+LONGEST_KEY = 200
+LOGGED = "log:"
+
+
+def logged_key(key: str) -> str:
+    """A conversation from a log or a trace is kept apart from a live one of the same name, which may be on trial."""
+    if len(LOGGED + key) > LONGEST_KEY:
+        return LOGGED + masked_key(key)
+    return LOGGED + key
+
+
+def masked_key(key: str) -> str:
+    """In place of a key that is itself personal, such as an e-mail address."""
+    return digest(key)
 
 
 class Conversation(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="conversations", db_index=False)
-    key = models.CharField(max_length=200)
+    key = models.CharField(max_length=LONGEST_KEY)
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     # When its first version was drawn. Trials compare conversations of the same period only.
-    period = models.ForeignKey(Period, models.CASCADE, related_name="conversations")
+    # None if chance did not choose its prompt, as in a log or after a fallback. Then no trial sees any of it.
+    period = models.ForeignKey(Period, models.CASCADE, null=True, related_name="conversations")
     # False once it has idled or changed version: later replies are no part of a trial.
     counting = models.BooleanField(default=True)
     last_reply_at = models.DateTimeField(null=True)
@@ -33,6 +51,7 @@ class Conversation(models.Model):
 ABANDONED = "The client left before the reply was complete."
 FALLBACK = "The fallback model answered, so this counts as a failure of the version."
 ONLY_TOOLS = "It only calls tools. The reply that follows their results is the one scored."
+NOT_CHOSEN = "It was imported, and has not been in a sample to score."
 
 
 def new_reply_id() -> str:
@@ -54,9 +73,19 @@ class Reply(models.Model):
         SKIPPED = "skipped"
         FAILED = "failed"
 
+    class Source(models.TextChoices):
+        LIVE = "live"
+        LOG = "log"
+        TRACE = "trace"
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="replies")
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="replies")
-    version = models.ForeignKey(Version, models.CASCADE, related_name="replies")
+    # None for a log or a trace that names no version, and for a reply made from a client's fallback prompt.
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="replies")
+    source = models.CharField(max_length=5, choices=Source, default=Source.LIVE)
+    log_import = models.ForeignKey(
+        LogImport, models.SET_NULL, null=True, related_name="replies", db_index=False
+    )
     trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="replies")
     judge_trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="judged_replies")
     # Ours, or the one that the user's own code reported.
@@ -90,6 +119,9 @@ class Reply(models.Model):
                 fields=["agent", "due_at"], condition=Q(state="waiting"), name="replies_waiting_by_agent"
             ),
             models.Index(fields=["agent", "state"]),
+            models.Index(
+                fields=["log_import"], condition=Q(log_import__isnull=False), name="replies_imported"
+            ),
             # It holds all that the list of replies is filtered by, so that no filter reads the table.
             models.Index(fields=["agent", "id", "version", "composite", "created_at"]),
         ]

@@ -49,7 +49,8 @@ class Judge(models.Model):
 
 class Score(models.Model):
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="scores")
-    version = models.ForeignKey(Version, models.CASCADE, related_name="scores")
+    # None, here and in a tally, where the reply has none.
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="scores")
     # An imported score has no reply.
     reply = models.ForeignKey(Reply, models.CASCADE, null=True, related_name="scores", db_index=False)
     conversation_key = models.CharField(max_length=200, db_index=True)
@@ -67,7 +68,7 @@ class Tally(models.Model):
     """One day's scores of a version, added up as they arrive, so that no page has to read them all."""
 
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="tallies")
-    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
     day = models.DateField()
     count = models.PositiveIntegerField(default=0)
     # harness.stats.clusters.Sums for each dimension and for "composite".

@@ -46,6 +46,9 @@ class AgentSettings(models.Model):
     gain_per_doubling = models.FloatField(default=0, validators=between(0, 100))
     unattended = models.BooleanField(default=False)
     shares_exchanges = models.BooleanField(default=False)
+    replays_first = models.BooleanField(default=False)
+    # The address of the target that the owner allowed a replay to run. Any other needs their consent again.
+    replayable_target = models.TextField(blank=True, default="")
 
     job_calls = models.PositiveBigIntegerField(null=True, blank=True, validators=between(1, 1e15))
     job_tokens = models.PositiveBigIntegerField(null=True, blank=True, validators=between(1, 1e15))

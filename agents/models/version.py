@@ -45,6 +45,8 @@ class Version(models.Model):
     # What a person let its rewriter see: criteria and reasons from train cases, and the digests of live messages.
     shared_feedback = models.JSONField(default=list)
     shared_exchanges = models.JSONField(default=list)
+    # Digests of the live conversations that its rewriter read anything about, and of each of their messages.
+    learned_from = models.JSONField(default=list)
     digest = models.CharField(max_length=32, db_index=True)
     created_at = models.DateTimeField(default=now)
 

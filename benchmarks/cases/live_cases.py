@@ -36,6 +36,6 @@ def from_reply(reply: Reply) -> Case:
 
 def _variables(reply: Reply) -> dict[str, Any]:
     """A client's metadata may also hold such things as a request's id. Only a target could have a use for those."""
-    named = keys_for(*all_variables(reply.version.files))
+    named = keys_for(*all_variables((reply.version or reply.agent.current).files))
     wanted = [name for name in reply.vars if name in named or reply.agent.target]
     return {name: reply.vars[name] for name in wanted if not is_private(name)}

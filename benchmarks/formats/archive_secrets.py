@@ -7,7 +7,7 @@ from typing import Any
 from django.db import models
 
 from agents.export_secrets import Leak, Secrets
-from agents.models import Agent, AgentSettings, Judge, Reply, Trace, Version
+from agents.models import Agent, AgentSettings, Judge, LogImport, Reply, Trace, Version
 from benchmarks.cases.checks import Check
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.rubric import Rubric
@@ -24,6 +24,7 @@ FREE_TEXT = {
     AgentSettings: ["dimensions"],
     Case: ["context"],
     Judge: ["dimensions"],
+    LogImport: ["problems"],
     Reply: ["context", "tool_calls", "judgement"],
     Run: ["marks"],
     Trace: ["messages", "tool_calls"],

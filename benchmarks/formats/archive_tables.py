@@ -17,6 +17,7 @@ from agents.models import (
     Decision,
     Feedback,
     Judge,
+    LogImport,
     Period,
     Probe,
     Proposal,
@@ -62,10 +63,11 @@ TABLES: dict[str, tuple[type[models.Model], str]] = {
     "trials": (Trial, "agent"),
     "judges": (Judge, "agent"),
     "conversations": (Conversation, "agent"),
+    "log_imports": (LogImport, "agent"),
     "replies": (Reply, "agent"),
-    "scores": (Score, "version__agent"),
+    "scores": (Score, "judge__agent"),
     "feedback": (Feedback, "agent"),
-    "tallies": (Tally, "version__agent"),
+    "tallies": (Tally, "judge__agent"),
     "usage": (Usage, "version__agent"),
     "spending": (Spending, "agent"),
     "references": (Reference, "agent"),
@@ -128,6 +130,7 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
         "findings": list[Finding],
         "shared_feedback": list[str],
         "shared_exchanges": list[str],
+        "learned_from": list[str],
     },
     Audit: {"figures": list[Figure]},
     Trace: {"messages": list[Said], "files": dict[str, str | None], "steps": list[dict[str, Any]]},
@@ -149,6 +152,7 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
         "tool_calls": list[dict[str, Any]],
         "vars": dict[str, Any],
     },
+    LogImport: {"problems": list[str], "unused": list[str]},
     Score: {"dimensions": dict[str, float]},
     Tally: {"sums": dict[str, tuple[float, float, float, float, float, float]]},
     Run: {"marks": list[Mark]},
@@ -172,6 +176,7 @@ def check_row(row: models.Model) -> None:
         _check_case(row)
     elif isinstance(row, AgentSettings):
         row.clean()
+        row.replayable_target = ""
     elif isinstance(row, Benchmark):
         check_attached(row.files)
         row.scorer = _switched_off(row.scorer)

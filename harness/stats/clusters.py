@@ -39,6 +39,9 @@ class Sums:
             ss=self.ss + other.ss,
         )
 
+    def __neg__(self) -> "Sums":
+        return Sums(*(-value for value in astuple(self)))
+
     def to_json(self) -> list[float]:
         return [float(value) for value in astuple(self)]
 

@@ -227,7 +227,7 @@ def _stored_identities(agent: Agent) -> Counter[int]:
     return Counter(_identity(*row) for row in rows.iterator())
 
 
-def _identity(version_id: int, moment: datetime, key: str, composite: float) -> int:
+def _identity(version_id: int | None, moment: datetime, key: str, composite: float) -> int:
     return hash((version_id, moment.replace(microsecond=moment.microsecond // 1000), key, composite))
 
 

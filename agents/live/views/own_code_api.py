@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from agents.live import counters, recorder, retention
-from agents.live.feedback_metrics import SECOND_JUDGE, TOOL_FAILURES
+from agents.live.feedback_metrics import is_ratchets_own
 from agents.live.records import LONGEST_TEXT, ConversationRef, Record
 from agents.live.views.api_base import Refusal, api, body_async, caller_of, conversation_key, in_thread
 from agents.models import Agent, Reply, Version
@@ -43,7 +43,8 @@ class _Body(BaseModel):
 
 class Reported(_Body):
     conversation: Key
-    version: Number
+    # Null for a reply that was made from the client's own fallback prompt.
+    version: Number | None
     message: str
     reply: str
     id: Key | None = None
@@ -52,6 +53,8 @@ class Reported(_Body):
     tokens: Count | None = None
     duration_ms: Count | None = None
     cost: Count | None = None
+    # The client could not ask for a prompt, and used the last one that it saw.
+    cached: bool = False
 
 
 class Given(_Body):
@@ -77,35 +80,43 @@ async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
 async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     sent = await body_async(request, Reported)
     caller = caller_of(request)
-    version = caller.versions.get(sent.version) or await in_thread(_version_of, agent, sent)
+    version = None
+    if sent.version is not None:
+        version = caller.versions.get(sent.version) or await in_thread(
+            _version_of, agent, sent.version, sent.id
+        )
     call = _reported_call(sent)
-    ref = ConversationRef(agent, sent.conversation, version.pk, caller.period.pk)
+    kept_id = version.pk if version else agent.current_version_id
+    assert kept_id
+    ref = ConversationRef(agent, sent.conversation, kept_id, caller.period.pk)
     public_id = sent.id or new_reply_id()
     record = Record(
         ref, version, call.messages, call, public_id, sent.vars or {}, earlier_replies=EARLIER_REPLIES
     )
+    record.was_assigned = version is not None and not sent.cached
     saved = await recorder.writer.commit(record, len(request.body))
     if not saved.is_new:
         return JsonResponse(await in_thread(_as_repeated, sent, saved.reply, agent))
     counters.count_call(record)
-    return JsonResponse({"id": public_id, "version": version.number} | sent.unused(), status=201)
+    return JsonResponse({"id": public_id, "version": sent.version} | sent.unused(), status=201)
 
 
-def _version_of(agent: Agent, sent: Reported) -> Version:
+def _version_of(agent: Agent, number: int, public_id: str | None) -> Version | None:
     """For one that is not active. An id that is sent again is answered as such, whatever version it names."""
-    known = fast_sql.first(Reply, agent_id=agent.pk, public_id=sent.id) if sent.id else None
-    return known.version if known else agent.version(sent.version)
+    known = fast_sql.first(Reply, agent_id=agent.pk, public_id=public_id) if public_id else None
+    return known.version if known else agent.version(number)
 
 
 def _as_repeated(sent: Reported, known: Reply, agent: Agent) -> dict[str, Any]:
     """An id that is sent again changes nothing, so say what was new beside it."""
+    number = known.version.number if known.version else None
     is_same = {
         "conversation": sent.conversation == known.conversation.key,
-        "version": sent.version == known.version.number,
+        "version": sent.version == number,
         "reply": agent.hide(trim(sent.reply, LONGEST_TEXT)) == known.text,
     }
     differences = [name for name, same in is_same.items() if not same]
-    return {"id": known.public_id, "version": known.version.number} | sent.unused(*differences)
+    return {"id": known.public_id, "version": number} | sent.unused(*differences)
 
 
 def _reported_call(sent: Reported) -> Call:
@@ -176,7 +187,7 @@ def _feedback_values(given: Given) -> dict[str, float]:
     elif given.rating is not None:
         values["rating"] = given.rating
     if isinstance(given.outcome, str):
-        if given.outcome in (*values, TOOL_FAILURES) or given.outcome.startswith(SECOND_JUDGE):
+        if given.outcome in values or is_ratchets_own(given.outcome):
             raise RatchetError(f"“{given.outcome}” is Ratchet's own name. Give the outcome another.")
         values[given.outcome] = given.value
     elif given.outcome is not None:

@@ -62,7 +62,7 @@ def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
     conversation = agent.conversations.filter(key=conversation_key).first()
     last = conversation.replies.last() if conversation else None
     form = ChatForm(posted(request))
-    version = last.version if last else agent.current
+    version = last.version if last and last.version else agent.current
     form.add_variables(all_variables(version.files), last.vars if last else {})
     if form.is_valid():
         with errors_on(form):

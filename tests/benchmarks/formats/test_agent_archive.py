@@ -8,7 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.files import new_files
-from agents.models import Agent, ApiKey, Proposal, Secret, SlackMessage, SlackReaction, StoredResponse, Vector
+from agents.models import (
+    Agent,
+    ApiKey,
+    Proposal,
+    Secret,
+    SlackMessage,
+    SlackReaction,
+    StoredResponse,
+    Theme,
+    ThemeMember,
+    Vector,
+)
 from benchmarks import example
 from benchmarks.formats import agent_archive
 from benchmarks.formats.archive_tables import TABLES
@@ -41,6 +52,8 @@ def test_every_table_about_an_agent_is_in_the_archive_except_secrets_caches_and_
         SlackMessage,
         SlackReaction,
         StoredResponse,
+        Theme,
+        ThemeMember,
         Vector,
     }
 

@@ -1,0 +1,31 @@
+from django.db import models
+from django.utils.timezone import now
+
+from agents.models.agent import Agent
+
+
+class LogImport(models.Model):
+    """One file of logs, and what came of it so far. It is saved with each batch, so an import can go on from here."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="log_imports")
+    name = models.CharField(max_length=255)
+    is_masked = models.BooleanField(default=False)
+    # The number of the version that made the replies which name none, if a person said.
+    credited_to = models.PositiveIntegerField(null=True)
+    added = models.PositiveIntegerField(default=0)
+    known = models.PositiveIntegerField(default=0)
+    unreadable = models.PositiveIntegerField(default=0)
+    # The first few unreadable records, in words, and the names of the fields that were not kept.
+    problems = models.JSONField(default=list)
+    unused = models.JSONField(default=list)
+    # Its records hold one turn each, so each reply's history is put together once all are in.
+    joins_turns = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def records_read(self) -> int:
+        return self.added + self.known + self.unreadable
