@@ -30,15 +30,19 @@ class NotText(RatchetError):
     pass
 
 
-def decode(data: bytes, name: str, encoding: str = "UTF-8") -> str:
-    """A byte-order mark outranks `encoding`."""
+def encoding_called(encoding: str) -> webencodings.Encoding:
     try:
         "a".encode(encoding)  # Python has codecs that are not for text, such as zip.
-        codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+        return webencodings.Encoding(encoding, codecs.lookup(encoding))
     except (LookupError, ValueError):
         raise NotText(
             f"There is no encoding called “{trim(encoding, 40)}”. Try cp1252 or shift_jis."
         ) from None
+
+
+def decode(data: bytes, name: str, encoding: str = "UTF-8") -> str:
+    """A byte-order mark outranks `encoding`."""
+    codec = encoding_called(encoding)
     try:
         return str(webencodings.decode(data, codec, errors="strict")[0])
     except UnicodeError as error:

@@ -1,25 +1,17 @@
 """Rows from a grid of cells, such as a CSV file, where the header has to be found first."""
 
 import csv
-import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from benchmarks.formats.limits import MOST_COLUMNS, Expansion, check_columns
+from benchmarks.formats.limits import Expansion, check_columns
 from harness.errors import RatchetError
+from harness.grids import SEPARATORS, Cells, IsKnown, find_layout, split
 from harness.text import decode, trim
 
-SEPARATORS = ",;\t|"
-# How far down a header may be, under titles and notes.
-HEADER_WITHIN = 30
-MOST_FULL_TITLES = 3
 EMPTY_CELLS_TO_A_VALUE = 5
-
-Cells = list[str]
-IsKnown = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -31,18 +23,6 @@ class Row:
     problem: str = ""
 
 
-class _Score(NamedTuple):
-    """How much a row looks like a header. Scores compare in the order of these fields."""
-
-    known_columns: int
-    regular_rows: int
-
-
-class _Header(NamedTuple):
-    score: _Score
-    position: int
-
-
 def csv_rows(data: bytes, name: str, is_known: IsKnown) -> Iterator[Row]:
     text = decode(data, name)
     for separator in SEPARATORS:
@@ -50,57 +30,11 @@ def csv_rows(data: bytes, name: str, is_known: IsKnown) -> Iterator[Row]:
         filled = text.count(separator) - 2 * text.count(separator * 2)
         Expansion(name).count(max(filled, text.count(separator) // EMPTY_CELLS_TO_A_VALUE))
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    tops = {separator: list(islice(_split(text, separator, name), HEADER_WITHIN)) for separator in SEPARATORS}
-    separator = max(tops, key=lambda separator: find_header(tops[separator], is_known).score)
-    top = tops[separator]
-    if not top:
+    layout = find_layout(text, name, is_known)
+    if layout is None:
         return
-    line, header = top[find_header(top, is_known).position]
-    # "input, expected" was typed with a space after each comma, and so were its rows.
-    spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
-    rows = _split(text, separator, name, spaced=spaced, strict_from=line)
-    yield from under_header(rows, line, name, "line")
-
-
-def _split(
-    text: str, separator: str, name: str, *, spaced: bool = False, strict_from: int | None = None
-) -> Iterator[tuple[int, Cells]]:
-    """Yield each row that is not blank, with the line that it starts on."""
-    lines = io.StringIO(text, newline="")
-    skipped = (strict_from or 1) - 1
-    reader = csv.reader(
-        islice(lines, skipped, None),
-        delimiter=separator,
-        skipinitialspace=spaced,
-        strict=strict_from is not None,
-    )
-    line = skipped + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield line, cells
-            line = skipped + reader.line_num + 1
-    except csv.Error:
-        raise RatchetError(
-            f'{name}, line {line}: a quoted cell is not closed properly. Inside quotes, write " as "".'
-        ) from None
-
-
-def find_header(top: list[tuple[int, Cells]], is_known: IsKnown) -> _Header:
-    if not top:
-        return _Header(_Score(0, 0), 0)
-    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
-    rows_of_width = Counter(widths)
-    usual = max(rows_of_width, key=lambda width: (width > 1, rows_of_width[width], width))
-    regular_rows = rows_of_width[usual] if usual > 1 else 0
-    # The header is the first row that names a known column, or else the first of full width. Only a few
-    # full rows may be taken for titles, or a case that reads like a header would hide those above it.
-    known = [len({cell for cell in cells[:MOST_COLUMNS] if is_known(cell)}) for _, cells in top]
-    full = [position for position, width in enumerate(widths) if width >= min(usual, 2)]
-    first_full = next(position for position, width in enumerate(widths) if width >= usual)
-    within = first_full + MOST_FULL_TITLES
-    position = next((position for position in full if known[position] and position <= within), first_full)
-    return _Header(_Score(known[position], regular_rows), position)
+    rows = split(text, layout.separator, name, spaced=layout.spaced, strict_from=layout.header_line)
+    yield from under_header(rows, layout.header_line, name, "line")
 
 
 def under_header(rows: Iterable[tuple[int, Cells]], start: int, name: str, unit: str) -> Iterator[Row]:

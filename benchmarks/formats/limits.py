@@ -4,11 +4,11 @@ from typing import Any
 
 from benchmarks.cases.drafts import LONGEST_CASE, TooLong
 from harness.errors import RatchetError
+from harness.grids import MOST_COLUMNS
 from harness.text import DEEPEST_JSON, MOST_VALUES
 
 LARGEST_FILE = 50 * 2**20
 MOST_ROWS = 100_000
-MOST_COLUMNS = 200
 MOST_LINES = 2_000_000
 LONGEST_COLUMN_NAME = 500
 

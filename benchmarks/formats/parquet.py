@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from benchmarks.formats.grids import IsKnown, Row
 from benchmarks.formats.limits import LARGEST_FILE, MOST_ROWS, Expansion, TooLarge, check_columns
 from harness.errors import RatchetError
+from harness.python_values import json_value
 from harness.text import storable
 
 # Each value of such a column can repeat the whole of the one before it.
@@ -122,21 +122,6 @@ def _row(place: str, stored: dict[str, Any], labels: dict[str, list[Any]]) -> Ro
         if type(number) is int:
             stored[column] = names[number] if 0 <= number < len(names) else None
     try:
-        return Row(place, {storable(column).strip(): _plain(value) for column, value in stored.items()})
+        return Row(place, {storable(column).strip(): json_value(value) for column, value in stored.items()})
     except UnicodeDecodeError:
         return Row(place, {}, "it holds data that is not text, such as an image")
-
-
-def _plain(value: Any) -> Any:
-    """As JSON would hold it. NaN is how pandas writes a missing value."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list) and value and isinstance(value[0], tuple):
-        return {str(key): _plain(item) for key, item in value}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, bytes):
-        return value.decode()
-    if isinstance(value, float) and math.isnan(value):
-        return None
-    return value if isinstance(value, str | int | float | None) else str(value)

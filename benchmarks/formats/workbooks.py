@@ -8,10 +8,11 @@ from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
-from benchmarks.formats.grids import HEADER_WITHIN, Cells, IsKnown, Row, find_header, under_header
+from benchmarks.formats.grids import Row, under_header
 from benchmarks.formats.limits import MOST_COLUMNS, TooLarge
 from harness import archives
 from harness.errors import RatchetError
+from harness.grids import HEADER_WITHIN, Cells, IsKnown, find_header
 
 LARGEST_WORKBOOK = 200 * 2**20
 LAST_EXCEL_ROW = 2**20
