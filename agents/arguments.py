@@ -1,5 +1,6 @@
 """Command-line arguments that name agents, versions, prompts and the user's own code."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.core.management import CommandParser
@@ -77,6 +78,24 @@ def with_version_options(files: Files, prompt: str | None, options: dict[str, An
             files = with_file(files, path, read_prompt(source))
     if options["tool_specs"]:
         files = version_files.with_tool_specs(files, read_prompt(options["tool_specs"]))
+    return files
+
+
+def names_a_change(prompt: str | None, options: dict[str, Any]) -> bool:
+    parts = ("named_prompt", "message_template", "response_schema", "tool_specs", "model_options", "model")
+    return bool(prompt) or any(options.get(part) for part in parts)
+
+
+def proposed_files(
+    agent: Agent, prompt: str | None, options: dict[str, Any], say: Callable[[str], None]
+) -> Files:
+    """The current version's, with the version options and --model applied."""
+    current = agent.current
+    files = with_version_options(current.files, prompt, options)
+    if options["model"] and options["model"].strip() != current.model:
+        files = version_files.with_model(files, options["model"])
+    for name in version_files.named_prompts(files).keys() - version_files.named_prompts(current.files).keys():
+        say(f"{current} has no prompt called {name}, so this adds one.")
     return files
 
 

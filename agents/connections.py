@@ -11,6 +11,7 @@ from harness.errors import RatchetError
 from harness.llm import event_loop
 from harness.programs import mcp_servers
 from harness.programs.program import Program
+from harness.text import digest
 
 
 @transaction.atomic
@@ -57,3 +58,15 @@ def set_mcp(agent: Agent, program: Program | None, actor: str) -> None:
         agent.log("set the MCP server", actor, f"{program.label}, with {ticked}")
     else:
         agent.log("removed the MCP server", actor, "")
+
+
+@transaction.atomic
+def allow_replays(agent: Agent, is_allowed: bool, actor: str) -> None:
+    """The owner's consent to run the target on logged requests. It lapses when the target's address changes."""
+    agent.lock()
+    program = agent.target_program
+    if program is None or agent.may_be_replayed == is_allowed:
+        return
+    agent.settings.replayable_target = digest(program.address) if is_allowed else ""
+    agent.settings.store()
+    agent.log("allowed replays" if is_allowed else "stopped allowing replays", actor, program.label)

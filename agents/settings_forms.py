@@ -52,25 +52,41 @@ class SettingsForm(SharedForm, forms.ModelForm):
 CAPS = {
     f"{span}_{unit}": unit.capitalize() for span in ("job", "day") for unit in ("dollars", "tokens", "calls")
 }
-SWITCHES = {"guards": "the guards", "unattended": "unattended mode", "shares_exchanges": "shared exchanges"}
+SWITCHES = {
+    "guards": "the guards",
+    "unattended": "unattended mode",
+    "shares_exchanges": "shared exchanges",
+    "replays_first": "replaying first",
+}
 
 
 class PolicyForm(SharedForm, forms.ModelForm):
     class Meta:
         model = AgentSettings
-        fields = ["guards", "most_growth", "gain_per_doubling", "unattended", "shares_exchanges", *CAPS]
+        fields = [
+            "guards",
+            "most_growth",
+            "gain_per_doubling",
+            "unattended",
+            "shares_exchanges",
+            *CAPS,
+            "replays_first",
+        ]
         labels = CAPS | {
             "guards": "Check every candidate with the guards",
             "most_growth": "Most growth",
             "gain_per_doubling": "Points that twice the tokens must buy",
             "unattended": "Go ahead unattended",
             "shares_exchanges": "Show the live rewriter the worst exchanges",
+            "replays_first": "Replay each live rewrite first",
         }
         help_texts = {
             "most_growth": "In times the parent's length.",
             "gain_per_doubling": "0 sets no limit.",
             "unattended": "With no findings, a live rewrite starts its trial and a proven proposal becomes current.",
             "shares_exchanges": "Users' messages then go to the optimizer model, beside the judge's notes.",
+            "replays_first": "On 200 logged conversations, in about 800 calls. One that is worse is rejected, and "
+            "one that scores lower never goes on trial unattended.",
         }
 
     @transaction.atomic

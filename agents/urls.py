@@ -1,6 +1,8 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from agents.live.urls import api_urls
+from agents.logs import views as logs
+from agents.themes import views as themes
 from agents.views import (
     activity,
     agents,
@@ -21,10 +23,17 @@ agent_urls: list[URLPattern | URLResolver] = [
     path("settings/", agents.settings, name="agent_settings"),
     path("settings/test/", agents.test_model, name="test_agent_model"),
     path("target/", code.target, name="target"),
+    path("target/replays/", code.allow_replays, name="allow_replays"),
     path("mcp/", code.mcp, name="mcp"),
     path("policy/", agents.policy, name="policy"),
     path("delete/", agents.delete, name="delete_agent"),
     path("", include("agents.live.urls")),
+    path("logs/", logs.index, name="logs"),
+    path("logs/uploads/<int:pk>/", logs.preview, name="preview_logs"),
+    path("logs/score/", logs.score, name="score_logs"),
+    path("logs/<int:pk>/remove/", logs.remove, name="remove_logs"),
+    path("themes/", themes.index, name="themes"),
+    path("themes/find/", themes.find, name="find_themes"),
     path("judge/", trust.judge, name="judge"),
     path("judge/audits/<int:pk>/", trust.audit, name="audit"),
     path("judge/review/", trust.review, name="review"),

@@ -10,13 +10,17 @@ from harness.jobs.budget import Budget
 from harness.jobs.estimates import Estimate
 
 
-def add_limits(parser: CommandParser) -> None:
+def add_limits(parser: CommandParser, *, concurrency: bool = True) -> None:
     parser.add_argument("--max-calls", type=int, metavar="N")
     parser.add_argument("--max-tokens", type=int, metavar="N")
     parser.add_argument("--max-dollars", type=float, metavar="N")
-    parser.add_argument(
-        "--concurrency", type=int, metavar="N", help="calls at once (default: as many as the provider takes)"
-    )
+    if concurrency:
+        parser.add_argument(
+            "--concurrency",
+            type=int,
+            metavar="N",
+            help="calls at once (default: as many as the provider takes)",
+        )
     parser.add_argument("--estimate", action="store_true", help="say what it would spend, and start nothing")
 
 

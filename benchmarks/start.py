@@ -16,9 +16,9 @@ from benchmarks.evaluator.job import EvaluateParams, SeriesParams
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.optimizer.plans import Plan as Plan
 from benchmarks.optimizer.records import OptimizeParams
+from benchmarks.replay import start as replays
 from benchmarks.reports import estimates
 from benchmarks.verdicts import attempts
-from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import ChallengeParams
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget
@@ -172,12 +172,7 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
 
 
 def challenge_once(proposal: Proposal, benchmark: Benchmark) -> Job:
-    """Refuse a second try at a verdict, which would let a person keep the luckier one."""
-    last = Challenge.last_with_a_result(proposal)
-    if last and not last.result.get("unfinished"):
-        raise RatchetError(
-            f"Proposal {proposal.pk} has its verdict already, and measuring it elsewhere does not replace that."
-        )
+    replays.refuse_if_measured(proposal)
     return challenge(proposal, benchmark)
 
 
@@ -187,7 +182,7 @@ def benchmark_of(proposal: Proposal) -> Benchmark | None:
     if record:
         assert record.before
         return Benchmark.objects.filter(pk=record.before.series.benchmark_id).first()
-    job = proposal.agent.jobs().filter(params__proposal=proposal.pk).first()
+    job = proposal.agent.jobs().filter(params__proposal=proposal.pk).exclude(kind="replay").first()
     if job is None:
         return None
     return Benchmark.objects.filter(pk=SeriesParams.read(job.params).benchmark).first()
@@ -218,8 +213,11 @@ def try_again(
         screening.attach(successor, found)
         if successor.is_pending:
             benchmark = benchmark_of(proposal)
+            replayed = proposal.replays.last()
             if benchmark:
                 challenge(successor, benchmark)
+            elif replayed:
+                replays.replay(successor, len(replayed.fingerprints))
     return successor
 
 

@@ -10,6 +10,7 @@ from benchmarks.views import (
     imports,
     model_grid,
     proposals,
+    reply_cases,
 )
 
 benchmark_urls = [
@@ -25,6 +26,7 @@ benchmark_urls = [
     path("cases.<slug:kind>", exports.cases, name="export_cases"),
     path("cases/", cases.index, name="cases"),
     path("cases/new/", cases.new, name="new_case"),
+    path("cases/answers/", reply_cases.answers, name="right_answers"),
     path("cases/deal/", cases.deal_again, name="deal_again"),
 ]
 
@@ -41,6 +43,7 @@ urlpatterns = [
     path("agents/<slug:name>/design-benchmark/", benchmarks.design, name="design_benchmark"),
     path("agents/<slug:name>/propose/", proposals.new, name="propose"),
     path("replies/<int:pk>/case/", cases.from_reply, name="reply_to_case"),
+    path("agents/<slug:name>/replies/cases/", reply_cases.make, name="replies_to_cases"),
     path("cases/<int:pk>/", cases.edit, name="case"),
     path("cases/<int:pk>/delete/", cases.delete, name="delete_case"),
     path("evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
@@ -50,4 +53,5 @@ urlpatterns = [
     path("proposals/<int:pk>/edit/", proposals.edit, name="edit_proposal"),
     path("proposals/<int:pk>/reevaluate/", proposals.reevaluate, name="reevaluate"),
     path("proposals/<int:pk>/measure/", proposals.measure, name="measure_proposal"),
+    path("proposals/<int:pk>/replay/", proposals.replay, name="replay_proposal"),
 ]

@@ -40,8 +40,11 @@ class Forms(HTMLParser):
             self.found.append(Form(self.client, urljoin(self.url, given.get("action", ""))))
         elif tag in ("textarea", "button", "select"):
             self.open, self.text = given, ""
-        elif tag == "option" and ("selected" in given or self.open["name"] not in self.found[-1].values):
-            self.found[-1].values[self.open["name"]] = given.get("value", "")
+        elif tag == "datalist":
+            self.open = {}
+        elif tag == "option" and self.open:
+            if "selected" in given or self.open["name"] not in self.found[-1].values:
+                self.found[-1].values[self.open["name"]] = given.get("value", "")
         elif tag == "input" and given.get("type") == "radio":
             self.found[-1].radios.append(given["name"])
         elif tag == "input" and given.get("type") == "checkbox":

@@ -1,17 +1,23 @@
 """Agents with a history, made through the real evaluator and a scripted model."""
 
+import json
 import random
 import sys
 from dataclasses import replace
 from pathlib import Path
+
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agents import connections
 from agents.audit import job as audit
 from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, new_files
 from agents.live import conversations, dimension_drafts
 from agents.models import Agent, ApiKey, Secret
+from agents.themes import job as themes
+from benchmarks.cases import live_cases
 from benchmarks.formats.case_files import CaseFile
 from benchmarks.formats.marking import Marking
+from benchmarks.replay import start as replays
 from harness.llm.models import Price
 from harness.programs.program import Program
 from tests.banks import better_with_few_examples, by_queue, luck
@@ -31,6 +37,7 @@ from tests.helpers import (
     routing_cases,
     use_models,
 )
+from tests.logs import helpful, judge_of_help
 
 INVOICE_APP = r"""
 import re
@@ -102,6 +109,40 @@ def a_busy_agent(model):
     Secret.store(agent, LONG[:90].upper(), "a-value-of-sorts")
     ApiKey.issue(agent, CHINESE)
     return agent
+
+
+def an_agent_with_logs(agent, model, owner):
+    """The pages of logs, themes, replays and right answers, by name."""
+    use_models(agent, judge_model="openai/judge")
+    model.script("agent", lambda request: "No." if "1" in request.last else helpful(request))
+    model.script("judge", judge_of_help)
+    model.script("embedder", by_queue)
+    topics = [f"refund {CHINESE}", f"lost {LONG}", "close my account, and write to kim@example.com"]
+    lines = [
+        json.dumps(
+            {"message": f"Ticket {n} is about {topics[n % 3]}", "reply": LONG, "rating": n % 2, "host": "a"}
+        )
+        for n in range(40)
+    ]
+    for _ in range(2):
+        file = SimpleUploadedFile(f"{LONG[:80]}.jsonl", "\n".join([*lines, "{broken"]).encode())
+        preview = owner.post("/agents/router/logs/", {"file": file}).url
+        if not agent.replies.exists():
+            owner.post(preview, {"mask": "on", "sample": 30})
+            finish()
+    finish(themes.start(agent))
+    live_cases.from_replies(agent, list(agent.replies.all()[:4]), "from-live")
+    replayed = propose(agent, "Route the ticket. Give steps.")
+    finish(replays.replay(replayed))
+    urls = {name: f"/agents/router/{name}/" for name in ("logs", "themes", "replies", "live")}
+    return urls | {
+        "preview": preview,
+        "theme": f"/agents/router/replies/?theme={agent.themes.first().pk}",
+        "reply": agent.replies.first().get_absolute_url(),
+        "answers": "/agents/router/benchmarks/from-live/cases/answers/",
+        "replayed": replayed.get_absolute_url(),
+        "unmeasured": propose(agent, "Route the ticket well.").get_absolute_url(),
+    }
 
 
 def an_agent_in_its_own_code(folder):

@@ -10,9 +10,8 @@ from agents import dimensions
 from agents.audit import figures, probes
 from agents.audit.figures import Figure
 from agents.caps import Caps
-from agents.live import judging
-from agents.models import Agent, Audit, Judge, Probe, Reply, Trace
-from harness.errors import RatchetError
+from agents.live import judging, marking
+from agents.models import Agent, Audit, Probe, Reply, Trace
 from harness.jobs.estimates import Estimate
 from harness.jobs.models import Job
 from harness.jobs.records import JobParams, JobResult
@@ -47,11 +46,7 @@ def estimate(agent: Agent, calls: int = len(probes.build([], []))) -> Estimate:
 
 @transaction.atomic
 def start(agent: Agent, pairs: list[probes.Pair]) -> Job:
-    judge = Judge.configured(agent)
-    if judge is None:
-        raise RatchetError(
-            f"{agent.name} has no judge model. Set one in its settings, or set RATCHET_JUDGE_MODEL."
-        )
+    judge = marking.judge_of(agent)
     audit = agent.audits.create(judge=judge)
     made = probes.build([scale.name for scale in judge.scales], pairs)
     Probe.objects.bulk_create([Probe(audit=audit, **fields) for fields in made], batch_size=500)

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 
 from agents.live.tallies import Averages
 from agents.live.weights import Weights
+from agents.skill_calls import SkillParams
 from harness.jobs.records import JobResult
 from harness.records import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class CycleParams(SkillParams):
+    # Replay this cycle's rewrites, whatever the agent's policy says.
+    replay: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

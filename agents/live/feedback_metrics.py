@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean
 from typing import Any
 
-from django.db.models import Avg, Exists, OuterRef
+from django.db.models import Avg, Exists, OuterRef, QuerySet
 
+from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Feedback, Reply, Trial
+from agents.models.conversation import THUMB_UP_FROM
 from harness.stats.intervals import Interval, mean_interval
 
 REVIEW = "people's marks"
@@ -59,6 +61,11 @@ def note_tool_failures(reply: Reply) -> None:
     share_failed = share_of_tools_failed(reply)
     if share_failed is not None:
         reply.feedback.create(name=TOOL_FAILURES, value=share_failed)
+
+
+def rated(agent: Agent, *, is_up: bool) -> QuerySet[Feedback]:
+    ratings = agent.feedback.filter(name="rating")
+    return ratings.filter(value__gte=THUMB_UP_FROM) if is_up else ratings.filter(value__lt=THUMB_UP_FROM)
 
 
 def direction(agent: Agent, name: str) -> int:
@@ -116,8 +123,9 @@ def _with_silences(agent: Agent, name: str) -> _Values:
     rows = agent.replies.order_by("-pk").values_list("version__number", "conversation", happened)
     versions: Any = defaultdict(dict)
     for number, conversation, seen in rows[:NEWEST_READ]:
-        if seen or conversation not in versions[number]:
-            versions[number][conversation] = [float(seen)]
+        conversations = versions[number or NO_VERSION]
+        if seen or conversation not in conversations:
+            conversations[conversation] = [float(seen)]
     return dict(versions)
 
 
@@ -136,7 +144,7 @@ def _newest_values(agent: Agent) -> dict[str, _Values]:
     rows = newest.values_list("name", "reply__version__number", "reply__conversation", "value")
     signals: Any = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for name, number, conversation, value in rows[:NEWEST_READ]:
-        signals[name][number][conversation].append(value)
+        signals[name][number or NO_VERSION][conversation].append(value)
     return signals
 
 

@@ -1,15 +1,11 @@
 import math
-from collections.abc import Callable
-from datetime import UTC, datetime, time
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q
 
 from agents import dimensions
-from agents.live import shortfalls
 from agents.live.weights import Weights
-from agents.models import Agent, AgentSettings, Feedback, Reply
+from agents.models import AgentSettings
 from harness.errors import RatchetError
 from harness.forms import SharedForm, TextArea
 from harness.text import count
@@ -116,35 +112,3 @@ def weights_from(data: Any) -> Weights:
         return {int(name.removeprefix("v")): float(text) for name, text in typed.items()}
     except ValueError:
         raise RatchetError("Weights must be numbers.") from None
-
-
-MOST_LISTED = 5000
-
-
-class ReplyFilter(forms.Form):
-    version = forms.IntegerField(required=False, min_value=1)
-    at_least = forms.FloatField(label="Score from", required=False)
-    at_most = forms.FloatField(label="Score up to", required=False)
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
-    state = forms.ChoiceField(
-        required=False, choices=[("", "Any"), *Reply.State.choices, ("abandoned", "Abandoned")]
-    )
-
-    signal = forms.CharField(required=False, widget=forms.HiddenInput)
-
-    def newest(self, agent: Agent) -> list[int]:
-        """The ids of the replies that match. Counting them all would be slow, so it stops at a limit."""
-        self.is_valid()
-        lookups: dict[str, Callable[[Any], Q]] = {
-            "version": lambda number: Q(version=agent.versions.filter(number=number).first() or 0),
-            "at_least": lambda score: Q(composite__gte=score),
-            "at_most": lambda score: Q(composite__lte=score),
-            "since": lambda day: Q(created_at__gte=datetime.combine(day, time.min, UTC)),
-            "until": lambda day: Q(created_at__lte=datetime.combine(day, time.max, UTC)),
-            "state": lambda state: shortfalls.KINDS.get(state, Q(state=state)),
-            "signal": lambda name: Q(Exists(Feedback.objects.filter(reply=OuterRef("pk"), name=name))),
-        }
-        given = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        filters = [lookups[name](value) for name, value in given.items()]
-        return list(agent.replies.filter(*filters).order_by("-pk").values_list("pk", flat=True)[:MOST_LISTED])

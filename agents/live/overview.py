@@ -10,7 +10,7 @@ from django.utils.timezone import now
 
 from agents import variables
 from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
-from agents.live.tallies import COMPOSITE, MeanUsage
+from agents.live.tallies import COMPOSITE, NO_VERSION, MeanUsage
 from agents.models import Agent, Judge, Reply, Tally, Usage
 from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
@@ -41,13 +41,16 @@ class Row(TypedDict):
 
 
 def rows(agent: Agent, judge: Judge | None) -> list[Row]:
-    """Active versions, then the retired ones that served last."""
+    """Active versions, then the retired ones that served last, then the replies that name none."""
     shares = traffic.weights_of(agent)
     usage = tallies.usage(agent)
     scored = tallies.of_judge(judge).values_list("version__number", flat=True).distinct()
     missing = shortfalls.by_version(agent)
-    retired = sorted({*usage, *missing, *filter(None, scored)} - shares.keys(), reverse=True)[:RETIRED_SHOWN]
+    served = {*usage, *missing, *filter(None, scored)} - {NO_VERSION}
+    retired = sorted(served - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
+    if agent.replies.filter(version=None).exists():
+        numbers.append(NO_VERSION)
     measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
     names = _score_names(judge)
@@ -90,7 +93,7 @@ def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
     points = _points(agent, scores.filter(day__gt=since), replies.filter(day__gt=since))
     labels = sorted({day for days in points.values() for day in days})
     lines = [
-        {"label": f"v{number}", "points": [days[day] for day in sorted(days)]}
+        {"label": f"v{number}" if number else "No version", "points": [days[day] for day in sorted(days)]}
         for number, days in sorted(points.items())
     ]
     return {"labels": labels, "lines": lines[-8:]}
@@ -101,9 +104,11 @@ def _points(agent: Agent, scores: QuerySet[Tally], replies: QuerySet[Usage]) -> 
     points: dict[int, dict[str, dict[str, Any]]] = {}
 
     def point(number: int | None, day: date) -> dict[str, Any]:
-        url = f"{reverse('replies', args=[agent.name])}?version={number}&since={day}&until={day}"
+        url = (
+            f"{reverse('replies', args=[agent.name])}?version={number or NO_VERSION}&since={day}&until={day}"
+        )
         blank = {"x": str(day), "url": url, "composite": [None], "replies": [0]}
-        days = points.setdefault(number or 0, {})
+        days = points.setdefault(number or NO_VERSION, {})
         return days.setdefault(str(day), blank)
 
     for number, day, sums in scores.values_list("version__number", "day", "sums"):
@@ -134,7 +139,10 @@ def why_idle(agent: Agent) -> list[str]:
 
 def unfilled_variables(agent: Agent) -> list[str]:
     """A warning for each variable that recent calls gave no value."""
-    recent = list(agent.replies.order_by("-pk").values_list("version", "vars")[:REPLIES_CHECKED])
+    newest = agent.replies.order_by("-pk").values_list("source", "version", "vars")[:REPLIES_CHECKED]
+    recent = [
+        (version, values) for source, version, values in newest if version and source == Reply.Source.LIVE
+    ]
     versions = agent.versions.filter(pk__in={version for version, _ in recent}).only("files")
     needed = {version.pk: needed_variables(version.files) for version in versions}
     lacking = Counter(

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from agents.live import rewrites, summary, tallies, traffic, trials, weights
 from agents.live.cycle_records import (
+    CycleParams,
     CycleResult,
     LoadedScores,
     Registry,
@@ -17,7 +18,7 @@ from agents.live.cycle_records import (
     TrafficPlan,
     TrialStanding,
 )
-from agents.live.tallies import COMPOSITE
+from agents.live.tallies import COMPOSITE, Averages
 from agents.live.traffic import number_of
 from agents.live.weights import Weights
 from agents.models import Agent, Judge, Trial
@@ -148,10 +149,12 @@ class Cycle:
             self.work.checkpoint()
             version = self.agent.version(number)
             averages = stats.versions.get(str(number))
+            logged = self._logged_instead(averages, judge) if number == plan.current else None
+            averages = logged or averages
             outcome = rewrites.why_not(version, averages, best, on_trial)
             try:
                 if judge and averages and not outcome:
-                    outcome = rewrites.propose(self.work, version, judge, averages)
+                    outcome = rewrites.propose(self.work, version, judge, averages, from_logs=bool(logged))
             except ModelError as error:
                 # An outage is waited out. A decided trial does not wait for a person to mend the rewriter.
                 if error.fault == "passing" or not plan.ending:
@@ -160,6 +163,14 @@ class Cycle:
             outcomes[str(version)] = outcome
         made = self.agent.proposals.filter(created_at__gte=self.work.job.created_at).exclude(scores_seen=None)
         return Rewritten(rewrites=outcomes, proposals=list(made.values_list("pk", flat=True)))
+
+    def _logged_instead(self, own: Averages | None, judge: Judge | None) -> Averages | None:
+        if judge is None or (own and own.count >= self.settings.min_scores):
+            return None
+        logged = rewrites.logged_averages(self.agent, judge)
+        if logged and own and own.count >= logged.count:
+            return None
+        return logged
 
     @takes_dicts
     def save_summary(self, plan: TrafficPlan, stats: Statistics) -> Summary:
@@ -180,7 +191,10 @@ class Cycle:
         agent.trials.filter(pk__in=[held.trial for held in plan.held]).update(was_held=True)
         news = [_ending_sentence(ending) for ending in plan.ending]
         news += [held.why for held in plan.held]
-        news += rewrites.start_unattended(agent, proposals)
+        if self.settings.replays_first or CycleParams.read(self.work.params).replay:
+            news += rewrites.start_replays(agent, proposals)
+        else:
+            news += rewrites.start_unattended(agent, proposals)
         shares = traffic.weights_of(agent)
         news.append(_traffic_sentence(before.shares, shares))
         return SavedTraffic(outcome=" ".join(news), current=number_of(agent.current), weights=shares)

@@ -8,7 +8,8 @@ from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils.timezone import now
 
-from agents.models import Agent, AgentSettings, Conversation, Feedback, Reply, Score, Trace, Trial
+from agents.live import tallies
+from agents.models import Agent, AgentSettings, Conversation, Feedback, LogImport, Reply, Score, Trace, Trial
 from agents.models.conversation import logged_key, masked_key
 from harness.errors import logged_alone
 from harness.text import count
@@ -48,6 +49,29 @@ def _erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
             # The key may itself be personal, such as an email address.
             agent.log("erased a conversation", actor, f"It had {count(erased, 'reply', 'replies')}.")
     return {"conversations": len(conversations), "replies": erased}
+
+
+def remove_import(record: LogImport, actor: str) -> None:
+    """Unlike erasing, this takes the replies' scores out of the daily totals too: it is for a file that was a mistake."""
+    agent = record.agent
+    for job in agent.jobs().filter(params__log_import=record.pk):
+        job.cancel()
+    while ids := list(record.replies.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            batch = Reply.objects.filter(pk__in=ids)
+            conversation_ids = list(batch.values_list("conversation", flat=True))
+            for score in Score.objects.filter(reply__in=ids):
+                tallies.remove_score(score)
+            tallies.remove_usage(batch.exclude(version=None).exclude(state=Reply.State.FAILED))
+            _delete_in_batches(batch)
+            emptied = Conversation.objects.filter(pk__in=conversation_ids, replies=None)
+            agent.traces.filter(conversation_key__in=list(emptied.values_list("key", flat=True))).only(
+                "pk"
+            ).delete()
+            emptied.delete()
+    with transaction.atomic():
+        if LogImport.objects.filter(pk=record.pk).delete()[0]:
+            agent.log("removed an import of logs", actor, record.name)
 
 
 def prune_when_due() -> None:

@@ -3,16 +3,17 @@
 from django.db import IntegrityError, transaction
 from django.utils.timezone import now
 
+from agents.live.cycle_records import CycleParams
 from agents.models import Agent, AgentSettings, Trial
-from agents.skill_calls import SkillParams
 from harness.errors import logged_alone
 from harness.jobs.models import Job
 from harness.skills.models import skill_text
 
 
-def start_cycle(agent: Agent) -> Job:
+def start_cycle(agent: Agent, *, replay: bool = False) -> Job:
     """Return the agent's cycle that is at work, starting one if there is none. The database allows only one."""
-    params = SkillParams(optimizer_model=agent.model_for("optimizer"), skill=skill_text("agent-optimization"))
+    skill = skill_text("agent-optimization")
+    params = CycleParams(optimizer_model=agent.model_for("optimizer"), skill=skill, replay=replay or None)
     try:
         with transaction.atomic():
             return agent.start_job("cycle", f"Pipeline cycle for {agent.name}", params)

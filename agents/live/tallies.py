@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 from django.utils.timezone import now
 
-from agents.models import Agent, Judge, Score, Tally, Usage
+from agents.models import Agent, Judge, Reply, Score, Tally, Usage
 from harness import fast_sql
 from harness.records import Record
 from harness.stats.clusters import Sums
@@ -128,7 +128,7 @@ def composites(judge: Judge | None, fewest: int) -> dict[int, float]:
     return {number: sums.s / sums.n for number, sums in whole.items() if sums.n >= fewest}
 
 
-def score_counts(agent: Agent) -> dict[int, int]:
+def score_counts(agent: Agent) -> dict[int | None, int]:
     """By version id, over every judge."""
     return dict(Tally.objects.filter(judge__agent=agent).values_list("version").annotate(Sum("count")))
 
@@ -161,6 +161,22 @@ class UsageSums:
 def count_reply(version_id: int, **measured: float | None) -> None:
     sums = UsageSums()
     sums.count_reply(version_id, now().date(), **measured)
+    sums.save()
+
+
+def remove_usage(replies: QuerySet[Reply]) -> None:
+    """Of replies that each have a version. One whose trace has been pruned leaves its tokens and cost behind."""
+    sums = UsageSums()
+    names = ("trace__input_tokens", "trace__output_tokens", "trace__cost", "trace__duration_ms")
+    for version_id, moment, tokens_in, tokens_out, cost, duration_ms in replies.values_list(
+        "version", "created_at", *names
+    ):
+        tokens = (tokens_in or 0) + (tokens_out or 0)
+        sums.count_reply(
+            version_id, moment.date(), tokens=tokens or None, cost=cost, duration_ms=duration_ms or None
+        )
+    for added in sums.by_version_and_day.values():
+        added.update({name: -value for name, value in added.items()})
     sums.save()
 
 

@@ -1,6 +1,7 @@
 """Store replies from logs and traces. Chance chose none of their prompts, so no trial sees them."""
 
 from collections.abc import Sequence
+from datetime import UTC
 
 from django.db import transaction
 from django.utils.timezone import now
@@ -21,7 +22,8 @@ BATCH = 200
 @transaction.atomic
 def add(agent: Agent, batch: Sequence[PastReply], log_import: LogImport | None = None) -> list[Reply]:
     """Store up to BATCH replies, and return those that are new. Without an import, they are from traces."""
-    agent.lock()  # So that two imports of one file cannot both find a reply missing.
+    # So that two imports cannot both find a reply missing. Unlike `Agent.lock`, it holds up no live reply.
+    list(Agent.objects.select_for_update(no_key=True).filter(pk=agent.pk).values_list("pk"))
     known = fast_sql.values(
         Reply, ("public_id",), {"agent_id": agent.pk, "public_id": {past.id for past in batch}}
     )
@@ -82,7 +84,7 @@ def _record(agent: Agent, past: PastReply, version: Version | None, source: str)
         past.id,
         past.vars,
         failed=bool(past.error),
-        ended_at=min(past.time or now(), now()),
+        ended_at=min(past.time or now(), now()).astimezone(UTC),
         was_assigned=False,
         source=source,
     )

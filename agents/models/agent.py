@@ -19,7 +19,7 @@ from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
 from harness.programs.program import Program
-from harness.text import map_text_and_keys
+from harness.text import digest, map_text_and_keys
 from harness.trash.models import Deletable
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
@@ -151,6 +151,12 @@ class Agent(Deletable):
         if program is None:
             return self.current.model
         return f"{program.label} with {self.current.model}".removesuffix(" with ")
+
+    @property
+    def may_be_replayed(self) -> bool:
+        """Nobody but the owner can know whether running their code again has effects."""
+        program = self.target_program
+        return program is None or self.settings.replayable_target == digest(program.address)
 
     def model_warnings(self) -> list[str]:
         warnings = []

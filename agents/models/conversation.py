@@ -17,6 +17,8 @@ from harness.text import digest
 
 LONGEST_KEY = 200
 LOGGED = "log:"
+# A thumb up is 1, and a thumb down is 0.
+THUMB_UP_FROM = 0.5
 
 
 def logged_key(key: str) -> str:
@@ -128,6 +130,19 @@ class Reply(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
+
+    @property
+    def is_rated_down(self) -> bool:
+        return any(given.name == "rating" and given.value < THUMB_UP_FROM for given in self.feedback.all())
+
+    @property
+    def origin(self) -> str:
+        """Completes “This reply from ...”."""
+        if self.version:
+            return str(self.version)
+        if self.source == self.Source.LIVE:
+            return "a fallback prompt"
+        return f"a {self.source}"
 
     def take_words(self, **fields: Any) -> None:
         """Set fields of text with secrets hidden, and keep the real text for the judge. Set the state first."""

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.timezone import now
 
 from agents.models.agent import Agent
+from harness.text import count
 
 
 class LogImport(models.Model):
@@ -25,6 +26,24 @@ class LogImport(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        parts = [f"Added {count(self.added, 'reply', 'replies')} from {self.name}."]
+        if self.known:
+            parts.append(f"{count(self.known, 'was', 'were')} there already.")
+        if self.unreadable:
+            parts.append(f"{count(self.unreadable, 'record')} could not be read.")
+        return " ".join(parts)
+
+    @property
+    def notes(self) -> list[str]:
+        """All that did not come in as it was."""
+        notes = list(self.problems)
+        if self.unreadable > len(self.problems):
+            notes.append(f"And {self.unreadable - len(self.problems):,} more that could not be read.")
+        if self.unused:
+            notes.append(f"Not kept: {', '.join(self.unused)}.")
+        return notes
 
     @property
     def records_read(self) -> int:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils.timezone import now
 
@@ -30,11 +32,20 @@ class Judge(models.Model):
 
     @classmethod
     def configured(cls, agent: Agent) -> "Judge | None":
-        model = agent.model_for("judge")
-        if not model:
+        fields = cls._fields_for(agent)
+        if not fields["model"]:
             return None
-        fields = {"model": model, "skill": skill_text("live-judge"), "dimensions": agent.settings.dimensions}
         return agent.judges.get_or_create(key=digest(fields), defaults=fields)[0]
+
+    @classmethod
+    def key_for(cls, agent: Agent) -> str:
+        """That of the judge which its settings describe now."""
+        return digest(cls._fields_for(agent))
+
+    @staticmethod
+    def _fields_for(agent: Agent) -> dict[str, Any]:
+        model = agent.model_for("judge")
+        return {"model": model, "skill": skill_text("live-judge"), "dimensions": agent.settings.dimensions}
 
     @classmethod
     def deciding(cls, agent: Agent) -> "Judge | None":

@@ -47,7 +47,7 @@ class AgentSettings(models.Model):
     unattended = models.BooleanField(default=False)
     shares_exchanges = models.BooleanField(default=False)
     replays_first = models.BooleanField(default=False)
-    # The address of the target that the owner allowed a replay to run. Any other needs their consent again.
+    # A digest of the address of the target that the owner allowed a replay to run. Any other needs their consent again.
     replayable_target = models.TextField(blank=True, default="")
 
     job_calls = models.PositiveBigIntegerField(null=True, blank=True, validators=between(1, 1e15))

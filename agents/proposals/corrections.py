@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from agents import skill_calls
 from agents.models import Agent, Reply, Version
-from agents.proposals import screening
+from agents.proposals import learned, screening
 from agents.proposals.rewriter import NoIdea, Rewriter
 from agents.skill_calls import SkillParams
 from harness.errors import RatchetError
@@ -30,6 +30,7 @@ class Material(Record):
 class CorrectParams(SkillParams):
     version: int
     material: Material
+    learned_from: list[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,7 @@ def start(agent: Agent, correction: str, reply: Reply | None = None) -> Job:
     params = CorrectParams(
         version=agent.current.pk,
         material=Material(correction=correction, exchange=exchange),
+        learned_from=list(learned.keys_of([reply])) if reply else None,
         **skill_calls.pinned(agent, "agent-optimization"),
     )
     return agent.start_job("correct", f"Apply a correction to {agent.name} {agent.current}", params)
@@ -65,7 +67,8 @@ def _edit(work: Work, params: CorrectParams) -> CorrectResult:
     made = parent.agent.proposals.filter(hypothesis=hypothesis, created_at__gte=work.job.created_at)
     proposal = made.first()
     if proposal is None:
-        rewriter = Rewriter(work, parent, parent.files, lambda files: files != parent.files)
+        shared = screening.Shared(learned_from=tuple(params.learned_from or ()))
+        rewriter = Rewriter(work, parent, parent.files, lambda files: files != parent.files, shared=shared)
         try:
             idea = rewriter.rewrite(params.material)
         except NoIdea as lack:

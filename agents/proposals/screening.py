@@ -1,7 +1,7 @@
 """Put a candidate through the guards. Both loops and `propose` come through here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
@@ -29,17 +29,20 @@ private_sources: list[Callable[[Agent], Iterable[Source]]] = []
 
 @dataclass(frozen=True)
 class Shared:
-    """What a person let the rewriter see, beyond what it always does. See the fields of `Version`."""
+    """What the rewriter saw that bears on the guards or on a proof. See the fields of `Version`."""
 
     feedback: tuple[str, ...] = ()
     exchanges: tuple[str, ...] = ()
+    learned_from: tuple[str, ...] = ()
 
     @classmethod
     def with_writer_of(cls, version: Version) -> "Shared":
-        return cls(tuple(version.shared_feedback), tuple(version.shared_exchanges))
+        return cls(
+            tuple(version.shared_feedback), tuple(version.shared_exchanges), tuple(version.learned_from)
+        )
 
     def plus(self, feedback: Iterable[str]) -> "Shared":
-        return Shared(tuple(dict.fromkeys([*self.feedback, *feedback])), self.exchanges)
+        return replace(self, feedback=tuple(dict.fromkeys([*self.feedback, *feedback])))
 
 
 NOTHING_SHARED = Shared()
@@ -148,7 +151,8 @@ def note(version: Version, screening: Screening) -> None:
     version.review = screening.review or version.review
     version.shared_feedback = list(screening.shared.feedback) or version.shared_feedback
     version.shared_exchanges = list(screening.shared.exchanges) or version.shared_exchanges
-    names = ("findings", "review", "shared_feedback", "shared_exchanges")
+    version.learned_from = list(screening.shared.learned_from) or version.learned_from
+    names = ("findings", "review", "shared_feedback", "shared_exchanges", "learned_from")
     Version.objects.filter(pk=version.pk).update(**{name: getattr(version, name) for name in names})
 
 

@@ -150,13 +150,18 @@ def vectors_of(agent: Agent, examples: Sequence[Example], endpoint: Endpoint, wo
     return _stacked([known[key] for key in keys], endpoint)
 
 
-def _embed(agent: Agent, texts: list[str], endpoint: Endpoint, work: Work | None) -> dict[str, bytes]:
+def paid_for(agent: Agent, texts: list[str], endpoint: Endpoint, work: Work | None) -> Vectors:
+    """One batch's vectors. They count towards a cap on dollars, and not towards one on calls or tokens."""
     vectors, cost = event_loop.run(embeddings.embed_async(endpoint, texts))
-    # It counts towards a cap on dollars, and not towards one on calls or tokens.
     paid = [Call(endpoint.name, finish_reason="stop", cost=cost, turns=0)]
     Spending.add(agent, paid)
     if work:
         work.job.count_calls(paid)
+    return vectors
+
+
+def _embed(agent: Agent, texts: list[str], endpoint: Endpoint, work: Work | None) -> dict[str, bytes]:
+    vectors = paid_for(agent, texts, endpoint, work)
     made = {_key(endpoint, text): vector.tobytes() for text, vector in zip(texts, vectors, strict=True)}
     rows = [Vector(agent=agent, key=key, data=data) for key, data in made.items()]
     Vector.objects.bulk_create(rows, ignore_conflicts=True)

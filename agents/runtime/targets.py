@@ -77,7 +77,9 @@ class OwnLoop:
         return Call(self.endpoint.name, self._request(task).messages)
 
     async def answer(self, task: Task) -> Call:
-        kit = replace(self.kit, canned=task.tool_results)
+        kit = replace(
+            self.kit, canned=task.tool_results, specs=self.kit.specs + self._unknown(task.more_tools)
+        )
         return await loop.run_async(self.endpoint, self._request(task), kit, task.files)
 
     def stream(self, task: Task) -> AsyncGenerator[Delta | Call, None]:
@@ -100,6 +102,10 @@ class OwnLoop:
             changes["extra_body"] = {}
         opening = prompt.filled(self.wording.with_examples(self.opening, task.examples), task.vars)
         return replace(prompt.continued(opening, self.wording.asked(task.messages, task.vars)), **changes)
+
+    def _unknown(self, tools: list[tool_specs.Definition]) -> list[tool_specs.Definition]:
+        known = set(map(tool_specs.name_of, self.kit.specs))
+        return [tool for tool in tools if tool_specs.name_of(tool) not in known]
 
     def _client_tools(self, theirs: list[tool_specs.Definition]) -> list[tool_specs.Definition] | None:
         """The client's own, with the version's descriptions, and the version's that nothing here can run."""

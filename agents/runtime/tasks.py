@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.example_bank import Example
 from agents.models import Agent, Version
+from agents.tool_specs import Definition
 from agents.variables import Vars
 from harness.errors import RatchetError
 from harness.llm.calls import Message
@@ -89,3 +90,5 @@ class Task:
     examples: list[Example] | None = None
     # The model is not the version's, so the extra fields that the version has for its own provider are left out.
     is_on_fallback: bool = False
+    # For Ratchet's own loop to offer beside the version's. Only `tool_results` ever answer them.
+    more_tools: list[Definition] = field(default_factory=list)

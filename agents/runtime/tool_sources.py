@@ -20,6 +20,7 @@ from harness.text import as_text, storable, trim
 # By path. None marks a file that was removed.
 Produced = dict[str, str | None]
 BAD_ARGUMENTS = "Error: bad arguments. They must be a JSON object."
+NO_RESULT = "has no result for this call."
 
 
 class ToolSource(Protocol):
@@ -113,7 +114,7 @@ class Canned:
         }
         fitting = [n for n in wanted if holds(given, wanted[n])]
         if not fitting:
-            return f"Error: {name} has no result for this call."
+            return f"Error: {name} {NO_RESULT}"
         most = max(len(wanted[n]) for n in fitting)
         best = [n for n in fitting if len(wanted[n]) == most]
         chosen = next((n for n in best if not self.times_given[n]), best[-1])

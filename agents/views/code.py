@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from agents import connections
 from agents.code_forms import McpForm, TargetForm
@@ -42,3 +43,11 @@ def mcp(request: HttpRequest, name: str) -> HttpResponse:
                 messages.success(request, "Saved.")
                 return redirect("agent_settings", name)
     return render(request, "agents/mcp.html", {"agent": agent, "form": form})
+
+
+@needs(Access.OWNER)
+@require_POST
+def allow_replays(request: HttpRequest, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    connections.allow_replays(agent, "allow" in request.POST, actor(request))
+    return redirect("target", name)

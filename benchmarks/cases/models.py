@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django.utils.timezone import now
 
 from agents import variables
-from agents.models import Agent
+from agents.models import Agent, Reply
 from agents.runtime.tasks import Task
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
@@ -209,3 +209,16 @@ class Case(models.Model):
 
     def task(self) -> Task:
         return Task(self.statement, self.files("statement"), vars=self.vars, tool_results=self.tool_results)
+
+
+class CaseSource(models.Model):
+    """The live reply that a case was made from. It goes by fingerprint, which an edit of the rubric keeps."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="sources", db_index=False)
+    fingerprint = models.CharField(max_length=32)
+    reply = models.ForeignKey(Reply, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["benchmark", "fingerprint"], name="one_source_per_case")
+        ]

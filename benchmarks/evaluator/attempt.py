@@ -8,12 +8,12 @@ from agents.runtime import tools
 from agents.runtime.targets import OwnLoop, Target
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
-from benchmarks.evaluator.outages import Outage, persist
 from benchmarks.evaluator.scorers import Answered, Checks, Mark, ModelJudge, Scorer
 from harness.errors import RatchetError
 from harness.llm import event_loop, pacing
 from harness.llm.calls import CRASH, Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
+from harness.llm.outages import Outage, persist
 
 logger = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from benchmarks.cases.checks import CHECKS_VERSION
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.models import Series
-from benchmarks.evaluator.outages import Outage, persist
 from harness.errors import RatchetError
 from harness.llm import gateway
 from harness.llm.calls import Call, ModelError
 from harness.llm.endpoints import Endpoint
+from harness.llm.outages import Outage, persist
 from harness.programs import calling
 from harness.programs.program import Runnable
 from harness.secrets import scrub_error

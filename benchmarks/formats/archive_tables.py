@@ -34,10 +34,11 @@ from agents.models import (
 from agents.proposals.guards import Finding
 from agents.runtime.tools import TOOLS
 from benchmarks.cases.drafts import Draft
-from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.models import Benchmark, Case, CaseSource
 from benchmarks.cases.splits import tidy_shares
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.optimizer.models import Round
+from benchmarks.replay.models import Replay, ReplayRun
 from benchmarks.verdicts.models import Challenge
 from harness.archives import check_attached, safe_path
 from harness.errors import RatchetError
@@ -67,6 +68,9 @@ TABLES: dict[str, tuple[type[models.Model], str]] = {
     "replies": (Reply, "agent"),
     "scores": (Score, "judge__agent"),
     "feedback": (Feedback, "agent"),
+    "case_sources": (CaseSource, "benchmark__agent"),
+    "replays": (Replay, "agent"),
+    "replay_runs": (ReplayRun, "replay__agent"),
     "tallies": (Tally, "judge__agent"),
     "usage": (Usage, "version__agent"),
     "spending": (Spending, "agent"),
@@ -156,6 +160,7 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
     Score: {"dimensions": dict[str, float]},
     Tally: {"sums": dict[str, tuple[float, float, float, float, float, float]]},
     Run: {"marks": list[Mark]},
+    Replay: {"fingerprints": list[str], "left_out": dict[str, int], "result": Result},
     Round: {"standing": dict[str, float | bool]},
     Challenge: {"holdout": list[str], "seen": list[str], "result": Result},
 }
@@ -181,7 +186,7 @@ def check_row(row: models.Model) -> None:
         check_attached(row.files)
         row.scorer = _switched_off(row.scorer)
         row.shares = tidy_shares(row.shares)
-    elif isinstance(row, Challenge) and row.attempt < 1:
+    elif isinstance(row, Challenge | Replay) and row.attempt < 1:
         raise RatchetError("A challenge's attempt starts at 1.")
 
 

@@ -1,8 +1,20 @@
 """Where Django finds the models. Each is defined in the part that it belongs to."""
 
-from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.models import Benchmark, Case, CaseSource
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.optimizer.models import Round
+from benchmarks.replay.models import Replay, ReplayRun
 from benchmarks.verdicts.models import Challenge
 
-__all__ = ["Benchmark", "Case", "Challenge", "Evaluation", "Round", "Run", "Series"]
+__all__ = [
+    "Benchmark",
+    "Case",
+    "CaseSource",
+    "Challenge",
+    "Evaluation",
+    "Replay",
+    "ReplayRun",
+    "Round",
+    "Run",
+    "Series",
+]

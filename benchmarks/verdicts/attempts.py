@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from agents.files import Files, differ_only_in_model, model, with_model
-from agents.live.exchanges import key_of
 from agents.models import Agent, Proposal, Version
+from agents.proposals.learned import key_of
 from benchmarks.cases.models import Benchmark, Case
 from harness.errors import RatchetError
 
@@ -68,13 +68,12 @@ def seen_by_author(candidate: Version, parent: Version) -> set[str]:
 
 
 def _made_of_exchanges(candidate: Version) -> set[str]:
-    """Live messages that its rewriter was shown may have become cases since."""
-    if not candidate.shared_exchanges:
+    """Live messages that its rewriter learned from may have become cases since."""
+    learned = {*candidate.shared_exchanges, *candidate.learned_from}
+    if not learned:
         return set()
     cases = Case.visible().filter(benchmark__agent=candidate.agent_id).values_list("fingerprint", "input")
-    return {
-        fingerprint for fingerprint, text in cases.iterator() if key_of(text) in candidate.shared_exchanges
-    }
+    return {fingerprint for fingerprint, text in cases.iterator() if key_of(text) in learned}
 
 
 def _learnt_from(proposal: Proposal) -> set[str]:

@@ -65,8 +65,12 @@ class Pair:
 
 
 class Comparison:
-    def __init__(self, pairs: Sequence[Pair], heaviest: float = 0) -> None:
-        """`heaviest` is the points of the benchmark's heaviest case, which need not have been dealt to these."""
+    def __init__(self, pairs: Sequence[Pair], heaviest: float = 0, unit: str = "case") -> None:
+        """`heaviest` is the points of the benchmark's heaviest case, which need not have been dealt to these.
+
+        `unit` is what one pair is called in a headline.
+        """
+        self.unit = unit
         self.pairs = pairs
         self.heaviest = heaviest
         self.counted = [pair for pair in pairs if not pair.left_out]
@@ -90,7 +94,7 @@ class Comparison:
     def why_undecided(self) -> str:
         eligible = len(self.counted) + len(self.unscored)
         if not coverage.is_enough(len(self.unscored), eligible):
-            return f"{len(self.unscored):,} of {count(eligible, 'case')} could not be scored, which is more than 5%"
+            return f"{len(self.unscored):,} of {count(eligible, self.unit)} could not be scored, which is more than 5%"
         missing = math.fsum(pair.missing for pair in self.pairs if not pair.excluded)
         if not coverage.is_enough(missing - TINY, eligible):
             return f"{missing / eligible:.0%} of the runs could not be scored, which is more than 5%"
@@ -112,7 +116,7 @@ class Comparison:
 
     def at_worst(self) -> "Comparison":
         """Never shown as a score. A gain must hold here too, so that no version gains by failing."""
-        return Comparison([pair.at_worst() for pair in self.pairs], self.heaviest)
+        return Comparison([pair.at_worst() for pair in self.pairs], self.heaviest, self.unit)
 
     @cached_property
     def _observations(self) -> list[tuple[float, float]]:
@@ -217,7 +221,7 @@ def rule(
     alpha = alpha_for(attempt)
     gain = comparison.gain(alpha)
     verdict = comparison.verdict(alpha, margin)
-    tested = tested_cases(counted, len(comparison.pairs) if all_cases else None)
+    tested = tested_cases(counted, len(comparison.pairs) if all_cases else None, comparison.unit)
     headline = Headline(subject, parent, tested, gain)
     floor = -(margin or 0)
     if verdict in PASSING:
@@ -249,6 +253,7 @@ def _unsettled(
     if likely or margin:
         more = comparison.more_cases_to_settle(margin or 0, attempt)
     if more:
-        cases = count(more, "more case" if all_cases else "more holdout case")
+        is_holdout = comparison.unit == "case" and not all_cases
+        cases = count(more, "more holdout case" if is_holdout else f"more {comparison.unit}")
         sentences.append(f"About {cases} would settle it.")
     return Ruling(verdict, " ".join(sentences), headline.gain, likely, more)

@@ -7,9 +7,9 @@ from harness.stats.intervals import TINY, Interval, Verdict
 from harness.text import count
 
 
-def tested_cases(counted: int, out_of_all: int | None = None) -> str:
+def tested_cases(counted: int, out_of_all: int | None = None, unit: str = "case") -> str:
     if out_of_all is None:
-        return count(counted, "unseen case")
+        return count(counted, f"unseen {unit}")
     if counted == out_of_all:
         return f"all {count(counted, 'case')}"
     return f"all {count(counted, 'case')} that count, of {out_of_all:,}"

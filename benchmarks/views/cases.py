@@ -33,6 +33,7 @@ def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         "agent": benchmark.agent,
         "benchmark": benchmark,
         "sizes": sizes,
+        "unanswered": live_cases.unanswered(benchmark).count(),
         "total": sum(sizes.values()),
         "page": page_of(request, cases),
     }

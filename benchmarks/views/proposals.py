@@ -12,9 +12,10 @@ from agents.views import changes
 from benchmarks import start
 from benchmarks.cases.models import Benchmark
 from benchmarks.comparison_forms import ProposalForm
+from benchmarks.replay import start as replays
 from benchmarks.reports import estimates, reach
 from harness.forms import errors_on
-from harness.web import actor, posted
+from harness.web import actor, number_in, posted
 
 
 def new(request: HttpRequest, name: str) -> HttpResponse:
@@ -76,4 +77,11 @@ def measure(request: HttpRequest, pk: int) -> HttpResponse:
     proposal = get_object_or_404(Proposal.visible(), pk=pk)
     benchmark = Benchmark.named(proposal.agent, request.POST.get("benchmark", ""))
     start.challenge_once(proposal, benchmark)
+    return redirect(proposal)
+
+
+@require_POST
+def replay(request: HttpRequest, pk: int) -> HttpResponse:
+    proposal = get_object_or_404(Proposal.visible(), pk=pk)
+    replays.replay(proposal, number_in(request.POST.get("sample", replays.USUAL_SAMPLE)) or 0)
     return redirect(proposal)

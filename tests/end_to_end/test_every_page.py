@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import make_benchmark, needs
 from tests.routes import pages_of
-from tests.stories import a_busy_agent, a_race, an_agent_in_its_own_code
+from tests.stories import a_busy_agent, a_race, an_agent_in_its_own_code, an_agent_with_logs
 
 # Colours do not depend on the width, nor the layout on the colours, so two looks check all four.
 CHECKED = [("light", 1440), ("dark", 390)]
@@ -27,13 +27,15 @@ def every_page(agent, owner):
     return urls
 
 
-@pytest.mark.parametrize("state", ["empty", "full", "own code", "race"])
+@pytest.mark.parametrize("state", ["empty", "full", "own code", "race", "logs"])
 def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, page, state, tmp_path):
     axe = Path(needs(os.environ.get("RATCHET_TEST_AXE"), "axe-core (RATCHET_TEST_AXE)")).read_text()
     if state == "own code":
         urls = an_agent_in_its_own_code(tmp_path)
     elif state == "race":
         urls = a_race(agent, model)
+    elif state == "logs":
+        urls = an_agent_with_logs(agent, model, owner)
     else:
         urls = every_page(a_busy_agent(model) if state == "full" else make_benchmark(agent, []).agent, owner)
     problems = []

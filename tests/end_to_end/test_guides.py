@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import calling, closed_port, eventually, results_in, rewrite
+from tests.helpers import calling, closed_port, eventually, live_marks, results_in, rewrite
 from tests.install import Install
 
 GUIDES = Path(__file__).parents[2] / "docs/guides"
@@ -100,6 +100,29 @@ def test_invoices_scored_by_field(tmp_path, model):
     fields = re.findall(r"(\d+)% .*: (.*)", printed.partition("By field")[2])[:3]
     assert fields == [("0", "date"), ("0", "total"), ("100", "number")]
     assert guide.install.run("show_agent", "invoices")["current"] == 2
+
+
+def test_logs_become_a_proven_and_approved_prompt_in_three_commands(tmp_path, model):
+    model.script("gpt-4o-mini", lambda request: "Open Orders." if "next step" in request.system else "Sorry.")
+    model.script(
+        "gpt-4o", lambda request: live_marks(8 if "Orders" in request.material.get("reply", "") else 4)
+    )
+    guide = Guide("logs", tmp_path)
+    printed = guide.follow()
+
+    assert [command.split()[1] for command in guide.commands] == [
+        "create_agent",
+        "import_logs",
+        "replay",
+        "approve",
+    ]
+    assert "Added 48 replies from logs.jsonl. Scored 20 replies." in printed
+    assert "Proposal 1 is proven." in printed and "48 unseen conversations" in printed
+    assert guide.install.run("show_agent", "shop")["current"] == 2
+    assert not any("example.com" in request.text for request in model.requests)
+
+    again = guide.install.run("replay", "shop", "--prompt", guide.folder / "prompt.md", "--sample", 30)
+    assert (again["verdict"], again["compared"], again["proposal"]) == ("worse", 30, 2)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.live import conversations, retention
-from agents.live.forms import MOST_LISTED, ReplyFilter
+from agents.live.reply_filter import MOST_LISTED, ReplyFilter
 from agents.models import Agent, Reply, Score
 from agents.models.conversation import was_given
 from agents.runtime.prompt import all_variables
@@ -33,8 +33,10 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "agent": agent,
         "form": form,
         "page": page,
+        "theme": agent.themes.filter(pk=form.cleaned_data.get("theme") or 0).first(),
+        "log_import": agent.log_imports.filter(pk=form.cleaned_data.get("log") or 0).first(),
         "is_cut": len(ids) == MOST_LISTED,
-        "replies": replies.prefetch_related("version", "scores"),
+        "replies": replies.prefetch_related("version", "scores", "feedback"),
     }
     return render(request, "live/replies.html", context)
 

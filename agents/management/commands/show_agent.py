@@ -60,7 +60,7 @@ def _describe_proposal(proposal: Proposal) -> dict[str, Any]:
     }
 
 
-def describe(version: Version, weights: Weights, scores: dict[int, int]) -> dict[str, Any]:
+def describe(version: Version, weights: Weights, scores: dict[int | None, int]) -> dict[str, Any]:
     return {
         "number": version.number,
         "parent": version.parent.number if version.parent else None,

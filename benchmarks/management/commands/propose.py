@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from agents.arguments import add_margin_option, add_version_options, with_version_options
-from agents.files import Files, differ_only_in_model, model, named_prompts, with_model
+from agents.arguments import add_margin_option, add_version_options, names_a_change, proposed_files
+from agents.files import differ_only_in_model, model
 from agents.models import Agent, Proposal
 from benchmarks import start
 from benchmarks.arguments import advice, estimated
@@ -43,18 +43,10 @@ class Command(RatchetCommand):
         self, *, name: str, prompt: str | None, benchmark: str | None, hypothesis: str, **options: Any
     ) -> Outcome:
         options = self.with_defaults(options)
-        parts = (
-            "named_prompt",
-            "message_template",
-            "response_schema",
-            "tool_specs",
-            "model_options",
-            "model",
-        )
-        if not prompt and not any(options.get(part) for part in parts):
+        if not names_a_change(prompt, options):
             raise CommandError("Say what to propose, such as --prompt FILE or --model M.", returncode=2)
         agent = Agent.named(name)
-        files = self.proposed_files(agent, prompt, options)
+        files = proposed_files(agent, prompt, options, self.say)
         margin = options["no_worse_than"]
         margins.validate(margin)
         if benchmark and files != agent.current.files:
@@ -75,14 +67,6 @@ class Command(RatchetCommand):
         )
         result = wait_for(job, self.say) if job else {}
         return self.report(Proposal.numbered(proposal.pk), result)
-
-    def proposed_files(self, agent: Agent, prompt: str | None, options: dict[str, Any]) -> Files:
-        files = with_version_options(agent.current.files, prompt, options)
-        if options["model"] and options["model"].strip() != agent.current.model:
-            files = with_model(files, options["model"])
-        for name in named_prompts(files).keys() - named_prompts(agent.current.files).keys():
-            self.say(f"{agent.current} has no prompt called {name}, so this adds one.")
-        return files
 
     def report(self, proposal: Proposal, result: dict[str, Any]) -> Outcome:
         changes = _changes(proposal)

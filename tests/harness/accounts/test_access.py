@@ -39,6 +39,7 @@ POSTS = {
             "restore",
             "erase",
             "erase_conversation",
+            "remove_logs",
         ),
     },
     Access.OWNER: {
@@ -50,6 +51,7 @@ POSTS = {
         "person",
         "webhook",
         "target",
+        "allow_replays",
         "mcp",
         "scorer",
     },

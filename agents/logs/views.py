@@ -1,0 +1,110 @@
+import io
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.live import marking, retention
+from agents.logs import job, masking, sampling
+from agents.logs.forms import ImportForm, SampleForm, UploadForm
+from agents.logs.importing import MOST_PROBLEMS, Preview
+from agents.logs.past_replies import PastReply
+from agents.models import Agent
+from harness.accounts.access import needs
+from harness.accounts.models import Access
+from harness.errors import RatchetError
+from harness.forms import errors_on
+from harness.jobs.models import Job
+from harness.llm.calls import last_user_turn, text_of
+from harness.text import count
+from harness.uploads import Upload
+from harness.web import actor, ask_first, page_of, posted, typed
+
+ROWS_SHOWN = 8
+# An upload is not masked yet, so only the person who sent it may see its preview.
+OWN_UPLOADS = "log uploads"
+
+
+def index(request: HttpRequest, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    form = UploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        with errors_on(form):
+            upload = Upload.keep(form.cleaned_data["file"])
+            request.session[OWN_UPLOADS] = [*request.session.get(OWN_UPLOADS, [])[-20:], upload.pk]
+            return redirect("preview_logs", name, upload.pk)
+    sample_form = SampleForm()
+    sample = typed(request, sample_form, "sample")["sample"]
+    context = {
+        "agent": agent,
+        "form": form,
+        "sample_form": sample_form,
+        "page": page_of(request, agent.log_imports.all(), 20),
+        "unsampled": sampling.unsampled(agent).count(),
+        "estimate": sampling.estimate(agent, sample) if agent.model_for("judge") else None,
+        "jobs": agent.jobs().filter(kind__in=["import_logs", "score_logs"], state__in=Job.ACTIVE),
+    }
+    return render(request, "live/logs.html", context)
+
+
+def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    if pk not in request.session.get(OWN_UPLOADS, []):
+        raise Http404
+    upload = Upload.find(pk)
+    encoding = (request.POST or request.GET).get("encoding", "").strip() or "UTF-8"
+    context: dict[str, Any] = {"agent": agent, "upload": upload, "encoding": encoding}
+    try:
+        found = Preview.of(io.BytesIO(upload.read()), upload.name, encoding)
+    except RatchetError as error:
+        context["problem"] = error
+        return render(request, "live/log_preview.html", context)
+    form = ImportForm(posted(request), agent, encoding)
+    chosen = typed(request, form, "sample")["sample"]
+    sample = min(chosen, len(found.replies)) if found.is_whole else chosen
+    estimate = marking.estimate(agent, found.usual_length) * sample
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(job.start(agent, upload, form.choices(), estimate, actor(request)))
+    context |= {
+        "form": form,
+        "found": found,
+        "rows": [_row(agent, past) for past in found.replies[:ROWS_SHOWN]],
+        "problems": [agent.hide(str(problem)) for problem in found.problems[:MOST_PROBLEMS]],
+        "estimate": estimate,
+        "has_judge": bool(agent.model_for("judge")),
+        "keep_days": agent.settings.keep_replies_days,
+    }
+    return render(request, "live/log_preview.html", context)
+
+
+def _row(agent: Agent, past: PastReply) -> dict[str, Any]:
+    shown = masking.masked(past)
+    message = text_of(shown.messages[last_user_turn(shown.messages)]) if shown.messages else ""
+    tools = [message for message in past.messages if message["role"] == "tool"]
+    texts = agent.hide({"message": message, "reply": shown.reply or shown.error})
+    return {"past": shown, "tools": len(tools) + len(past.tool_calls), **texts}
+
+
+@require_POST
+def score(request: HttpRequest, name: str) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    form = SampleForm(request.POST)
+    sampling.check_size(form.cleaned_data["sample"] if form.is_valid() else 0)
+    return redirect(sampling.start(agent, form.cleaned_data["sample"]))
+
+
+@needs(Access.APPROVER)
+@require_POST
+def remove(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    agent = get_object_or_404(Agent, name=name)
+    record = agent.log_imports.filter(pk=pk).first()
+    if record:
+        replies = count(record.replies.count(), "reply", "replies")
+        question = f"This deletes the {replies} from {record.name}, with their scores and feedback, for good."
+        ask_first(request, f"{question} {retention.NOT_ERASED}")
+        retention.remove_import(record, actor(request))
+    messages.success(request, "The import is removed.")
+    return redirect("logs", name)

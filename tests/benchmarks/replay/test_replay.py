@@ -1,0 +1,240 @@
+import pytest
+
+from agents.files import PROMPT
+from agents.live import retention
+from agents.models import Reply, Score, Trace
+from benchmarks import start
+from benchmarks.formats import agent_archive
+from benchmarks.replay import start as replays
+from benchmarks.replay.models import Replay
+from harness import archives
+from harness.accounts.models import Access
+from harness.errors import RatchetError
+from harness.jobs.budget import Budget
+from tests.forms import forms_on, press, signed_in, words
+from tests.helpers import converse, edit, finish, propose, set_policy, use_models
+from tests.logs import OLD_PROMPT, add_logs, helpful, judge_of_help, past
+from tests.scripted import Reply as Scripted
+
+BETTER = "Route the ticket. Give steps."
+
+
+def replayed(agent, prompt=BETTER, sample=200, **options):
+    proposal = propose(agent, prompt)
+    job = finish(replays.replay(proposal, sample, **options))
+    proposal.refresh_from_db()
+    return proposal, job
+
+
+def test_a_better_prompt_is_proven_on_logged_requests(agent, model):
+    add_logs(agent, 20)
+    proposal, job = replayed(agent)
+    assert (proposal.label, job.result["compared"], job.calls) == ("proven", 20, 80)
+    assert proposal.headline.startswith("The candidate beats v1 by 50 points on 20 unseen conversations")
+    assert proposal.approve("ada").number == 2
+    assert (Reply.objects.count(), Score.objects.count()) == (20, 0)
+
+
+def test_a_worse_prompt_is_worse_and_the_same_replies_are_a_tie_marked_once(agent, model):
+    add_logs(agent, 20)
+    assert replayed(agent, "Route the ticket. Be curt.")[0].verdict == "worse"
+    tie, job = replayed(agent, "Route the ticket, please.")
+    assert tie.verdict == "unproven" and "ties with v1" in tie.headline and job.calls == 60
+
+
+def test_the_old_prompt_and_reply_are_never_sent_and_the_judge_sees_no_prompt(agent, model):
+    earlier = [{"role": "developer", "content": "Old rule."}, {"role": "user", "content": "Hi"}]
+    earlier.append({"role": "assistant", "content": "Hello"})
+    add_logs(agent, [past(1, reply="Logged words.", before=earlier)])
+    replayed(agent)
+    sent = "".join(request.text for request in model.received("agent") + model.received("judge"))
+    assert not any(text in sent for text in (OLD_PROMPT, "Old rule.", "Logged words."))
+    assert [turn["content"] for turn in model.received("agent")[0]["messages"][1:]] == [
+        "Hi",
+        "Hello",
+        "Where is order 1?",
+    ]
+    assert not any("Route the ticket" in request.text for request in model.received("judge"))
+
+
+def test_a_conversation_is_one_observation_and_so_is_a_repeated_request(agent):
+    long_one = [past(number, conversation="long") for number in range(30)]
+    copies = [past(100 + number, "Where is it?", vars={"request_id": number}) for number in range(30)]
+    add_logs(agent, long_one + copies)
+    proposal, job = replayed(agent)
+    assert (proposal.verdict, job.result["compared"]) == ("unproven", 2)
+    assert job.result["left_out"] == {"with the same request as another": 29}
+
+
+def test_a_conversation_that_came_live_and_in_a_log_counts_once(agent):
+    converse(agent, 1, 5, key="c1")
+    add_logs(agent, [past(1)])
+    assert replayed(agent)[1].result["compared"] == 1
+
+
+def test_variables_are_filled_and_requests_that_lack_one_are_named(agent, model):
+    edit(agent, "Route the ticket for {{shop}}.")
+    add_logs(agent, [past(1, vars={"shop": "Acme"}), past(2)])
+    _, job = replayed(agent, "Route the ticket for {{shop}}. Give steps.")
+    assert job.result["left_out"] == {"with no value for {{shop}}": 1}
+    assert all("for Acme." in request.system for request in model.received("agent"))
+
+
+def test_with_nothing_that_can_count_the_job_says_why_and_no_try_is_counted(agent):
+    edit(agent, "Route the ticket for {{shop}}.")
+    add_logs(agent, 3)
+    _, job = replayed(agent, "Route the ticket for {{shop}}. Give steps.")
+    assert job.state == "failed" and "3 conversations with no value for {{shop}}" in job.error
+    assert not Replay.objects.exists()
+
+
+def test_a_quoted_request_is_left_out(agent):
+    set_policy(agent, guards=False)
+    add_logs(agent, 5)
+    _, job = replayed(agent, f"{BETTER} For “where is order 3” say yes.")
+    assert job.result["compared"] == 4
+
+
+@pytest.mark.parametrize("sample", [5, 20, 60])
+def test_another_try_is_stricter_whatever_its_size(agent, sample):
+    add_logs(agent, 60)
+    first, _ = replayed(agent, sample=20)
+    _, job = replayed(agent, f"{BETTER} Always.", sample)
+    assert job.result["attempt"] == 2
+    assert set(first.replays.get().fingerprints) & set(Replay.objects.last().fingerprints)
+
+
+def test_the_second_try_needs_more_than_the_first(agent):
+    add_logs(agent, 9)
+    assert replayed(agent)[0].verdict == "proven"
+    assert replayed(agent)[0].verdict == "unproven"
+
+
+def test_fresh_logs_or_a_new_version_start_the_count_again(agent):
+    record = add_logs(agent, 10)
+    replayed(agent)
+    retention.remove_import(record, "ada")
+    add_logs(agent, [past(number) for number in range(100, 110)])
+    assert replayed(agent)[1].result["attempt"] == 1
+    edit(agent, "Route it.")
+    assert replayed(agent)[1].result["attempt"] == 1
+
+
+def test_importing_the_same_requests_again_resets_nothing(agent):
+    record = add_logs(agent, 10)
+    replayed(agent)
+    retention.remove_import(record, "ada")
+    add_logs(agent, [past(number, conversation=f"other {number}") for number in range(10)])
+    assert replayed(agent)[1].result["attempt"] == 2
+
+
+def test_a_proposal_gets_one_verdict_from_a_replay_or_a_benchmark(agent, benchmark):
+    add_logs(agent, 5)
+    proposal, _ = replayed(agent)
+    with pytest.raises(RatchetError, match="has its verdict"):
+        replays.replay(proposal)
+    with pytest.raises(RatchetError, match="has its verdict"):
+        start.challenge_once(proposal, benchmark)
+    with pytest.raises(RatchetError, match="has its verdict"):
+        replays.replay(propose(agent, "Route it well.", benchmark))
+
+
+def test_an_edit_is_tested_only_on_conversations_that_its_author_has_not_seen(agent):
+    add_logs(agent, 30)
+    first, _ = replayed(agent, sample=10)
+    second = start.try_again(first, "ada", first.candidate.files | {PROMPT: f"{BETTER} Always."})
+    finish()
+    seen, fresh = (set(proposal.replays.get().fingerprints) for proposal in (first, second))
+    assert len(fresh) == 10 and not seen & fresh
+
+
+def test_a_verdict_is_outdated_by_another_judge_and_measured_again_as_another_try(agent, model):
+    add_logs(agent, 20)
+    proposal, _ = replayed(agent)
+    model.script("other", judge_of_help)
+    use_models(agent, judge_model="openai/other")
+    proposal.agent.refresh_from_db()
+    assert proposal.label == "outdated"
+    again = start.try_again(proposal, "ada")
+    finish()
+    again.refresh_from_db()
+    assert (again.label, again.replays.get().attempt) == ("proven", 2)
+
+
+def test_failures_decide_nothing_and_finishing_is_not_another_try(agent, model):
+    add_logs(agent, 20)
+
+    def fussy(request):
+        if "steps" in request.system and request.last.endswith(("3?", "4?")):
+            return Scripted("No", status=400)
+        return helpful(request)
+
+    model.script("agent", fussy)
+    proposal, job = replayed(agent)
+    assert "decides nothing: 4 of 20 conversations" in proposal.headline and job.result["unfinished"]
+    model.script("agent", helpful)
+    job = finish(replays.replay(proposal))
+    assert (job.result["verdict"], job.result["attempt"], job.calls) == ("proven", 1, 16)
+
+
+def test_an_empty_reply_scores_zero(agent, model):
+    add_logs(agent, 10)
+    model.script("agent", lambda request: "" if "steps" in request.system else "It depends.")
+    assert replayed(agent)[1].result["after"] == 0
+
+
+def test_an_outage_or_a_budget_stops_the_job_and_a_retry_goes_on(agent, model):
+    add_logs(agent, 12)
+    proposal, job = replayed(agent, budget=Budget(calls=24))
+    assert job.state == "failed" and job.calls == 24 and proposal.label == "unmeasured"
+    model.script("judge", Scripted("Bad key", status=401))
+    job.retry()
+    assert finish(job).state == "failed" and not Replay.objects.get().runs.filter(is_done=True, score=None)
+    model.script("judge", judge_of_help)
+    job = finish(replays.replay(proposal))
+    assert (job.result["compared"], job.result["attempt"], job.calls) == (12, 1, 24)
+
+
+def test_erasing_a_conversation_takes_its_runs_and_cannot_improve_a_verdict(agent, owner):
+    add_logs(agent, 12)
+    proposal, _ = replayed(agent, budget=Budget(calls=44))
+    for number in (1, 2):
+        retention.erase(agent, f"c{number}", "ada")
+    assert not any("order 1?" in str(trace.messages) for trace in Trace.objects.all())
+    assert finish(replays.replay(proposal)).result["verdict"] == "unproven"
+    assert "2 of the conversations have been deleted" in words(owner.get(proposal.get_absolute_url()))
+
+
+def test_an_unmeasured_proposal_has_a_button_and_then_shows_its_evidence(agent, owner):
+    add_logs(agent, [*map(past, range(19)), past(19, "<script>x</script>")])
+    url = propose(agent, BETTER).get_absolute_url()
+    page = owner.get(url)
+    assert "up to 80 calls" in words(page) and not forms_on(signed_in("vi", Access.VIEWER).get(url), "Replay")
+    press(page, "Replay")
+    owner.post(f"{url}replay/")
+    finish()
+    page = owner.get(url)
+    assert Replay.objects.count() == 1 and not forms_on(page, "Replay")
+    assert "20 won, 0 lost" in words(page) and b"<script>x" not in page.content
+
+
+def test_the_command_says_what_is_missing_and_leaves_no_proposal(agent, command, tmp_path):
+    (tmp_path / "new.md").write_text(BETTER)
+    arguments = ("replay", "router", "--prompt", tmp_path / "new.md")
+    assert "import_logs" in command(*arguments)["error"]
+    add_logs(agent, 30)
+    assert command(*arguments, "--sample", 10, "--estimate")["calls"] == 40
+    assert "1 to 5,000" in command(*arguments, "--sample", 0)["error"]
+    use_models(agent, judge_model="")
+    assert "no judge model" in command(*arguments)["error"]
+    assert not agent.proposals.exists()
+
+
+def test_an_archive_keeps_the_logs_the_verdict_and_the_count_of_tries(agent):
+    add_logs(agent, 20)
+    replayed(agent)
+    copy = agent_archive.take_in(
+        archives.read_archive(agent_archive.export(agent), "a.tar.gz"), "a", "ada", "copy"
+    )
+    assert copy.proposals.get().label == "proven" and copy.replays.get().runs.count() == 40
+    assert replayed(copy)[1].result["attempt"] == 2
