@@ -151,11 +151,14 @@ class Scorer:
         calls = self._calls_by_agent()
         ids: list[int] = []
         shares = dict(_agents_with_work())
+        # A late span may have rewritten one of these. Claiming it again would let the old text's judgement in.
+        flying = [reply.pk for reply, _ in self.flying.values()]
         for agent_id, share in shares.items():
             fair_share = max(1, AT_ONCE // len(shares.keys() | calls.keys()))
             room = min(share, fair_share) - calls[agent_id]
             if room > 0 and time.monotonic() > self.resting_until.get(agent_id, 0):
-                ids += _due_of(agent_id).order_by("due_at").values_list("pk", flat=True)[:room]
+                waiting = _due_of(agent_id).exclude(pk__in=flying)
+                ids += waiting.order_by("due_at").values_list("pk", flat=True)[:room]
         if not ids:
             return []
         # With no join, so that PostgreSQL checks these conditions again if another worker comes first.
@@ -257,8 +260,8 @@ def _trace(calls: list[Call], reply: Reply) -> list[Trace]:
 
 @transaction.atomic
 def _save_second_opinion(future: Future[Any], reply: Reply, judge: Judge) -> None:
-    if not Reply.objects.filter(pk=reply.pk).select_for_update().exists():
-        return  # It has been erased meanwhile.
+    if not Reply.objects.filter(pk=reply.pk, judge_trace=reply.judge_trace_id).select_for_update().exists():
+        return  # It has been erased or rewritten meanwhile.
     failure = future.exception()
     if failure:
         _trace(getattr(failure, "calls", []), reply)
@@ -275,7 +278,7 @@ def save_score(reply: Reply) -> None:
     judge = reply.agent.judges.get(key=reply.judgement["judge"])
     values = reply.judgement["dimensions"]
     composite = dimensions.composite(values, judge.scales)
-    waiting = Reply.objects.filter(pk=reply.pk, state=Reply.State.WAITING)
+    waiting = Reply.objects.filter(pk=reply.pk, state=Reply.State.WAITING, hand=reply.hand)
     if waiting.update(
         state=Reply.State.SCORED, composite=composite, judgement={}, sealed=None, note="", hand=""
     ):
