@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from agents.live.urls import api_urls
+from agents.otlp.views import export_traces
 from agents.views import (
     activity,
     agents,
@@ -47,6 +48,7 @@ agent_urls: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    path("v1/traces", export_traces),
     *api_urls,
     path("", agents.home, name="home"),
     path("new/", agents.new, name="new_agent"),

@@ -31,7 +31,9 @@ class Application:
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         match = _thin_route(scope["path"])
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE if match else LARGEST_UPLOAD
+        limit = LARGEST_UPLOAD
+        if match:
+            limit = getattr(match.func, "largest_body", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         # The whole body first, so that a client that sends slowly holds no thread either.
         with SpooledTemporaryFile(settings.DATA_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:

@@ -10,6 +10,7 @@ from django.utils.timezone import now
 
 from agents.models import Agent, AgentSettings, Conversation, Feedback, Reply, Score, Trace, Trial
 from agents.models.conversation import logged_key, masked_key
+from agents.models.span import erase_spans
 from harness.errors import logged_alone
 from harness.text import count
 
@@ -28,6 +29,7 @@ def erase(agent: Agent, key: str, actor: str) -> dict[str, int]:
     """Return how much went. Erasing what is not there, or is gone already, is no error."""
     # A header's bytes are read as Latin-1, so that is how a key that came in one is stored.
     spellings = [key, key.encode().decode("latin-1"), logged_key(key), logged_key(masked_key(key))]
+    erase_spans(agent, spellings)  # First, so that they make no more replies.
     erased = {"conversations": 0, "replies": 0}
     for spelling in dict.fromkeys(spellings):
         more = _erase(agent, spelling, actor)

@@ -16,6 +16,7 @@ from agents.models.proposal import Proposal
 from agents.models.reference import Reference
 from agents.models.score import Judge, Score, Tally, Usage
 from agents.models.settings import AgentSettings
+from agents.models.span import Erasure, Span, SpanGroup
 from agents.models.spending import Spending
 from agents.models.theme import Theme, ThemeMember
 from agents.models.trace import Trace
@@ -26,6 +27,7 @@ from agents.models.version import Version
 __all__ = [
     "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending", "Vector",
     "LogImport", "SlackReaction", "StoredResponse", "Theme", "ThemeMember",
+    "Erasure", "Span", "SpanGroup",
     "Conversation", "Decision", "Feedback", "Judge", "Period", "Proposal",
     "Reply", "Score", "Secret", "SlackMessage", "Tally", "Trace", "Trial", "Usage", "Version",
 ]  # fmt: skip

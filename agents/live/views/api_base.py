@@ -87,7 +87,14 @@ class Refusal(RatchetError):
         return kinds.get(self.status, "invalid_request_error")
 
 
-def api(method: str | None) -> Callable[[Callable[..., Any]], View]:
+Refuse = Callable[[HttpRequest, Refusal], HttpResponseBase]
+
+
+def _as_json(request: HttpRequest, refusal: Refusal) -> HttpResponseBase:
+    return refusal.response()
+
+
+def api(method: str | None, refuse: Refuse = _as_json) -> Callable[[Callable[..., Any]], View]:
     """The view is given the key's agent after the request. An async one runs on the loop, and any other in a thread."""
 
     def decorate(view: Callable[..., Any]) -> View:
@@ -96,7 +103,7 @@ def api(method: str | None) -> Callable[[Callable[..., Any]], View]:
             started = time.monotonic()
             status = CLIENT_CLOSED
             try:
-                response = await _answer_or_refuse(view, method, request, kwargs)
+                response = await _answer_or_refuse(view, method, request, kwargs, refuse)
                 status = response.status_code
                 return response
             finally:
@@ -108,7 +115,11 @@ def api(method: str | None) -> Callable[[Callable[..., Any]], View]:
 
 
 async def _answer_or_refuse(
-    view: Callable[..., Any], method: str | None, request: HttpRequest, arguments: dict[str, Any]
+    view: Callable[..., Any],
+    method: str | None,
+    request: HttpRequest,
+    arguments: dict[str, Any],
+    refuse: Refuse,
 ) -> HttpResponseBase:
     try:
         agent = await _admit(request)
@@ -120,7 +131,7 @@ async def _answer_or_refuse(
             return await view(request, agent, **arguments)
         return await in_thread(view, request, agent, **arguments)
     except Exception as error:
-        return Refusal.of(error).response()
+        return refuse(request, Refusal.of(error))
 
 
 async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:

@@ -11,10 +11,13 @@ from agents.files import new_files
 from agents.models import (
     Agent,
     ApiKey,
+    Erasure,
     Proposal,
     Secret,
     SlackMessage,
     SlackReaction,
+    Span,
+    SpanGroup,
     StoredResponse,
     Theme,
     ThemeMember,
@@ -49,6 +52,9 @@ def test_every_table_about_an_agent_is_in_the_archive_except_secrets_caches_and_
     assert stored - {model for model, _ in TABLES.values()} == {
         Secret,
         ApiKey,
+        Erasure,
+        Span,
+        SpanGroup,
         SlackMessage,
         SlackReaction,
         StoredResponse,
