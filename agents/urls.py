@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from agents.live.urls import api_urls
 from agents.logs import views as logs
+from agents.otlp.views import export_traces
 from agents.themes import views as themes
 from agents.views import (
     activity,
@@ -56,6 +57,7 @@ agent_urls: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    path("v1/traces", export_traces),
     *api_urls,
     path("", agents.home, name="home"),
     path("new/", agents.new, name="new_agent"),
