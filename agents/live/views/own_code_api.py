@@ -73,6 +73,8 @@ async def prompt(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     conversation = await caller.conversation(conversation_key(key))
     served = await caller.served_prompt(conversation.version)
     parts = await served.for_message(request.GET.get("message", ""))
+    if conversation.version_id != agent.current_version_id:
+        parts["on_trial"] = True
     return JsonResponse(parts, headers={"Cache-Control": "no-store"})
 
 
