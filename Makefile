@@ -16,6 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --config-file client/pyproject.toml client/ratchet_client
 	$(BIN)/lint-imports
 	$(BIN)/djlint templates --check --lint --quiet
 
