@@ -138,7 +138,7 @@ def unfilled_variables(agent: Agent) -> list[str]:
     versions = agent.versions.filter(pk__in={version for version, _ in recent}).only("files")
     needed = {version.pk: needed_variables(version.files) for version in versions}
     lacking = Counter(
-        name for version, values in recent for name in variables.missing(needed[version], values)
+        name for version, values in recent for name in variables.missing(needed.get(version, []), values)
     )
     return [
         f"{variables.braced(name)} had no value in {times:,} of the last {count(len(recent), 'reply', 'replies')}, "
