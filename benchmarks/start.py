@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents import files as version_files
 from agents.files import Files
@@ -150,7 +151,7 @@ def _refuse_if_improving(benchmark: Benchmark) -> None:
 
 
 @transaction.atomic
-def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
+def challenge(proposal: Proposal, benchmark: Benchmark, budget: Budget | None = None) -> Job:
     """Measure a proposal against its parent on the holdout."""
     proposal.agent.lock()
     running = proposal.agent.jobs().filter(params__proposal=proposal.pk, state__in=Job.ACTIVE).first()
@@ -167,18 +168,24 @@ def challenge(proposal: Proposal, benchmark: Benchmark) -> Job:
     estimate = str(
         estimates.proposal(benchmark, proposal.candidate.model, attempts.takes_all_cases(proposal))
     )
-    params = ChallengeParams(proposal=proposal.pk, challenge=resumed, estimate=estimate, **_pinned(series))
+    params = ChallengeParams(
+        proposal=proposal.pk,
+        challenge=resumed,
+        estimate=estimate,
+        budget=budget or Budget(),
+        **_pinned(series),
+    )
     return _start("challenge", f"Measure proposal {proposal.pk}", series, params)
 
 
-def challenge_once(proposal: Proposal, benchmark: Benchmark) -> Job:
+def challenge_once(proposal: Proposal, benchmark: Benchmark, budget: Budget | None = None) -> Job:
     """Refuse a second try at a verdict, which would let a person keep the luckier one."""
     last = Challenge.last_with_a_result(proposal)
     if last and not last.result.get("unfinished"):
         raise RatchetError(
             f"Proposal {proposal.pk} has its verdict already, and measuring it elsewhere does not replace that."
         )
-    return challenge(proposal, benchmark)
+    return challenge(proposal, benchmark, budget)
 
 
 def benchmark_of(proposal: Proposal) -> Benchmark | None:
@@ -231,8 +238,13 @@ def propose(
     *,
     margin: float | None = None,
     all_cases: bool = False,
+    budget: Budget | None = None,
+    once: bool = False,
 ) -> tuple[Proposal, Job | None]:
-    """A person's own change, measured on the benchmark of this name unless the guards block it."""
+    """A person's own change, measured on the benchmark of this name unless the guards block it.
+
+    With `once`, the same proposal is returned if it is still open, so that a repeat is no second look at the holdout.
+    """
     margins.validate(margin)
     if all_cases:
         attempts.refuse_if_written_from_cases(agent, files)
@@ -244,9 +256,28 @@ def propose(
     if not hypothesis and model != agent.current.own_model:
         hypothesis = f"Run it on {model or agent.agent_model}."
     origin = Version.Origin.PROPOSED
-    idea = screening.Idea(hypothesis, files, screening.screen(agent.current, files, origin, margin=margin))
+    parent = agent.current
+    alike = agent.proposals.filter(parent=parent, hypothesis=hypothesis, margin=margin, all_cases=all_cases)
+    if once and (earlier := _still_open(alike, files, chosen)):
+        return earlier
+    idea = screening.Idea(hypothesis, files, screening.screen(parent, files, origin, margin=margin))
     with transaction.atomic():
-        proposal = screening.submit(agent.current, idea, origin, margin=margin, all_cases=all_cases)
+        agent.lock()
+        # A repeat may have got here while the guards were at work.
+        if once and (earlier := _still_open(alike, files, chosen)):
+            return earlier
+        proposal = screening.submit(parent, idea, origin, margin=margin, all_cases=all_cases)
         if chosen and proposal.is_pending:
-            return proposal, challenge(proposal, chosen)
+            return proposal, challenge(proposal, chosen, budget)
     return proposal, None
+
+
+def _still_open(
+    proposals: QuerySet[Proposal], files: Files, benchmark: Benchmark | None
+) -> tuple[Proposal, Job | None] | None:
+    """The one that has these files and was sent to this benchmark, with its job."""
+    for proposal in proposals.filter(candidate__digest=Version.digest_of(files)):
+        is_same = proposal.is_open and proposal.candidate.files == files
+        if is_same and (benchmark is None or proposal.is_blocked or benchmark_of(proposal) == benchmark):
+            return proposal, proposal.agent.jobs().filter(params__proposal=proposal.pk).first()
+    return None

@@ -20,6 +20,8 @@ LARGEST_UPLOAD = LARGEST_ARCHIVE + 2**20
 # Seconds for which a client may be silent in the middle of a request.
 SILENCE = 120
 MAY_BE_THIN = re.compile("/(api/|v1/|healthz|metrics)")
+# The API that takes personal tokens. Its views block, so they run on the pages' threads.
+TOKEN_API = "/api/v1/"
 PIECE = 2**20
 
 
@@ -31,7 +33,8 @@ class Application:
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         match = _thin_route(scope["path"])
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE if match else LARGEST_UPLOAD
+        is_api = match is not None or scope["path"].startswith(TOKEN_API)
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE if is_api else LARGEST_UPLOAD
         # The whole body first, so that a client that sends slowly holds no thread either.
         with SpooledTemporaryFile(settings.DATA_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:
@@ -42,12 +45,12 @@ class Application:
             except ConnectionAbortedError:
                 return
             scope = _with_length(scope, size)
+            # An API refuses a body that is too large itself, by its length, in the API's own format.
             if match:
-                # It refuses a body that is too large itself, in the API's own format.
                 await thin_path.answer(
                     vars(match.func)["on_the_loop"], match.kwargs, scope, body, receive, send
                 )
-            elif size > limit:
+            elif size > limit and not is_api:
                 await _refuse(send, 413, f"That is larger than the limit of {LARGEST_ARCHIVE // 2**20} MB.")
             else:
                 await self.pages(scope, _replaying(body, size), send)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from harness.accounts.models import Member, SignInAttempt
+from harness.accounts.models import Member, SignInAttempt, Token
 from harness.jobs.models import Job, Step, Worker
 from harness.llm.models import Habits, Price, Provider
 from harness.once import Submission
@@ -20,6 +20,7 @@ __all__ = [
     "SignInAttempt",
     "Step",
     "Submission",
+    "Token",
     "Upload",
     "Webhook",
     "Worker",

@@ -11,12 +11,15 @@ from harness.trash import views as trash
 from harness.webhook import views as webhook
 
 urlpatterns = [
+    # Before the agents' routes, whose last one takes all else under /api/.
+    path("api/v1/", include("benchmarks.api.urls")),
     path("", include("agents.urls")),
     path("setup/<str:token>/", accounts.setup, name="setup"),
     path("login/", accounts.SignIn.as_view(), name="login"),
     path("healthz", jobs.health, name="health"),
     path("logout/", needs(Access.VIEWER)(auth.LogoutView.as_view()), name="logout"),
     path("account/", accounts.account, name="account"),
+    path("account/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
     path("settings/people/", accounts.people, name="people"),
     path("settings/people/<int:pk>/", accounts.person, name="person"),
     path("settings/webhook/", webhook.edit, name="webhook"),

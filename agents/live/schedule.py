@@ -6,13 +6,18 @@ from django.utils.timezone import now
 from agents.models import Agent, AgentSettings, Trial
 from agents.skill_calls import SkillParams
 from harness.errors import logged_alone
+from harness.jobs.budget import Budget
 from harness.jobs.models import Job
 from harness.skills.models import skill_text
 
 
-def start_cycle(agent: Agent) -> Job:
+def start_cycle(agent: Agent, budget: Budget | None = None) -> Job:
     """Return the agent's cycle that is at work, starting one if there is none. The database allows only one."""
-    params = SkillParams(optimizer_model=agent.model_for("optimizer"), skill=skill_text("agent-optimization"))
+    params = SkillParams(
+        optimizer_model=agent.model_for("optimizer"),
+        skill=skill_text("agent-optimization"),
+        budget=budget or Budget(),
+    )
     try:
         with transaction.atomic():
             return agent.start_job("cycle", f"Pipeline cycle for {agent.name}", params)

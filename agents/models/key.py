@@ -1,4 +1,3 @@
-import hashlib
 import secrets
 
 from django.db import connection, models
@@ -7,6 +6,9 @@ from django.utils.timezone import now
 from agents.models.agent import Agent
 from agents.models.settings import AgentSettings
 from harness import fast_sql
+from harness.accounts.models import hashed_secret
+
+KEY_PREFIX = "rk-"
 
 # It runs for every API call, and the ORM would take ten times as long.
 _STAMP = """
@@ -16,11 +18,6 @@ _STAMP = """
     LEFT JOIN agents_agentsettings settings ON settings.agent_id = agent.id
     WHERE apikey.hashed = %s AND apikey.revoked_at IS NULL
 """
-
-
-def _hashed(key: str) -> str:
-    # The key is random and long, so a slow hash would add nothing.
-    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
 class ApiKey(models.Model):
@@ -37,12 +34,12 @@ class ApiKey(models.Model):
     @classmethod
     def issue(cls, agent: Agent, label: str = "") -> tuple["ApiKey", str]:
         """Return the row and the key itself, which is not stored."""
-        key = f"rk-{secrets.token_urlsafe(32)}"
-        return agent.keys.create(label=label[:100], ending=key[-4:], hashed=_hashed(key)), key
+        key = KEY_PREFIX + secrets.token_urlsafe(32)
+        return agent.keys.create(label=label[:100], ending=key[-4:], hashed=hashed_secret(key)), key
 
     @classmethod
     def find(cls, key: str) -> "ApiKey | None":
-        found = fast_sql.first(cls, hashed=_hashed(key), revoked_at=None)
+        found = fast_sql.first(cls, hashed=hashed_secret(key), revoked_at=None)
         if found is None:
             return None
         agent = fast_sql.first(Agent, id=found.agent_id, deleted_at=None)
@@ -58,7 +55,7 @@ class ApiKey(models.Model):
     def stamp(key: str) -> object:
         """A value that changes whenever the key's agent, its settings or its traffic does. None if the key is refused."""
         with connection.cursor() as cursor:
-            cursor.execute(_STAMP, [_hashed(key)])
+            cursor.execute(_STAMP, [hashed_secret(key)])
             return cursor.fetchone()
 
     def revoke(self) -> None:

@@ -1,7 +1,7 @@
 """How the cases of a file are to be marked, beyond what its rows say."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.cases import answers, json_checks, numbers
 from benchmarks.cases.answers import MATCHES as MATCHES
@@ -43,6 +43,13 @@ class Marking:
             usual=_usual_match([rubric for rubric in rubrics if rubric.expected]),
             criterion=_shared({_criterion_of(rubric) for rubric in rubrics}),
         )
+
+    def with_choices(self, match: str, criterion: str) -> "Marking":
+        """A match that is chosen alone takes the place of the benchmark's usual criterion."""
+        if match and match not in MATCHES:
+            raise RatchetError(f"The match must be one of: {', '.join(MATCHES)}.")
+        usual = "" if match else self.criterion
+        return replace(self, match=match, criterion=criterion.strip() or usual)
 
     @property
     def needs_no_answer(self) -> bool:

@@ -145,11 +145,9 @@ def _marking(usual: Marking, options: dict[str, Any]) -> Marking:
         schema = arguments.read_prompt(options["schema"]).strip()
         json_checks.validate_schema(schema)
     return replace(
-        usual,
-        match=options["match"],
+        usual.with_choices(options["match"], options["criterion"]),
         schema=schema,
         has_scorer=usual.has_scorer or bool(options["scorer"]),
-        criterion=options["criterion"].strip() or ("" if options["match"] else usual.criterion),
         choice_by=options["choice_by"],
     )
 

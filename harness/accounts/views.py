@@ -17,7 +17,7 @@ from harness import once
 from harness.accounts import owner, team
 from harness.accounts.access import access_of, needs
 from harness.accounts.forms import AccessForm, MemberForm, OwnerForm, SignInForm
-from harness.accounts.models import Access
+from harness.accounts.models import Access, Token
 from harness.web import ask_first, posted
 
 
@@ -49,15 +49,41 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @needs(Access.VIEWER)
+@never_cache
 def account(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
+    if "label" in request.POST:
+        new_token = Token.issue(request.user, request.POST["label"])
+        return once.acted(_account(request, PasswordChangeForm(request.user), new_token), request.path)
     form = PasswordChangeForm(request.user, posted(request))
-    form.fields["new_password1"].help_text = "At least 8 characters."
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")
         return redirect("home")
-    return render(request, "accounts/account.html", {"form": form, "role": access_of(request.user).label})
+    return _account(request, form)
+
+
+def _account(request: HttpRequest, form: PasswordChangeForm, new_token: str = "") -> HttpResponse:
+    form.fields["new_password1"].help_text = "At least 8 characters."
+    # On a phone, the focus would scroll a new token out of sight.
+    form.fields["old_password"].widget.attrs["autofocus"] = not new_token
+    context = {
+        "form": form,
+        "role": access_of(form.user).label,
+        "tokens": Token.objects.filter(user=form.user.pk),
+        "new_token": new_token,
+        "base": request.build_absolute_uri("/"),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@needs(Access.VIEWER)
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, user=request.user.pk, pk=pk)
+    ask_first(request, f"Anything that uses the token ending in {token.ending} stops working at once.")
+    token.revoke()
+    return redirect("account")
 
 
 @needs(Access.OWNER, to_read=Access.OWNER)
@@ -85,7 +111,9 @@ def person(request: HttpRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk, is_superuser=False)
     form = AccessForm(request.POST)
     if "reset" in request.POST:
-        ask_first(request, f"{user} will be signed out, and need the new password.")
+        ask_first(
+            request, f"{user} will be signed out, and need the new password. Their tokens stop working."
+        )
         return once.acted(_people(request, MemberForm(), user, team.reset_password(user)), reverse("people"))
     if "remove" in request.POST:
         ask_first(request, f"{user} will be signed out for good. Their name stays in the activity log.")

@@ -16,6 +16,7 @@ from agents.live import counters
 from agents.live.callers import Caller, caller_with
 from agents.live.serving import Stopping
 from agents.models import Agent, ApiKey
+from harness.accounts.models import TOKEN_PREFIX
 from harness.db_threads.pool import OUTAGE, Pool
 from harness.db_threads.writes import LONGEST_WAIT
 from harness.errors import RatchetError
@@ -146,6 +147,8 @@ async def _admit(request: HttpRequest) -> Agent:
     caller = await caller_with(secret) if secret else None
     if caller is None:
         message = "Send `Authorization: Bearer KEY`, with a key from `ratchet create_key AGENT` that is not revoked."
+        if secret.startswith(TOKEN_PREFIX):
+            message = f"That is a personal token, which opens only the routes under /api/v1/. {message}"
         raise Refusal(401, "invalid_api_key", message, **{"WWW-Authenticate": "Bearer"})
     request.META[CALLER] = caller
     rate = caller.agent.settings.requests_per_second

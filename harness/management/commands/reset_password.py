@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management import CommandParser
 
 from harness.accounts import team
 from harness.command import Outcome, RatchetCommand
-from harness.errors import RatchetError
 
 
 class Command(RatchetCommand):
@@ -15,9 +13,5 @@ class Command(RatchetCommand):
         parser.add_argument("name", metavar="USERNAME")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
-        user = User.objects.filter(username=name).first()
-        if user is None:
-            known = ", ".join(User.objects.values_list("username", flat=True)[:20])
-            raise RatchetError(f"There is no account called {name}. The accounts are: {known or 'none'}.")
-        password = team.reset_password(user)
+        password = team.reset_password(team.named(name))
         return Outcome(password, {"password": password})

@@ -12,7 +12,7 @@ from tests.helpers import converse, propose
 from tests.routes import filled, routes
 
 POSTS = {
-    Access.VIEWER: {"logout", "account", "export_agent"},
+    Access.VIEWER: {"logout", "account", "revoke_token", "export_agent"},
     Access.APPROVER: {
         *(
             "approve",
@@ -91,7 +91,7 @@ def test_another_agents_key_reaches_nothing(agent, owner):
     other = Agent.create("other", new_files("Hi."), "ada")
     theirs = Client(headers={"Authorization": f"Bearer {ApiKey.issue(other)[1]}"})
     body = {"model": "router", "messages": [{"role": "user", "content": "Hi"}], "rating": "up"}
-    for path in (path for name, path in routes() if name is None):
+    for path in (path for name, path in routes() if name is None and path != "/api/v1/"):
         path = filled(path, name="router", public_id=agent.replies.get().public_id)
         for client, refusals in ((Client(), {401}), (owner, {401}), (theirs, {403, 404, 405})):
             for response in (client.get(path), client.post(path, body, content_type="application/json")):
