@@ -20,6 +20,8 @@ LARGEST_UPLOAD = LARGEST_ARCHIVE + 2**20
 # Seconds for which a client may be silent in the middle of a request.
 SILENCE = 120
 MAY_BE_THIN = re.compile("/(api/|v1/|healthz|metrics)")
+# The API that takes personal tokens. Its views block, so they run on the pages' threads.
+TOKEN_API = "/api/v1/"
 PIECE = 2**20
 
 
@@ -31,9 +33,7 @@ class Application:
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         match = _thin_route(scope["path"])
-        limit = LARGEST_UPLOAD
-        if match:
-            limit = getattr(match.func, "largest_body", settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        limit = _largest_body(scope["path"], match)
         # The whole body first, so that a client that sends slowly holds no thread either.
         with SpooledTemporaryFile(settings.DATA_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:
@@ -44,15 +44,22 @@ class Application:
             except ConnectionAbortedError:
                 return
             scope = _with_length(scope, size)
+            # An API refuses a body that is too large itself, by its length, in the API's own format.
             if match:
-                # It refuses a body that is too large itself, in the API's own format.
                 await thin_path.answer(
                     vars(match.func)["on_the_loop"], match.kwargs, scope, body, receive, send
                 )
-            elif size > limit:
+            elif size > limit and not is_api:
                 await _refuse(send, 413, f"That is larger than the limit of {LARGEST_ARCHIVE // 2**20} MB.")
             else:
                 await self.pages(scope, _replaying(body, size), send)
+
+
+def _largest_body(path: str, match: ResolverMatch | None) -> int:
+    usual: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if match:
+        return getattr(match.func, "largest_body", usual)
+    return usual if path.startswith(TOKEN_API) else LARGEST_UPLOAD
 
 
 @lru_cache(maxsize=256)

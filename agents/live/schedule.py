@@ -6,14 +6,19 @@ from django.utils.timezone import now
 from agents.live.cycle_records import CycleParams
 from agents.models import Agent, AgentSettings, Trial
 from harness.errors import logged_alone
+from harness.jobs.budget import Budget
 from harness.jobs.models import Job
 from harness.skills.models import skill_text
 
 
-def start_cycle(agent: Agent, *, replay: bool = False) -> Job:
+def start_cycle(agent: Agent, budget: Budget | None = None, *, replay: bool = False) -> Job:
     """Return the agent's cycle that is at work, starting one if there is none. The database allows only one."""
-    skill = skill_text("agent-optimization")
-    params = CycleParams(optimizer_model=agent.model_for("optimizer"), skill=skill, replay=replay or None)
+    params = CycleParams(
+        optimizer_model=agent.model_for("optimizer"),
+        skill=skill_text("agent-optimization"),
+        budget=budget or Budget(),
+        replay=replay or None,
+    )
     try:
         with transaction.atomic():
             return agent.start_job("cycle", f"Pipeline cycle for {agent.name}", params)
