@@ -49,7 +49,7 @@ class Application:
                 await thin_path.answer(
                     vars(match.func)["on_the_loop"], match.kwargs, scope, body, receive, send
                 )
-            elif size > limit and not is_api:
+            elif size > limit and not scope["path"].startswith(TOKEN_API):
                 await _refuse(send, 413, f"That is larger than the limit of {LARGEST_ARCHIVE // 2**20} MB.")
             else:
                 await self.pages(scope, _replaying(body, size), send)

@@ -64,7 +64,7 @@ def remove_import(record: LogImport, actor: str) -> None:
             conversation_ids = list(batch.values_list("conversation", flat=True))
             for score in Score.objects.filter(reply__in=ids):
                 tallies.remove_score(score)
-            tallies.remove_usage(batch.exclude(version=None).exclude(state=Reply.State.FAILED))
+            tallies.remove_usage(batch)
             _delete_in_batches(batch)
             emptied = Conversation.objects.filter(pk__in=conversation_ids, replies=None)
             agent.traces.filter(conversation_key__in=list(emptied.values_list("key", flat=True))).only(

@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 
 from agents.caps import DayIsSpent
@@ -41,8 +41,10 @@ def logged_averages(agent: Agent, judge: Judge) -> Averages | None:
 
 
 def _logged_scores(agent: Agent, judge: Judge) -> QuerySet[Score]:
-    """Those that were scored before the current version existed say nothing about it."""
-    return judge.scores.filter(version=None, created_at__gte=agent.current.created_at)
+    """Those that reached Ratchet before the current version existed say nothing about it."""
+    since = agent.current.created_at
+    is_recent = Q(reply__created_at__gte=since) | Q(reply__log_import__created_at__gte=since)
+    return judge.scores.filter(is_recent, version=None)
 
 
 @takes_dicts

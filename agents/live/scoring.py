@@ -291,4 +291,6 @@ def save_score(reply: Reply) -> None:
             composite=composite,
             rationale=reply.judgement["rationale"],
         )
+        if reply.source == Reply.Source.LOG:
+            score.created_at = reply.created_at  # Charts go by this.
         tallies.save_scores(judge, [score])

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 from django.utils.timezone import now
 
-from agents.models import Agent, Judge, Reply, Score, Tally, Usage
+from agents.models import Agent, Judge, Reply, Score, Tally, Trace, Usage
 from harness import fast_sql
 from harness.records import Record
 from harness.stats.clusters import Sums
@@ -165,16 +165,17 @@ def count_reply(version_id: int, **measured: float | None) -> None:
 
 
 def remove_usage(replies: QuerySet[Reply]) -> None:
-    """Of replies that each have a version. One whose trace has been pruned leaves its tokens and cost behind."""
+    """One whose trace has been pruned leaves its tokens and cost behind."""
     sums = UsageSums()
-    names = ("trace__input_tokens", "trace__output_tokens", "trace__cost", "trace__duration_ms")
-    for version_id, moment, tokens_in, tokens_out, cost, duration_ms in replies.values_list(
-        "version", "created_at", *names
-    ):
-        tokens = (tokens_in or 0) + (tokens_out or 0)
-        sums.count_reply(
-            version_id, moment.date(), tokens=tokens or None, cost=cost, duration_ms=duration_ms or None
-        )
+    for reply in replies.exclude(state=Reply.State.FAILED).select_related("trace"):
+        trace = reply.trace or Trace()
+        measured = {
+            "tokens": trace.tokens or None,
+            "duration_ms": trace.duration_ms or None,
+            "cost": trace.cost,
+        }
+        if reply.version_id:
+            sums.count_reply(reply.version_id, reply.created_at.date(), **measured)
     for added in sums.by_version_and_day.values():
         added.update({name: -value for name, value in added.items()})
     sums.save()

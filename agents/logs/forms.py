@@ -25,10 +25,10 @@ class SampleForm(forms.Form):
 
 class ImportForm(forms.Form):
     mask = forms.BooleanField(
-        label="Mask e-mail addresses, phone numbers and card numbers",
+        label="Mask personal details",
         required=False,
         initial=True,
-        help_text="Names, addresses and the like stay as they are.",
+        help_text="E-mail addresses, phone numbers and card numbers. Names and street addresses stay as they are.",
     )
     version = forms.TypedChoiceField(
         label="The version that made them",

@@ -22,8 +22,7 @@ BATCH = 200
 @transaction.atomic
 def add(agent: Agent, batch: Sequence[PastReply], log_import: LogImport | None = None) -> list[Reply]:
     """Store up to BATCH replies, and return those that are new. Without an import, they are from traces."""
-    # So that two imports cannot both find a reply missing. Unlike `Agent.lock`, it holds up no live reply.
-    list(Agent.objects.select_for_update(no_key=True).filter(pk=agent.pk).values_list("pk"))
+    agent.lock_logs()  # So that two imports cannot both find a reply missing.
     known = fast_sql.values(
         Reply, ("public_id",), {"agent_id": agent.pk, "public_id": {past.id for past in batch}}
     )

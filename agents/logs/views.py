@@ -22,7 +22,7 @@ from harness.text import count
 from harness.uploads import Upload
 from harness.web import actor, ask_first, page_of, posted, typed
 
-ROWS_SHOWN = 8
+ROWS_SHOWN = 5
 # An upload is not masked yet, so only the person who sent it may see its preview.
 OWN_UPLOADS = "log uploads"
 

@@ -214,6 +214,10 @@ class Agent(Deletable):
         except Agent.DoesNotExist:
             raise RatchetError("That agent has been deleted.") from None
 
+    def lock_logs(self) -> None:
+        """Inside a transaction: wait for others who are changing its logs or spans. This holds up no live reply."""
+        list(Agent.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk"))
+
     def add_candidate(self, files: Files, parent: "Version | None", origin: str, note: str = "") -> "Version":
         version_files.validate(files)
         blobs = parent.blobs if parent else {}

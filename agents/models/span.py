@@ -25,12 +25,6 @@ def key_digest(stored_key: str) -> str:
     return salted_hmac("agents.span", stored_key, algorithm="sha256").hexdigest()[:32]
 
 
-def lock_spans(agent: Agent) -> None:
-    """Inside a transaction: wait for others who are storing, assembling or erasing this agent's spans."""
-    # Unlike `Agent.lock`, this holds up no insert of a row that points at the agent.
-    list(Agent.objects.filter(pk=agent.pk).select_for_update(no_key=True).values_list("pk"))
-
-
 class SpanGroup(models.Model):
     """One OpenTelemetry trace. A `Trace` is Ratchet's own record of a call."""
 
@@ -82,7 +76,7 @@ class Erasure(models.Model):
 @transaction.atomic
 def erase_spans(agent: Agent, stored_keys: Iterable[str]) -> None:
     """Delete each trace that has a span of these conversations."""
-    lock_spans(agent)
+    agent.lock_logs()
     digests = {key_digest(key) for key in stored_keys}
     spans = Span.objects.filter(conversation_digest__in=digests)
     groups = SpanGroup.objects.filter(agent=agent, pk__in=spans.values("group"))

@@ -11,7 +11,6 @@ from agents.files import MESSAGE_TEMPLATE
 from agents.logs import storing
 from agents.logs.past_replies import PastReply
 from agents.models import Agent, Reply, Span, SpanGroup
-from agents.models.span import lock_spans
 from agents.otlp import rewriting
 from agents.otlp.operations import Operation
 from agents.otlp.replies import replies_of
@@ -63,7 +62,7 @@ def _claim(group: SpanGroup) -> bool:
 
 @transaction.atomic
 def _save(agent: Agent, group: SpanGroup, wanted: list[PastReply]) -> None:
-    lock_spans(agent)
+    agent.lock_logs()
     if not _claim(group):
         return
     old = _locked_replies(group)

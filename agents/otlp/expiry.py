@@ -6,7 +6,6 @@ from django.db import transaction
 from django.utils.timezone import now
 
 from agents.models import Agent, Erasure, SpanGroup
-from agents.models.span import lock_spans
 
 KEEP_SPANS = timedelta(hours=24)
 KEEP_ERASURES = timedelta(days=30)

@@ -12,7 +12,7 @@ from django.utils.timezone import now
 from agents.live import retention
 from agents.models import Agent, Erasure, Span, SpanGroup
 from agents.models.conversation import logged_key
-from agents.models.span import key_digest, lock_spans, name_of_trace
+from agents.models.span import key_digest, name_of_trace
 from agents.otlp import conventions
 from agents.otlp.decoding import SentSpan, SpanReader
 from agents.otlp.limits import LARGEST_TRACE, MOST_SPANS_IN_TRACE
@@ -99,7 +99,7 @@ class _Request:
 
     @transaction.atomic
     def store(self, trace_ids: list[str]) -> None:
-        lock_spans(self.agent)
+        self.agent.lock_logs()
         kept = [trace_id for trace_id in trace_ids if not self._refuse_if_erased(trace_id)]
         groups = _groups(self.agent, kept)
         known = _known_spans(groups)
@@ -198,7 +198,7 @@ def _note_roots(agent: Agent, trace_ids: list[str]) -> None:
         ids = [pk for (pk,) in fast_sql.values(SpanGroup, ("id",), wanted)]
         if ids:
             with transaction.atomic():
-                lock_spans(agent)
+                agent.lock_logs()
                 groups = SpanGroup.objects.filter(pk__in=ids)
                 groups.update(has_root=True)
                 groups.exclude(due_at=None).update(due_at=now() + SETTLING)

@@ -70,17 +70,8 @@ def _remove_scores(old: Reply) -> None:
 
 
 def _replace_usage(old: Reply, record: Record | None) -> None:
+    tallies.remove_usage(Reply.objects.filter(pk=old.pk))
     usage = tallies.UsageSums()
-    if old.version_id and old.state != Reply.State.FAILED:
-        trace = old.trace or Trace()
-        measured = {
-            "tokens": trace.tokens or None,
-            "duration_ms": trace.duration_ms or None,
-            "cost": trace.cost,
-        }
-        usage.count_reply(old.version_id, old.created_at.date(), **measured)
-    for sums in usage.by_version_and_day.values():
-        sums.update({name: -amount for name, amount in sums.items()})
     if record:
         record.add_to(usage)
     usage.save()

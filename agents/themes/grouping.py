@@ -13,6 +13,12 @@ MOST_GROUPS = 20
 WORDS_IN_A_NAME = 3
 # How much more common than elsewhere a word must be in a group, to name it.
 TIMES_AS_COMMON = 2
+# Short English words that say nothing of a topic. Other languages have only the rule above.
+FILLERS = {
+    "about", "and", "are", "but", "can", "could", "did", "does", "for", "from", "had", "has", "have", "how", "its",
+    "not", "our", "please", "should", "that", "the", "their", "there", "this", "was", "were", "what", "when",
+    "where", "which", "who", "why", "will", "with", "would", "you", "your",
+}  # fmt: skip
 UNNAMED = "No words in common"
 
 
@@ -67,6 +73,8 @@ def _texts_with_each_word(texts: Sequence[str]) -> Counter[str]:
 
 
 def _may_name(word: str) -> bool:
+    if word in FILLERS:
+        return False
     return word.isalpha() and len(word) <= 30 and (len(word) > 2 or not word.isascii())
 
 

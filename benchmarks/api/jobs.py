@@ -19,6 +19,7 @@ from benchmarks.api.schemas import AgentName, Body, JobState, Limits, Out, Page,
 from benchmarks.evaluator.models import Series
 from benchmarks.optimizer.plans import Plan, model_list
 from benchmarks.optimizer.strategies import NAMES
+from benchmarks.replay import start as replays
 from harness.jobs.models import Job, Worker
 from harness.secrets import scrub_all
 from harness.text import digest
@@ -81,6 +82,11 @@ class StartEvaluation(StartJob):
     concurrency: int | None = None
 
 
+class StartReplay(StartJob):
+    sample: int = replays.USUAL_SAMPLE
+    """How many conversations."""
+
+
 class StartOptimization(StartJob):
     """The fields are the flags of `ratchet optimize`."""
 
@@ -129,6 +135,12 @@ def optimize(
 def run_cycle(request: HttpRequest, agent: str, body: StartJob = StartJob()) -> JobDetail:
     """Run one cycle of the live pipeline. If one is at work, that one is returned, with the budget that it has."""
     return job_detail(schedule.start_cycle(find.agent(agent), body.budget.as_budget()))
+
+
+@router.post("/proposals/{int:id}/replay", response=JobDetail)
+def replay(request: HttpRequest, id: int, body: StartReplay = StartReplay()) -> JobDetail:
+    """Test a proposal that has no verdict on logged requests. If a job is measuring it, that one is returned."""
+    return job_detail(replays.replay(find.proposal(id), body.sample, body.budget.as_budget()))
 
 
 def start_once(agent: Agent, begin: Callable[[], Job], body: Body, *subject: int) -> JobDetail:

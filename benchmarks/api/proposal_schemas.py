@@ -6,6 +6,8 @@ from agents.files import Files
 from agents.models import Proposal
 from benchmarks.api.agents import Finding, contents_of
 from benchmarks.api.schemas import Mean, Out, ProposalState
+from benchmarks.replay.evidence import Evidence
+from benchmarks.replay.models import Replay
 from benchmarks.reports import warnings
 from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import Outcome
@@ -26,9 +28,10 @@ class ProposalSummary(Out):
 
 
 class Comparison(Out):
-    """Against its parent, on a benchmark. Scores are in percent, and null if the comparison decides nothing."""
+    """With its parent, on a benchmark or in a replay. Scores are in percent, and null if it decides nothing."""
 
-    benchmark: str
+    benchmark: str | None
+    """Null for a replay, whose cases are logged conversations."""
     cases: int
     before: float | None
     after: float | None
@@ -73,7 +76,10 @@ def proposal_summary(proposal: Proposal) -> ProposalSummary:
 def proposal_detail(proposal: Proposal) -> ProposalDetail:
     hide = proposal.agent.hide
     comparison = _comparison(proposal)
-    notes = warnings.about_proposal(proposal) if comparison else []
+    notes = warnings.about_proposal(proposal) if comparison and comparison.benchmark else []
+    replay = Replay.last_with_a_result(proposal)
+    if replay:
+        notes += Evidence(replay).warnings()
     if proposal.candidate.review == "not reviewed":
         notes.append(NOT_REVIEWED)
     return ProposalDetail(
@@ -92,17 +98,24 @@ def proposal_detail(proposal: Proposal) -> ProposalDetail:
 
 
 def _comparison(proposal: Proposal) -> Comparison | None:
+    replay = Replay.last_with_a_result(proposal)
     challenge = Challenge.last_with_a_result(proposal)
+    if replay and (replay.is_decided or challenge is None):
+        return _compared(replay, None)
     if challenge is None or challenge.before is None or challenge.before.series.benchmark.deleted_at:
         return None
-    outcome = Outcome.read(challenge.result)
+    return _compared(challenge, challenge.before.series.benchmark.name)
+
+
+def _compared(record: Challenge | Replay, benchmark: str | None) -> Comparison:
+    outcome = Outcome.read(record.result)
     is_decided = outcome.gain is not None
     return Comparison(
-        benchmark=challenge.before.series.benchmark.name,
+        benchmark=benchmark,
         cases=outcome.cases,
         before=outcome.before if is_decided else None,
         after=outcome.after if is_decided else None,
         gain=Mean.of(outcome.gain) if outcome.gain else None,
-        confidence_percent=challenge.confidence_percent,
-        attempt=challenge.attempt,
+        confidence_percent=record.confidence_percent,
+        attempt=record.attempt,
     )

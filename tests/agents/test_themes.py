@@ -67,7 +67,7 @@ def test_low_scores_and_thumbs_down_fall_into_themes_that_become_cases(agent, mo
         ("refund", 6, 2),
         ("lost", 4, 9),
     ]
-    assert "Added 6 cases to from-live" in words(press(page, "Make these cases"))
+    assert "Added 6 cases to from-live" in words(press(page, "Turn into cases"))
     assert {case.input.split()[-1] for case in agent.benchmarks.get().cases()} == {"refund"}
 
 
@@ -81,7 +81,7 @@ def test_nothing_of_an_erased_conversation_stays_and_a_stale_theme_makes_no_case
     assert "9 poor replies" in words(page) and "Ticket 0 is about refund" not in words(page)
     assert not Vector.objects.exists()
     finish(job.start(agent))
-    assert "No reply matches that now" in words(press(page, "Make these cases"))
+    assert "No reply matches that now" in words(press(page, "Turn into cases"))
 
 
 def test_with_no_poor_reply_there_is_nothing_to_start(agent, owner):

@@ -135,6 +135,13 @@ def test_nothing_is_scored_unasked_and_a_sample_is_as_large_as_its_estimate(agen
     assert finish(sampling.start(agent, 200)).calls == 18
 
 
+def test_a_logs_score_is_charted_on_the_day_of_its_reply(agent, imported, owner):
+    imported([line(1, time="2026-03-04T05:06:00Z")])
+    finish(sampling.start(agent, 1))
+    (point,) = owner.get("/agents/router/live/").context["chart"]["lines"][0]["points"]
+    assert point["x"] == "2026-03-04" and len(owner.get(point["url"]).context["page"]) == 1
+
+
 def test_a_judge_that_fails_or_a_cap_leaves_no_score(agent, model):
     add_logs(agent, [past(number, reply=str(number)) for number in range(6)])
 

@@ -43,16 +43,16 @@ def test_a_filter_becomes_cases_without_duplicates_and_twice_adds_nothing(agent,
         "Added 2 cases to from-live. Dropped 1 duplicate.",
         "Added 0 cases to from-live. Dropped 3",
     ):
-        assert outcome in words(press(owner.get(f"{REPLIES}?q=parcel"), "Of all that match"))
+        assert outcome in words(press(owner.get(f"{REPLIES}?q=parcel"), "Add all that match"))
     assert agent.benchmarks.get().revision == 1
 
 
 def test_ticked_replies_go_to_the_named_benchmark_with_their_tool_results(agent, logs, owner):
     reply = agent.replies.get(public_id="r4")
-    press(owner.get(REPLIES), "Of the ticked", reply=[reply.pk, "x"], benchmark="hard")
+    press(owner.get(REPLIES), "Add the ticked", reply=[reply.pk, "x"], benchmark="hard")
     case = agent.benchmarks.get(name="hard").cases().get()
     assert case.tool_results == [{"name": "close", "arguments": {"id": 4}, "result": "closed"}]
-    assert "Tick the replies" in words(press(owner.get(REPLIES), "Of the ticked"))
+    assert "Tick the replies" in words(press(owner.get(REPLIES), "Add the ticked"))
     assert "not valid" in words(owner.post(f"{REPLIES}cases/?since=soon", {"all": ""}, follow=True))
 
 
