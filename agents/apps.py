@@ -26,6 +26,7 @@ class AgentsConfig(AppConfig):
         every_second("agents.live.schedule.start_due_cycles")
         in_background("agents.live.retention.prune_when_due")
         in_background("agents.otlp.assembling.assemble_due")
+        in_background("harness.uploads.delete_old")
         in_background("agents.otlp.expiry.delete_expired")
         approved_for_trial.connect(follow_approval)
         current_changed.connect(follow_current)

@@ -16,11 +16,12 @@ class Upload(models.Model):
     name = models.CharField(max_length=255)
     # Encrypted, because it may hold a vault that the import will drop.
     sealed = models.BinaryField()
-    created_at = models.DateTimeField(default=now)
+    # With an index, since SQLite would read through the whole file to reach it.
+    created_at = models.DateTimeField(default=now, db_index=True)
 
     @classmethod
     def keep(cls, file: Any) -> "Upload":
-        cls.objects.filter(created_at__lt=now() - timedelta(days=1)).delete()
+        delete_old()
         check_size(file.size, LARGEST_ARCHIVE, file.name)
         file.seek(0)
         return cls.objects.create(name=storable(file.name), sealed=encrypt_bytes(file.read()))
@@ -40,3 +41,10 @@ class Upload(models.Model):
         deleted, _ = Upload.objects.filter(pk=self.pk).delete()
         if not deleted:
             raise RatchetError("That upload has been imported already.")
+
+
+def delete_old() -> None:
+    """Workers call it too, since one that was never imported may hold personal details."""
+    old = Upload.objects.filter(created_at__lt=now() - timedelta(days=1))
+    if old.exists():
+        old.only("pk").delete()

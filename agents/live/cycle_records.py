@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.live.tallies import Averages
+from agents.live.tallies import Averages, mean_without
 from agents.live.weights import Weights
 from agents.skill_calls import SkillParams
 from harness.jobs.records import JobResult
@@ -38,14 +38,18 @@ class TrialStanding(Record):
 class Statistics(Record):
     versions: dict[str, Averages]
     trials: list[TrialStanding]
+    # As `tallies.unassigned` gives them.
+    unassigned: dict[int, tuple[int, float]] | None = None
 
     def means(self, active: Weights, fewest: int) -> dict[int, float]:
-        """The composite of each active version that has enough scores."""
-        return {
-            int(number): found.composite
-            for number, found in self.versions.items()
-            if int(number) in active and found.count >= fewest
-        }
+        """The composite of each active version that has enough scores, without those from logs and traces."""
+        means = {}
+        for number in active:
+            found = self.versions.get(str(number))
+            left_out = (self.unassigned or {}).get(number)
+            if found:
+                means[number] = mean_without(found.count, found.count * found.composite, left_out, fewest)
+        return {number: mean for number, mean in means.items() if mean is not None}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,8 +49,10 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
     served = {*usage, *missing, *filter(None, scored)} - {NO_VERSION}
     retired = sorted(served - shares.keys(), reverse=True)[:RETIRED_SHOWN]
     numbers = [*sorted(shares, reverse=True), *retired]
-    if agent.replies.filter(version=None).exists():
+    unversioned = agent.replies.filter(version=None).count()
+    if unversioned:
         numbers.append(NO_VERSION)
+        usage[NO_VERSION] = MeanUsage(replies=unversioned, tokens=None, cost=None, duration_ms=None)
     measured = feedback_metrics.by_version(agent)
     totals = tallies.totals(judge, numbers)
     names = _score_names(judge)

@@ -90,7 +90,8 @@ class Cycle:
     def aggregate_stats(self, scores: LoadedScores) -> Statistics:
         judge = self._judge(scores)
         standings = [_standing(trial, judge) for trial in trials.running(self.agent)]
-        return Statistics(versions=summary.averages(judge), trials=standings)
+        unassigned = tallies.unassigned(judge) or None
+        return Statistics(versions=summary.averages(judge), trials=standings, unassigned=unassigned)
 
     def load_registry(self) -> Registry:
         self.agent.lock()

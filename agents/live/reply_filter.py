@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, time
 from typing import Any
@@ -11,7 +12,7 @@ from agents.models import Agent, Feedback, Reply, ThemeMember
 from harness.errors import RatchetError
 
 MOST_LISTED = 5000
-MOST_WORDS = 8
+TERM = re.compile(r'["“]([^"“”]+)["”]|([^\s"“”]+)')
 
 
 class ReplyFilter(forms.Form):
@@ -69,11 +70,13 @@ def _of_version(agent: Agent, number: int) -> Q:
 
 
 def _holding(text: str) -> Q:
-    """Every word, in the message or in the reply."""
+    """Every word or quoted phrase, in the message or in the reply."""
     found = Q()
-    for word in text.split(maxsplit=MOST_WORDS - 1):
+    for phrase, single in TERM.findall(text):
+        word = phrase or single
         # SQLite ignores the case of ASCII letters only.
         spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+        spellings |= {word.replace("’", "'"), word.replace("'", "’")}
         anywhere = Q()
         for spelling in spellings:
             anywhere |= Q(message__icontains=spelling) | Q(text__icontains=spelling)

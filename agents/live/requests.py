@@ -9,6 +9,8 @@ from agents.models import Reply
 from agents.runtime import tools
 from harness.llm.calls import Message
 
+SHORTEST_QUESTION = 25
+
 
 def earlier_turns(reply: Reply) -> list[Message]:
     return [turn for turn in reply.context if turn["role"] in ("user", "assistant") and turn["content"]]
@@ -34,3 +36,11 @@ def _arguments(text: str) -> dict[str, Any]:
         if isinstance(parsed, dict):
             return parsed
     return {}
+
+
+def main_message(reply: Reply) -> str:
+    """What the user came for. A rating of a whole chat lands on its last reply, which may only answer “thanks”."""
+    if len(reply.message) >= SHORTEST_QUESTION:
+        return reply.message
+    earlier = [turn["content"] for turn in earlier_turns(reply) if turn["role"] == "user"]
+    return max([reply.message, *earlier], key=len)

@@ -14,6 +14,7 @@ from agents.models.conversation import logged_key, masked_key
 from agents.models.span import erase_spans
 from harness.errors import logged_alone
 from harness.text import count
+from harness.uploads import Upload
 
 PRUNE_EVERY_SECONDS = 3600
 # Small, so that live traffic never waits long for the database.
@@ -58,6 +59,7 @@ def remove_import(record: LogImport, actor: str) -> None:
     agent = record.agent
     for job in agent.jobs().filter(params__log_import=record.pk):
         job.cancel()
+        Upload.objects.filter(pk=job.params["upload"]).delete()
     while ids := list(record.replies.values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():
             batch = Reply.objects.filter(pk__in=ids)

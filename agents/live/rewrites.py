@@ -64,7 +64,7 @@ def why_not(version: Version, stats: Averages | None, best: float, active: list[
     on_trial = version.children.filter(number__in=active).exclude(pk=agent.current.pk).first()
     if on_trial:
         return f"Its child {on_trial} is on trial."
-    if children.filter(scores_seen__gte=_score_count(version)).exists():
+    if children.filter(scores_seen=_score_count(version)).exists():
         return "It has no new scores since its last rewrite."
     return ""
 

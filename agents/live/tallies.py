@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, date
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.timezone import now
 
-from agents.models import Agent, Judge, Reply, Score, Tally, Trace, Usage
+from agents.models import Agent, Conversation, Judge, Reply, Score, Tally, Trace, Usage
 from harness import fast_sql
 from harness.records import Record
 from harness.stats.clusters import Sums
@@ -80,7 +80,8 @@ def _add_to_tally(judge: Judge, version_id: int | None, day: date, added: dict[s
         before = Sums(*tally.sums.get(name, ()))
         tally.sums[name] = (before + more).to_json()
     tally.count = round(Sums(*tally.sums[COMPOSITE]).n)
-    tally.updated_at = now()
+    if added[COMPOSITE].n > 0:
+        tally.updated_at = now()  # The newest score's judge is the one that decides.
     if tally.count:
         tally.save()
     else:
@@ -123,9 +124,33 @@ def totals(judge: Judge | None, numbers: Iterable[int] | None = None) -> dict[in
     return dict(found)
 
 
+def unassigned(judge: Judge | None) -> dict[int, tuple[int, float]]:
+    """By version number: the count and total of the scores whose prompt chance did not choose. They move no traffic."""
+    if judge is None:
+        return {}
+    outside = Conversation.objects.filter(agent=judge.agent_id, period=None)
+    scores = Score.objects.filter(reply__conversation__in=outside).order_by()
+    # Judges are told apart below, which keeps the database on the index of periods.
+    rows = scores.values_list("judge", "version__number").annotate(Count("pk"), Sum("composite"))
+    return {number: (n, total) for judge_id, number, n, total in rows if number and judge_id == judge.pk}
+
+
+def mean_without(count: float, total: float, left_out: tuple[int, float] | None, fewest: int) -> float | None:
+    """None if fewer than `fewest` scores are left."""
+    n, part = left_out or (0, 0)
+    if count - n < fewest:
+        return None
+    return (total - part) / (count - n)
+
+
 def composites(judge: Judge | None, fewest: int) -> dict[int, float]:
-    whole = {number: sums[COMPOSITE] for number, sums in totals(judge).items()}
-    return {number: sums.s / sums.n for number, sums in whole.items() if sums.n >= fewest}
+    """Those that traffic may go by."""
+    left_out = unassigned(judge)
+    means = {
+        number: mean_without(sums[COMPOSITE].n, sums[COMPOSITE].s, left_out.get(number), fewest)
+        for number, sums in totals(judge).items()
+    }
+    return {number: mean for number, mean in means.items() if mean is not None}
 
 
 def score_counts(agent: Agent) -> dict[int | None, int]:

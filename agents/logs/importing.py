@@ -8,20 +8,38 @@ from typing import BinaryIO
 from django.db import transaction
 from django.utils.timezone import now
 
-from agents.logs import histories, masking, storing
+from agents.logs import fitting, histories, masking, storing
 from agents.logs.past_replies import PastReply, Unreadable
 from agents.logs.readers import files
 from agents.models import Agent, LogImport
 from harness.errors import RatchetError
+from harness.llm.calls import last_user_turn, text_of
 from harness.text import characters_in, storable, trim
 
 MOST_PROBLEMS = 20
 MOST_UNUSED = 40
 RECORDS_PREVIEWED = 1000
+ROWS_SHOWN = 5
 # A batch ends sooner once it holds this much text.
 BATCH_CHARACTERS = 4_000_000
 
 Item = PastReply | Unreadable
+
+
+@dataclass(frozen=True)
+class Row:
+    """One reply, as a preview shows it."""
+
+    past: PastReply
+    message: str
+    reply: str
+    tools: int
+
+    @classmethod
+    def of(cls, agent: Agent, past: PastReply) -> "Row":
+        turn = past.messages[last_user_turn(past.messages) :]
+        tools = sum(message["role"] == "tool" for message in turn) + len(past.tool_calls)
+        return cls(past, agent.hide(text_of(turn[0])), agent.hide(past.reply or past.error), tools)
 
 
 @dataclass(frozen=True)
@@ -33,8 +51,8 @@ class Preview:
     is_whole: bool
 
     @classmethod
-    def of(cls, file: BinaryIO, name: str, encoding: str = "UTF-8") -> "Preview":
-        items = list(islice(files.read(file, name, encoding), RECORDS_PREVIEWED + 1))
+    def of(cls, agent: Agent, file: BinaryIO, name: str, encoding: str) -> "Preview":
+        items = list(islice(_items(agent, file, name, encoding), RECORDS_PREVIEWED + 1))
         first = items[:RECORDS_PREVIEWED]
         replies = [item for item in first if isinstance(item, PastReply)]
         problems = [item for item in first if isinstance(item, Unreadable)]
@@ -52,6 +70,10 @@ class Preview:
     def unused(self) -> list[str]:
         return sorted({name for past in self.replies for name in past.unused})[:MOST_UNUSED]
 
+    def rows(self, agent: Agent, *, mask: bool) -> list["Row"]:
+        first = self.replies[:ROWS_SHOWN]
+        return [Row.of(agent, masking.masked(past) if mask else past) for past in first]
+
     @property
     def usual_length(self) -> float:
         """Of what the judge would read of one exchange."""
@@ -67,7 +89,7 @@ def begin(agent: Agent, name: str, *, mask: bool, version: int | None = None) ->
 
 def read(record: LogImport, file: BinaryIO, encoding: str, after_batch: Callable[[], None]) -> None:
     """Records that an earlier turn has read are passed over."""
-    items = islice(files.read(file, record.name, encoding), record.records_read, None)
+    items = islice(_items(record.agent, file, record.name, encoding), record.records_read, None)
     for batch in _batches(items):
         replies = [item for item in batch if isinstance(item, PastReply)]
         if record.is_masked:
@@ -78,6 +100,12 @@ def read(record: LogImport, file: BinaryIO, encoding: str, after_batch: Callable
         histories.join_turns(record)
     record.finished_at = now()
     record.save(update_fields=["finished_at"])
+
+
+def _items(agent: Agent, file: BinaryIO, name: str, encoding: str) -> Iterator[Item]:
+    names = fitting.variables_of(agent.current)
+    for item in files.read(file, name, encoding):
+        yield fitting.with_variables(item, names) if isinstance(item, PastReply) else item
 
 
 def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:

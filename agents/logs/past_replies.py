@@ -37,6 +37,8 @@ class PastReply:
     duration_ms: int = 0
     # The names of the record's fields that nothing here holds.
     unused: tuple[str, ...] = ()
+    # Those of them that are not nested, with their values, in case the prompt has a variable for one. Never stored.
+    other_fields: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

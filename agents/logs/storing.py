@@ -9,6 +9,7 @@ from django.utils.timezone import now
 from agents.live import feedback_metrics
 from agents.live.records import ConversationRef, Record
 from agents.live.tallies import UsageSums
+from agents.logs import fitting
 from agents.logs.past_replies import PastReply
 from agents.models import Agent, Conversation, Feedback, LogImport, Reply, Version
 from agents.models.conversation import logged_key
@@ -55,7 +56,7 @@ def records_of(agent: Agent, batch: Sequence[PastReply], log_import: LogImport |
     usual = log_import.credited_to if log_import else None
     numbers = {past.version or usual for past in batch}
     named = agent.versions.filter(number__in=[number for number in numbers if number and 0 < number < 2**31])
-    versions = {version.number: version for version in named.only("number", "agent")}
+    versions = {version.number: version for version in named}
     source = Reply.Source.LOG if log_import else Reply.Source.TRACE
     return [_record(agent, past, versions.get(past.version or usual), source) for past in batch]
 
@@ -78,7 +79,7 @@ def _record(agent: Agent, past: PastReply, version: Version | None, source: str)
     return Record(
         ConversationRef(agent, logged_key(past.conversation), agent.current_version_id, None),
         version,
-        past.messages,
+        fitting.without_examples(past.messages, version or agent.current),
         call,
         past.id,
         past.vars,

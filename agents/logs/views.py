@@ -7,22 +7,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.live import marking, retention
-from agents.logs import job, masking, sampling
+from agents.logs import job, sampling
 from agents.logs.forms import ImportForm, SampleForm, UploadForm
 from agents.logs.importing import MOST_PROBLEMS, Preview
-from agents.logs.past_replies import PastReply
 from agents.models import Agent
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.forms import errors_on
 from harness.jobs.models import Job
-from harness.llm.calls import last_user_turn, text_of
 from harness.text import count
 from harness.uploads import Upload
 from harness.web import actor, ask_first, page_of, posted, typed
 
-ROWS_SHOWN = 5
 # An upload is not masked yet, so only the person who sent it may see its preview.
 OWN_UPLOADS = "log uploads"
 
@@ -57,7 +54,7 @@ def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     encoding = (request.POST or request.GET).get("encoding", "").strip() or "UTF-8"
     context: dict[str, Any] = {"agent": agent, "upload": upload, "encoding": encoding}
     try:
-        found = Preview.of(io.BytesIO(upload.read()), upload.name, encoding)
+        found = Preview.of(agent, io.BytesIO(upload.read()), upload.name, encoding)
     except RatchetError as error:
         context["problem"] = error
         return render(request, "live/log_preview.html", context)
@@ -71,21 +68,13 @@ def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     context |= {
         "form": form,
         "found": found,
-        "rows": [_row(agent, past) for past in found.replies[:ROWS_SHOWN]],
+        "rows": found.rows(agent, mask=True),
         "problems": [agent.hide(str(problem)) for problem in found.problems[:MOST_PROBLEMS]],
         "estimate": estimate,
         "has_judge": bool(agent.model_for("judge")),
         "keep_days": agent.settings.keep_replies_days,
     }
     return render(request, "live/log_preview.html", context)
-
-
-def _row(agent: Agent, past: PastReply) -> dict[str, Any]:
-    shown = masking.masked(past)
-    message = text_of(shown.messages[last_user_turn(shown.messages)]) if shown.messages else ""
-    tools = [message for message in past.messages if message["role"] == "tool"]
-    texts = agent.hide({"message": message, "reply": shown.reply or shown.error})
-    return {"past": shown, "tools": len(tools) + len(past.tool_calls), **texts}
 
 
 @require_POST

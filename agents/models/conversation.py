@@ -136,6 +136,10 @@ class Reply(models.Model):
         return any(given.name == "rating" and given.value < THUMB_UP_FROM for given in self.feedback.all())
 
     @property
+    def is_unsampled(self) -> bool:
+        return self.note == NOT_CHOSEN
+
+    @property
     def origin(self) -> str:
         """Completes “This reply from ...”."""
         if self.version:

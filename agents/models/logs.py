@@ -43,6 +43,15 @@ class LogImport(models.Model):
             notes.append(f"And {self.unreadable - len(self.problems):,} more that could not be read.")
         if self.unused:
             notes.append(f"Not kept: {', '.join(self.unused)}.")
+        if any(name.rpartition(".")[2] == "tools" for name in self.unused):
+            notes.append(
+                "For a replay to offer the tools as your app does, give the version their specs (--tool-specs)."
+            )
+        if self.is_masked and self.known:
+            notes.append(
+                "Replies that were there already stay as they are, masked or not. To mask them, remove their import "
+                "on the Logs page and import this again, or use --replace."
+            )
         return notes
 
     @property

@@ -19,7 +19,7 @@ def delete_expired() -> None:
     while oldest := list(expired.order_by("last_span_at").values_list("agent", "pk")[:BATCH]):
         for agent_id in {agent_id for agent_id, _ in oldest}:
             with transaction.atomic():
-                lock_spans(Agent(pk=agent_id))
+                Agent(pk=agent_id).lock_logs()
                 expired.filter(agent=agent_id, pk__in=[pk for _, pk in oldest]).delete()
     erasures = Erasure.objects.filter(erased_at__lt=now() - KEEP_ERASURES)
     if erasures.exists():

@@ -10,7 +10,7 @@ from agents.caps import Caps
 from agents.example_bank import likeness
 from agents.export_secrets import Secrets
 from agents.files import Files, validate
-from agents.models import Agent, Audit, Proposal, Trace, Version, lineage
+from agents.models import Agent, Audit, Proposal, Reply, Trace, Version, lineage
 from agents.proposals import guards, reviewer
 from agents.proposals.guards import Change, Finding, Source
 from agents.skill_calls import Pinned
@@ -75,7 +75,10 @@ def _sources(agent: Agent) -> Iterator[Source]:
     for name in ("live-judge", "agent-evaluation"):
         yield Source("the judge's skill", rubric=skill_text(name), wording_only=True)
     messages = agent.replies.order_by("-pk").values_list("message", flat=True)[:CONVERSATIONS_READ]
-    for message in dict.fromkeys(messages):
+    # A rewriter may have been shown the worst of a sample from anywhere in a file of logs.
+    sampled = Reply.objects.filter(log_import__in=agent.log_imports.all(), composite__isnull=False)
+    worst = sampled.order_by("composite").values_list("message", flat=True)[:CONVERSATIONS_READ]
+    for message in dict.fromkeys([*messages, *worst]):
         yield Source("a live conversation", message[:4000])
     for source in private_sources:
         yield from source(agent)

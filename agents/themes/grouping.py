@@ -64,12 +64,12 @@ def names_of(groups: Sequence[Sequence[str]]) -> list[str]:
     """Words that a group's texts share, and that the other groups use much less."""
     in_groups = [_texts_with_each_word(texts) for texts in groups]
     in_all = sum(in_groups, Counter[str]())
-    total = sum(len(set(texts)) for texts in groups)
-    return [_name(own, len(set(texts)), in_all, total) for own, texts in zip(in_groups, groups, strict=True)]
+    total = sum(map(len, groups))
+    return [_name(own, len(texts), in_all, total) for own, texts in zip(in_groups, groups, strict=True)]
 
 
 def _texts_with_each_word(texts: Sequence[str]) -> Counter[str]:
-    return Counter(word for text in set(texts) for word in set(likeness(text).split()) if _may_name(word))
+    return Counter(word for text in texts for word in set(likeness(text).split()) if _may_name(word))
 
 
 def _may_name(word: str) -> bool:

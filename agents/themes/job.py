@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from agents.caps import Caps
 from agents.live import feedback_metrics
+from agents.live.requests import main_message
 from agents.models import Agent, Reply, ThemeMember
 from agents.runtime import bank_index
 from agents.themes import grouping
@@ -67,15 +68,19 @@ def run(work: Work) -> JobResult:
 
 
 def _find(work: Work, agent: Agent) -> Found:
-    rows = poor_replies(agent).values_list("pk", "message", "vars")
-    # A client's metadata would only blur what was asked.
-    texts = {pk: bank_index.text_to_embed(message, {} if message else values) for pk, message, values in rows}
+    texts = {reply.pk: _text_of(reply) for reply in poor_replies(agent).only("context", "message", "vars")}
     ids = [pk for pk, text in texts.items() if text.strip()]
     if not ids:
         return Found(names=[], replies=[])
     groups = grouping.groups_of(_embedded(work, agent, [texts[pk] for pk in ids]))
     replies = [[ids[position] for position in group] for group in groups]
     return Found(names=grouping.names_of([[texts[pk] for pk in group] for group in replies]), replies=replies)
+
+
+def _text_of(reply: Reply) -> str:
+    """Beside a message, a client's metadata would only blur what was asked."""
+    message = main_message(reply)
+    return bank_index.text_to_embed(message, {} if message else reply.vars)
 
 
 def _embedded(work: Work, agent: Agent, texts: list[str]) -> Vectors:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from agents.example_bank import likeness
 from agents.live import feedback_metrics
+from agents.live.requests import main_message
 from agents.logs import sampling
 from agents.models import Agent, Reply, Theme
 from agents.themes import job
@@ -23,7 +24,7 @@ class Summary:
     replies: int
     composite: float | None
     thumbs_down: int
-    examples: list[Reply]
+    examples: list[tuple[Reply, str]]
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
@@ -45,9 +46,10 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 def _summary(agent: Agent, theme: Theme) -> Summary:
     figures = theme.members.aggregate(replies=Count("pk"), composite=Avg("reply__composite"))
     thumbed_down = feedback_metrics.rated(agent, is_up=False).values("reply")
-    examples: dict[str, Reply] = {}
+    examples: dict[str, tuple[Reply, str]] = {}
     for member in theme.members.prefetch_related("reply__scores")[:CANDIDATES]:
-        examples.setdefault(likeness(member.reply.message), member.reply)
+        message = main_message(member.reply)
+        examples.setdefault(likeness(message), (member.reply, message))
     thumbs_down = theme.members.filter(reply__in=thumbed_down).count()
     return Summary(theme, thumbs_down=thumbs_down, examples=list(examples.values())[:EXAMPLES], **figures)
 

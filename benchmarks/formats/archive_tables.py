@@ -160,7 +160,12 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
     Score: {"dimensions": dict[str, float]},
     Tally: {"sums": dict[str, tuple[float, float, float, float, float, float]]},
     Run: {"marks": list[Mark]},
-    Replay: {"fingerprints": list[str], "left_out": dict[str, int], "result": Result},
+    Replay: {
+        "fingerprints": list[str],
+        "conversations": list[str],
+        "left_out": dict[str, int],
+        "result": Result,
+    },
     Round: {"standing": dict[str, float | bool]},
     Challenge: {"holdout": list[str], "seen": list[str], "result": Result},
 }

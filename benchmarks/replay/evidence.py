@@ -7,6 +7,7 @@ from statistics import fmean
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from agents.models import Audit, Reply
+from benchmarks.replay import sample
 from benchmarks.replay.models import POINTS, Replay, ReplayRun
 from benchmarks.reports.evidence import Change
 from benchmarks.verdicts.comparison import Comparison, Pair
@@ -14,10 +15,6 @@ from harness.stats.intervals import TINY
 from harness.text import count
 
 UNIT = "conversation"
-
-
-def left_out_sentences(left_out: dict[str, int]) -> list[str]:
-    return [f"Left out: {count(number, UNIT)} {reason}." for reason, number in sorted(left_out.items())]
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class Evidence:
         return groups
 
     def left_out(self) -> list[str]:
-        return left_out_sentences(self.replay.left_out)
+        return sample.sentences(self.replay.left_out)
 
     def warnings(self) -> list[str]:
         replay = self.replay

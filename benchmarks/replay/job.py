@@ -4,12 +4,11 @@ from agents.live import rewrites
 from agents.models import Proposal, Reply
 from agents.proposals import screening
 from benchmarks.replay import runs, sample, start
-from benchmarks.replay.evidence import Evidence, left_out_sentences
+from benchmarks.replay.evidence import Evidence
 from benchmarks.replay.models import Replay, ReplayRun
 from benchmarks.replay.records import Counted, Drawn, ReplayParams, ReplayResult, setup_of
 from benchmarks.verdicts import attempts, comparison, guards
 from benchmarks.verdicts.records import Outcome
-from harness.errors import RatchetError
 from harness.jobs.work import Work
 from harness.stats.intervals import PASSING
 
@@ -39,17 +38,14 @@ def run(work: Work) -> ReplayResult:
 
 def _draw(proposal: Proposal, size: int) -> Drawn:
     found = sample.draw(proposal, size)
-    if not found.requests:
-        reasons = " ".join(left_out_sentences(found.left_out))
-        raise RatchetError(
-            f"No logged conversation can test proposal {proposal.pk}. {reasons} Import more logs."
-        )
-    return Drawn(requests=found.requests, left_out=dict(found.left_out))
+    return Drawn(requests=found.requests, conversations=found.conversations, left_out=dict(found.left_out))
 
 
 def _open(work: Work, proposal: Proposal, drawn: Drawn) -> Counted:
     params = ReplayParams.read(work.params)
     proposal.agent.lock()
+    earlier = attempts.earlier_replays(proposal.parent, drawn.requests, drawn.conversations)
+    earlier += attempts.earlier_attempts(proposal.parent, drawn.requests)
     replay = proposal.replays.create(
         agent=proposal.agent,
         judge_id=params.judge,
@@ -57,7 +53,8 @@ def _open(work: Work, proposal: Proposal, drawn: Drawn) -> Counted:
         setup=setup_of(params.config),
         fingerprints=sorted(drawn.requests),
         left_out=drawn.left_out,
-        attempt=_earlier_tries(proposal, set(drawn.requests)) + 1,
+        conversations=drawn.conversations,
+        attempt=earlier + 1,
     )
     still_there = Reply.objects.filter(pk__in=drawn.requests.values()).values_list("pk", flat=True)
     rows = [
@@ -67,16 +64,6 @@ def _open(work: Work, proposal: Proposal, drawn: Drawn) -> Counted:
     ]
     ReplayRun.objects.bulk_create(rows, batch_size=500)
     return Counted(replay=replay.pk, attempt=replay.attempt)
-
-
-def _earlier_tries(proposal: Proposal, requests: set[str]) -> int:
-    """Those against the same parent that share half of the smaller sample, so that another size is no fresh start."""
-    earlier = proposal.agent.replays.filter(proposal__parent__digest=proposal.parent.digest)
-    replays = sum(
-        len(requests.intersection(old)) >= min(len(requests), len(old)) / 2
-        for old in earlier.values_list("fingerprints", flat=True)
-    )
-    return replays + attempts.earlier_attempts(proposal.parent, requests)
 
 
 def _close(replay: Replay, for_pipeline: bool) -> ReplayResult:

@@ -4,6 +4,7 @@ from django.utils.timezone import now
 from agents.models import Agent, Judge, Proposal, Reply, Trace
 from benchmarks.verdicts.comparison import alpha_for
 from harness.jobs.models import Job
+from harness.stats import coverage
 
 # The live judge's composite runs from 0 to this.
 POINTS = 10
@@ -18,8 +19,9 @@ class Replay(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     # A digest of the model, tools and target that both versions ran with.
     setup = models.CharField(max_length=32)
-    # Of the requests. They outlive the conversations, so that erasing those resets no count.
+    # Digests of the requests, and of their conversations' keys. They stay when those are erased, as the count does.
     fingerprints = models.JSONField(default=list)
+    conversations = models.JSONField(default=list)
     # How many conversations were passed over on the way, by the reason.
     left_out = models.JSONField(default=dict)
     attempt = models.PositiveIntegerField()
@@ -38,6 +40,12 @@ class Replay(models.Model):
     @property
     def is_decided(self) -> bool:
         return bool(self.result) and not self.result.get("unfinished")
+
+    @property
+    def can_be_finished(self) -> bool:
+        """Not if too many of its conversations have been deleted."""
+        left = self.runs.filter(is_candidate=True).count()
+        return coverage.is_enough(len(self.fingerprints) - left, len(self.fingerprints))
 
     @property
     def floor(self) -> float:

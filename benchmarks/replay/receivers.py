@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Prefetch
 
 from agents.models import Judge, Proposal
-from benchmarks.replay import stand_ins, start
+from benchmarks.replay import stand_ins
 from benchmarks.replay.models import Replay
 from benchmarks.replay.records import setup_of
 from harness.errors import RatchetError
@@ -29,10 +29,10 @@ def why_outdated(proposal: Proposal, **signal: Any) -> str:
 
 
 def refuse_retry(job: Job, **signal: Any) -> None:
-    if job.kind != "replay" or job.agent is None:
+    """A job that measures a proposal must not give it a second verdict, beside a replay's or from one."""
+    if job.kind not in ("replay", "challenge") or job.agent is None:
         return
-    proposal = Proposal.objects.get(pk=job.params["proposal"])
-    start.refuse_if_measured(proposal)
-    newer = job.agent.jobs().filter(params__proposal=proposal.pk, pk__gt=job.pk).first()
+    others = job.agent.jobs().filter(params__proposal=job.params["proposal"], pk__gt=job.pk)
+    newer = others.first() if job.kind == "replay" else others.filter(kind="replay").first()
     if newer:
         raise RatchetError(f"Job {newer.pk} has taken this one's place.")

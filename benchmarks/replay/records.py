@@ -25,6 +25,7 @@ class ReplayParams(JobParams):
 class Drawn(Record):
     # By fingerprint: the id of the reply whose request it is.
     requests: dict[str, int]
+    conversations: list[str]
     left_out: dict[str, int]
 
 

@@ -37,7 +37,6 @@ def refuse_if_impossible(agent: Agent, sample: int, budget: Budget) -> None:
         raise RatchetError(f"A replay takes 1 to {LARGEST_SAMPLE:,} conversations.")
     budget.validate()
     marking.judge_of(agent)
-    refuse_without_consent(agent)
     if not agent.replies.exists():
         raise RatchetError(
             f"{agent.name} has no requests to replay. Bring some in with `ratchet import_logs`."
@@ -90,9 +89,12 @@ def replay(
     refuse_if_measured(proposal)
     budget = budget or Budget()
     refuse_if_impossible(agent, sample, budget)
+    refuse_without_consent(agent)
     judge = marking.judge_of(agent)
     config = stand_ins.config_of(agent)
     unfinished = proposal.replays.filter(judge=judge, setup=setup_of(config)).last()
+    if unfinished and not unfinished.can_be_finished:
+        unfinished = None
     if unfinished:
         _reopen(unfinished)
     candidate = proposal.candidate

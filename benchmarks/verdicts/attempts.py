@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from agents.files import Files, differ_only_in_model, model, with_model
 from agents.models import Agent, Proposal, Version
-from agents.proposals.learned import key_of
+from agents.proposals.learned import by_any_rewriter, key_of
 from benchmarks.cases.models import Benchmark, Case
 from harness.errors import RatchetError
 
@@ -53,9 +53,25 @@ def earlier_attempts(parent: Version, *case_sets: Collection[str]) -> int:
     )
 
 
+def earlier_replays(
+    parent: Version, fingerprints: Collection[str], conversations: Collection[str] = ()
+) -> int:
+    """Those against this version that share half of the smaller set, so that another size is no fresh start."""
+    earlier = parent.agent.replays.filter(proposal__parent__digest=parent.digest)
+    return sum(
+        _share_half(fingerprints, old_fingerprints) or _share_half(conversations, old_conversations)
+        for old_fingerprints, old_conversations in earlier.values_list("fingerprints", "conversations")
+    )
+
+
+def _share_half(first: Collection[str], second: Collection[str]) -> bool:
+    shared = len(set(first).intersection(second))
+    return shared > 0 and shared >= min(len(first), len(second)) / 2
+
+
 def seen_by_author(candidate: Version, parent: Version) -> set[str]:
     """The cases that this text was written with in view, by whatever route it came back."""
-    seen: set[str] = set()
+    seen = _made_of_exchanges(candidate.agent)
     alike = candidate.agent.proposals.filter(candidate__digest__in=_digests(candidate.files, parent))
     for proposal in alike.select_related("candidate"):
         source = proposal
@@ -63,16 +79,17 @@ def seen_by_author(candidate: Version, parent: Version) -> set[str]:
             source = source.replaces
             if proposal.candidate.origin == Version.Origin.EDITED:
                 seen.update(*source.challenges.values_list("holdout", flat=True))
-        seen |= _learnt_from(source) | _made_of_exchanges(source.candidate)
+                seen.update(*source.replays.exclude(result={}).values_list("fingerprints", flat=True))
+        seen |= _learnt_from(source)
     return seen
 
 
-def _made_of_exchanges(candidate: Version) -> set[str]:
-    """Live messages that its rewriter learned from may have become cases since."""
-    learned = {*candidate.shared_exchanges, *candidate.learned_from}
+def _made_of_exchanges(agent: Agent) -> set[str]:
+    """Live messages that a rewriter learned from may have become cases since."""
+    learned = by_any_rewriter(agent)
     if not learned:
         return set()
-    cases = Case.visible().filter(benchmark__agent=candidate.agent_id).values_list("fingerprint", "input")
+    cases = Case.visible().filter(benchmark__agent=agent).values_list("fingerprint", "input")
     return {fingerprint for fingerprint, text in cases.iterator() if key_of(text) in learned}
 
 

@@ -95,6 +95,8 @@ def _open(
         seen = tested & attempts.seen_by_author(candidate, parent)
     # A candidate may have been picked for how its twin did, so every reply that counts must be new.
     after = series.evaluation_of(candidate, before.runs_per_case, reuses=not all_cases)
+    earlier = attempts.earlier_attempts(parent, holdout, tested, tested - seen)
+    earlier += attempts.earlier_replays(parent, tested)
     record = Challenge.objects.create(
         agent=parent.agent,
         parent=parent,
@@ -107,7 +109,7 @@ def _open(
         margin=proposal.margin if proposal else margin,
         holdout=sorted(tested),
         seen=sorted(seen),
-        attempt=attempts.earlier_attempts(parent, holdout, tested, tested - seen) + 1,
+        attempt=earlier + 1,
         models_compared=attempts.models_compared(parent, series.benchmark, candidate.model),
     )
     return Opened(challenge=record.pk, attempt=record.attempt, alpha=comparison.alpha_for(record.strictness))

@@ -59,7 +59,7 @@ def answers(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         else:
             _tell(request, typed, clashes)
             return redirect(request.get_full_path())
-    page = page_of(request, live_cases.unanswered(benchmark), ANSWERS_A_PAGE)
+    page = page_of(request, live_cases.unanswered(benchmark).order_by("-added_in", "pk"), ANSWERS_A_PAGE)
     sources = benchmark.sources.filter(fingerprint__in=[case.fingerprint for case in page])
     replies = {source.fingerprint: source.reply for source in sources.prefetch_related("reply__scores")}
     context = {

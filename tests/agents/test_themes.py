@@ -86,3 +86,12 @@ def test_nothing_of_an_erased_conversation_stays_and_a_stale_theme_makes_no_case
 
 def test_with_no_poor_reply_there_is_nothing_to_start(agent, owner):
     assert "No reply has scored under 7" in words(owner.post(f"{PAGE}find/", follow=True))
+
+
+def test_a_rating_of_a_whole_chat_goes_by_its_question(agent, embedder):
+    asked = [
+        [{"role": "user", "content": f"Ticket {n} is about {('refund', 'lost')[n % 2]}"}] for n in range(8)
+    ]
+    add_logs(agent, [past(n, "thanks", before=asked[n], feedback={"rating": 0}) for n in range(8)])
+    finish(job.start(agent))
+    assert sorted(agent.themes.values_list("name", flat=True)) == ["lost", "refund"]

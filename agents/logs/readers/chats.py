@@ -22,6 +22,8 @@ CALL_TYPES = ("function_call", "tool_use", "tool_call")
 THOUGHT_TYPES = ("reasoning", "thinking", "redacted_thinking")
 # Items of the Responses API that have no role.
 ITEM_TYPES = ("function_call", "function_call_output", "reasoning")
+# As OpenAI names the turns of a worked example. LangChain marks them with `example`.
+EXAMPLE_NAMES = ("example_user", "example_assistant")
 RESULT_KEYS = ("result", "output", "response")
 
 
@@ -70,6 +72,8 @@ def with_sources(items: list[Any]) -> list[tuple[Message, Item]]:
     found: list[tuple[Message, Item]] = []
     waiting: dict[str, None] = {}
     for item in map(unwrapped, items):
+        if as_text(item.get("name")) in EXAMPLE_NAMES or item.get("example") is True:
+            continue  # It is part of the old prompt.
         for message in _messages_of(item):
             _link_result(message, waiting)
             if item.get("type") == "function_call" and found and found[-1][0]["role"] == "assistant":

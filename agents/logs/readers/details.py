@@ -11,7 +11,7 @@ from agents.variables import Vars
 from harness.text import as_text, trim
 
 CONVERSATION = names(
-    "conversation_id conversation session_id session thread_id thread chat_id dialog_id dialogue_id"
+    "conversation_id conversation session_id session thread_id thread chat_id dialog_id dialogue_id ticket_id"
 )
 USER = names("user_id end_user user customer_id username user_email safety_identifier")
 TIME = names(

@@ -36,6 +36,7 @@ class Draft:
     previous_id: str | None = None
     steps: list[dict[str, Any]] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
+    other_fields: dict[str, Any] = field(default_factory=dict)
 
 
 def exchange(asked: Asked, answered: list[Message], details: Details) -> Draft:

@@ -87,7 +87,10 @@ def _read_or_put_aside(record: Record, spool: Spool) -> Iterator[_Found | Unread
         if group:
             spool.add_to_group(f"{layout}:{group}", record)
         else:
-            yield _Found(record.place, READERS[layout].drafts([fields]))
+            drafts = READERS[layout].drafts([fields])
+            for draft in drafts:
+                draft.other_fields = fields.left()
+            yield _Found(record.place, drafts)
     except BadRecord as problem:
         yield Unreadable(record.place, str(problem))
 

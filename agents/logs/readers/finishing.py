@@ -93,6 +93,7 @@ class Finisher:
             cost=details.cost,
             duration_ms=details.duration_ms,
             unused=tuple(dict.fromkeys([*not_kept, *draft.unused]))[:MOST_UNUSED],
+            other_fields=draft.other_fields,
         )
         return past if draft.previous_id is None else self._continued(past, draft)
 

@@ -8,14 +8,15 @@ from typing import Any, BinaryIO
 from django.core.management import CommandParser
 
 from agents.arguments import version_number
-from agents.live import marking
+from agents.live import marking, retention
 from agents.logs import importing, sampling
 from agents.logs.importing import MOST_PROBLEMS, Preview
+from agents.logs.past_replies import PastReply
 from agents.models import Agent, LogImport
 from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import REPEAT_SECONDS, wait_for
-from harness.text import count, printable
+from harness.text import count, printable, trim
 
 
 class Command(RatchetCommand):
@@ -27,6 +28,9 @@ class Command(RatchetCommand):
         )
         parser.add_argument(
             "--made-by", metavar="VERSION", help="the version that made the replies which name none"
+        )
+        parser.add_argument(
+            "--replace", action="store_true", help="first remove earlier imports of a file with this name"
         )
         parser.add_argument("--encoding", default="UTF-8", help="such as cp1252 (default: UTF-8)")
         parser.add_argument(
@@ -44,10 +48,12 @@ class Command(RatchetCommand):
             sampling.check_size(score)
             marking.judge_of(agent)
         with _opened(path) as file:
-            preview = Preview.of(file, Path(path).name, options["encoding"])
+            preview = Preview.of(agent, file, Path(path).name, options["encoding"])
             if options["preview"]:
-                return _previewed(agent, preview, score or sampling.USUAL_SAMPLE)
-            file.seek(0)
+                return _previewed(agent, preview, score or sampling.USUAL_SAMPLE, options["mask"])
+            if options["replace"]:
+                for earlier in agent.log_imports.filter(name=Path(path).name):
+                    retention.remove_import(earlier, ACTOR)
             record = self.read(agent, file, Path(path).name, options)
         for note in record.notes:
             self.say(note)
@@ -114,7 +120,7 @@ def _opened(path: str) -> BinaryIO:
     return file
 
 
-def _previewed(agent: Agent, preview: Preview, sample: int) -> Outcome:
+def _previewed(agent: Agent, preview: Preview, sample: int, mask: bool) -> Outcome:
     replies = len(preview.replies)
     subject = (
         "The file holds" if preview.is_whole else f"Its first {importing.RECORDS_PREVIEWED:,} records hold"
@@ -122,6 +128,9 @@ def _previewed(agent: Agent, preview: Preview, sample: int) -> Outcome:
     lines = [
         f"{subject} {count(replies, 'reply', 'replies')} in {count(preview.conversations, 'conversation')}."
     ]
+    for row in preview.rows(agent, mask=mask):
+        lines += [f"  User:  {trim(row.message, 100)}", f"  Reply: {trim(row.reply, 100)}"]
+        lines.append(f"         {_details(row.past)}")
     problems = [agent.hide(str(problem)) for problem in preview.problems[:MOST_PROBLEMS]]
     lines += problems
     if preview.unused:
@@ -138,3 +147,14 @@ def _previewed(agent: Agent, preview: Preview, sample: int) -> Outcome:
         "unused": preview.unused,
     }
     return Outcome(printable("\n".join(lines)), data | vars(estimate))
+
+
+def _details(past: PastReply) -> str:
+    parts = [
+        f"{past.time:%Y-%m-%d %H:%M %Z}" if past.time else "no time",
+        f"conversation {trim(past.conversation, 40)}",
+    ]
+    parts += [f"{name} {value:g}" for name, value in past.feedback.items()]
+    if past.vars:
+        parts.append(f"variables {trim(', '.join(past.vars), 100)}")
+    return "; ".join(parts)

@@ -6,16 +6,18 @@ from django.core.management import CommandError, CommandParser
 
 from agents import connections
 from agents.arguments import add_margin_option, add_version_options, names_a_change, proposed_files
-from agents.files import model
-from agents.models import Agent, Proposal
+from agents.files import Files, model
+from agents.models import Agent, Proposal, Version
 from benchmarks import start
 from benchmarks.arguments import add_limits, budget_from
 from benchmarks.replay import start as replays
 from benchmarks.replay.evidence import Evidence
 from benchmarks.replay.models import Replay
+from benchmarks.replay.sample import Sample, draw, sentences
 from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for
+from harness.text import count
 
 
 class Command(RatchetCommand):
@@ -48,13 +50,18 @@ class Command(RatchetCommand):
         agent = Agent.named(name)
         proposal = _waiting(agent, options)
         files = proposal.candidate.files if proposal else proposed_files(agent, prompt, options, self.say)
-        if options["estimate"]:
-            estimate = replays.estimate(agent, files, model(files) or agent.agent_model, max(0, sample))
-            return Outcome(f"It would take up to {estimate}.", vars(estimate))
-        if options["allow_target"]:
+        if options["allow_target"] and not options["estimate"]:
             connections.allow_replays(agent, True, ACTOR)
         budget = budget_from(options)
         replays.refuse_if_impossible(agent, sample, budget)
+        if not options["estimate"]:
+            replays.refuse_without_consent(agent)
+        # So that requests which cannot be replayed leave no proposal behind.
+        drawn = draw(
+            proposal or Proposal(agent=agent, parent=agent.current, candidate=Version(files=files)), sample
+        )
+        if options["estimate"]:
+            return _estimated(agent, files, drawn)
         if proposal is None:
             proposal, _ = start.propose(
                 agent, files, options["hypothesis"], None, margin=options["no_worse_than"]
@@ -72,6 +79,13 @@ def _waiting(agent: Agent, options: dict[str, Any]) -> Proposal | None:
     if options["hypothesis"] or options["no_worse_than"] is not None:
         raise RatchetError("A proposal keeps the hypothesis and the margin that it was made with.")
     return proposal
+
+
+def _estimated(agent: Agent, files: Files, drawn: Sample) -> Outcome:
+    estimate = replays.estimate(agent, files, model(files) or agent.agent_model, len(drawn.requests))
+    first = f"Replaying {count(len(drawn.requests), 'conversation')} would take up to {estimate}."
+    data = vars(estimate) | {"conversations": len(drawn.requests), "left_out": drawn.left_out}
+    return Outcome(" ".join([first, *sentences(drawn.left_out)]), data)
 
 
 def _report(proposal: Proposal, result: dict[str, Any]) -> Outcome:

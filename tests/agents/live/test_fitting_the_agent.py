@@ -39,7 +39,7 @@ def test_an_approver_can_allow_it_the_worst_exchanges_but_never_a_held_out_case(
     assert "saw 6 of the worst live exchanges" in words(owner.get(Proposal.objects.get().get_absolute_url()))
 
 
-def test_an_exchange_that_it_saw_does_not_count_if_it_becomes_a_case(agent):
+def test_an_exchange_or_a_note_that_it_saw_does_not_count_if_it_becomes_a_case(agent):
     set_policy(agent, shares_exchanges=True)
     talk(agent), cycle(agent)
     drafts = [
@@ -48,7 +48,7 @@ def test_an_exchange_that_it_saw_does_not_count_if_it_becomes_a_case(agent):
     ]
     benchmark = make_benchmark(agent, drafts)
     result = finish(start.challenge(Proposal.objects.get(), benchmark)).result
-    assert result["cases"] == benchmark.split_sizes()["holdout"] - 1
+    assert result["cases"] == benchmark.split_sizes()["holdout"] - 2
 
 
 def test_a_new_agents_dimensions_suit_any_kind_of_work(agent):

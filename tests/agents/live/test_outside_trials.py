@@ -35,7 +35,7 @@ def test_logs_that_name_versions_join_their_averages_and_no_trial(agent):
     finish(sampling.start(agent, 200))
     assert evidence(agent) == (1, 1, 0)
     assert agent.version(2).scores.count() == 30
-    cycle(agent)
+    assert cycle(agent).result["weights"] == {"1": 0.5, "2": 0.5}
     assert agent.current.number == 1
 
 

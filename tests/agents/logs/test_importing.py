@@ -1,5 +1,5 @@
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -10,9 +10,9 @@ from agents.logs import importing, sampling, storing
 from agents.models import Conversation, Judge, LogImport, Reply, Secret, Trace, Usage
 from harness.accounts.models import Access
 from harness.jobs.work import Interrupted
-from harness.uploads import Upload
+from harness.uploads import Upload, delete_old
 from tests.forms import form_on, press, signed_in, words
-from tests.helpers import converse, finish, judge_by_number, set_policy, use_models
+from tests.helpers import converse, edit, finish, judge_by_number, set_policy, use_models
 from tests.logs import add_logs, past, tool_turn
 from tests.scripted import Reply as Scripted
 
@@ -201,3 +201,47 @@ def test_removing_an_import_leaves_the_totals_as_they_were(agent, owner):
     assert (tallies.totals(Judge.deciding(agent)), list(Usage.objects.values("replies", "tokens"))) == before
     assert (agent.replies.count(), agent.conversations.count()) == (2, 1)
     assert not LogImport.objects.filter(pk=record.pk).exists()
+
+
+def test_removing_an_import_leaves_the_deciding_judge(agent, model):
+    add_logs(agent, [past(0, reply="5")])
+    record = add_logs(agent, [past(1, reply="5")])
+    finish(sampling.start(agent, 2))
+    model.script("newer", judge_by_number)
+    use_models(agent, judge_model="openai/newer")
+    converse(agent, 1, 5)
+    score_waiting()
+    retention.remove_import(record, "ada")
+    assert Judge.deciding(agent).model == "openai/newer"
+
+
+def test_an_upload_goes_with_its_import_or_after_a_day(agent, owner):
+    press(upload(owner, line(1).encode()), "Import")
+    retention.remove_import(agent.log_imports.get(), "ada")
+    assert not Upload.objects.exists()
+    upload(owner, line(1).encode())
+    Upload.objects.update(created_at=datetime.now(UTC) - timedelta(hours=25))
+    delete_old()
+    assert not Upload.objects.exists()
+
+
+def test_a_column_fills_the_variable_that_it_is_named_like_and_is_masked(agent, imported):
+    edit(agent, "Help {{customer_name}}.")
+    rows = ["Message,Reply,Customer Name,Host", "Hi,Hello,kim@example.com,web-3"]
+    assert imported(rows, "--mask", name="logs.csv")["unused"] == ["Host"]
+    assert agent.replies.get().vars == {"customer_name": "[email]"}
+
+
+def test_masking_what_is_there_already_takes_replace_and_says_so(agent, imported):
+    lines = [line(1, "I am kim@example.com")]
+    imported(lines)
+    imported([*lines, line(2)], "--mask")
+    assert "--replace" in agent.log_imports.first().notes[-1]
+    assert imported(lines, "--mask", "--replace")["added"] == 1
+    assert agent.replies.get().message == "I am [email]"
+
+
+def test_turns_that_are_named_as_examples_are_no_replies_and_no_history(agent, imported):
+    example = [{"role": role, "name": f"example_{role}", "content": "Old"} for role in ("user", "assistant")]
+    imported([json.dumps({"messages": example + json.loads(line(n))["messages"]}) for n in range(3)])
+    assert agent.conversations.count() == 3 and [reply.context for reply in agent.replies.all()] == [[]] * 3

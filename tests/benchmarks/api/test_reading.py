@@ -137,7 +137,7 @@ def test_a_list_takes_a_fixed_number_of_queries(agent, benchmark, caller, django
         "/agents/router/benchmarks": 4,
         f"{CASES}/scores": 5,
         "/jobs": 3,
-        "/proposals": 4,
+        "/proposals": 5,
     }
     for path, expected in queries.items():
         for size in (1, 3):

@@ -10,7 +10,7 @@ def test_logs_are_scored_for_no_version_and_a_proposal_is_replayed_once(agent, m
     add_logs(agent, 30)
     finish(sampling.start(agent, 5))
     row = caller.ask("/agents/router/live").json()["versions"][-1]
-    assert (row["version"], row["scores"]) == (None, 5)
+    assert (row["version"], row["replies"], row["scores"]) == (None, 30, 5)
 
     path = f"/proposals/{propose(agent, 'Route the ticket. Give steps.').pk}"
     first, second = (caller.send(f"{path}/replay", sample=20).json() for _ in range(2))

@@ -32,6 +32,8 @@ def logs(agent):
         ("q=_", 1),
         ("rating=down", 1),
         ("q=zzz", 0),
+        ('q="is+my"', 2),
+        ('q="my+is"', 0),
     ],
 )
 def test_replies_are_found_by_their_words_and_ratings(logs, owner, query, found):

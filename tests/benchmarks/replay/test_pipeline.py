@@ -1,5 +1,6 @@
 """The pipeline learns from logs, and what it learned from never counts as proof."""
 
+from agents.live import retention
 from agents.live.schedule import start_cycle
 from agents.logs import sampling
 from agents.proposals import corrections
@@ -54,7 +55,9 @@ def test_they_go_to_train_as_cases_and_are_left_out_if_they_reach_a_holdout(agen
     assert {case.split for case in made.benchmark.cases() if case.input in learned} == {"train"}
 
     drafts = [Draft(reply.message, Rubric.expecting("x"), split="holdout") for reply in agent.replies.all()]
-    job = finish(start.challenge(agent.proposals.get(), make_benchmark(agent, drafts)))
+    job = finish(
+        start.challenge(propose(agent, "Route the ticket. Give steps!"), make_benchmark(agent, drafts))
+    )
     assert job.result["cases"] == 30
 
 
@@ -100,3 +103,21 @@ def test_one_that_cannot_be_replayed_gets_no_trial(agent):
     scored_logs(agent, 12)
     cycle(agent)
     assert agent.proposals.get().is_pending and not agent.trials.exists()
+
+
+def test_a_rewrite_that_copies_a_message_from_deep_in_a_log_is_blocked(agent, model, monkeypatch):
+    monkeypatch.setattr("agents.proposals.screening.CONVERSATIONS_READ", 12)
+    told = "I am Ann Lee of 12 Mill Lane and my insulin has not come since last Tuesday morning"
+    scored_logs(agent, [past(0, told, "No.")])
+    add_logs(agent, [past(number) for number in range(1, 30)])
+    assert propose(agent, f"Route the ticket. {told}.").is_blocked
+
+
+def test_removing_an_import_does_not_stall_the_pipeline(agent, model):
+    scored_logs(agent)
+    cycle(agent)
+    agent.proposals.get().reject("ada")
+    retention.remove_import(agent.log_imports.get(), "ada")
+    scored_logs(agent, [past(number) for number in range(100, 120)])
+    model.script("optimizer", rewrite("Route the ticket. Give clear steps."))
+    assert cycle(agent).result["rewrites"]["v1"].startswith("Made")

@@ -1,18 +1,24 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from agents.files import PROMPT
+from agents.files import EXAMPLES, PROMPT
 from agents.live import retention
 from agents.models import Reply, Score, Trace
 from benchmarks import start
+from benchmarks.cases import live_cases
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.rubric import Rubric
 from benchmarks.formats import agent_archive
 from benchmarks.replay import start as replays
+from benchmarks.replay.evidence import Evidence
 from benchmarks.replay.models import Replay
 from harness import archives
 from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.jobs.budget import Budget
 from tests.forms import forms_on, press, signed_in, words
-from tests.helpers import converse, edit, finish, propose, set_policy, use_models
+from tests.helpers import converse, edit, finish, make_benchmark, optimize, propose, set_policy, use_models
 from tests.logs import OLD_PROMPT, add_logs, helpful, judge_of_help, past
 from tests.scripted import Reply as Scripted
 
@@ -76,7 +82,9 @@ def test_variables_are_filled_and_requests_that_lack_one_are_named(agent, model)
     edit(agent, "Route the ticket for {{shop}}.")
     add_logs(agent, [past(1, vars={"shop": "Acme"}), past(2)])
     _, job = replayed(agent, "Route the ticket for {{shop}}. Give steps.")
-    assert job.result["left_out"] == {"with no value for {{shop}}": 1}
+    assert job.result["left_out"] == {
+        "with no value for {{shop}}, which a log gives as a column or under `vars`": 1
+    }
     assert all("for Acme." in request.system for request in model.received("agent"))
 
 
@@ -197,11 +205,11 @@ def test_an_outage_or_a_budget_stops_the_job_and_a_retry_goes_on(agent, model):
 
 def test_erasing_a_conversation_takes_its_runs_and_cannot_improve_a_verdict(agent, owner):
     add_logs(agent, 12)
-    proposal, _ = replayed(agent, budget=Budget(calls=44))
+    proposal, _ = replayed(agent)
     for number in (1, 2):
         retention.erase(agent, f"c{number}", "ada")
     assert not any("order 1?" in str(trace.messages) for trace in Trace.objects.all())
-    assert finish(replays.replay(proposal)).result["verdict"] == "unproven"
+    assert Evidence(proposal.replays.get()).comparison.why_undecided
     assert "2 of the conversations have been deleted" in words(owner.get(proposal.get_absolute_url()))
 
 
@@ -224,6 +232,10 @@ def test_the_command_says_what_is_missing_and_leaves_no_proposal(agent, command,
     assert "import_logs" in command(*arguments)["error"]
     add_logs(agent, 30)
     assert command(*arguments, "--sample", 10, "--estimate")["calls"] == 40
+    (tmp_path / "lacking.md").write_text("Route it for {{shop}}.")
+    assert (
+        "no value for {{shop}}" in command("replay", "router", "--prompt", tmp_path / "lacking.md")["error"]
+    )
     assert "1 to 5,000" in command(*arguments, "--sample", 0)["error"]
     use_models(agent, judge_model="")
     assert "no judge model" in command(*arguments)["error"]
@@ -238,3 +250,71 @@ def test_an_archive_keeps_the_logs_the_verdict_and_the_count_of_tries(agent):
     )
     assert copy.proposals.get().label == "proven" and copy.replays.get().runs.count() == 40
     assert replayed(copy)[1].result["attempt"] == 2
+
+
+def test_one_that_lost_too_many_conversations_starts_again_as_another_try(agent):
+    add_logs(agent, 12)
+    proposal, _ = replayed(agent, budget=Budget(calls=44))
+    retention.erase(agent, "c1", "ada")
+    job = finish(replays.replay(proposal))
+    assert (job.result["attempt"], job.result["compared"]) == (2, 11)
+
+
+def test_the_longest_turn_is_replayed_and_a_chat_imported_under_two_names_counts_once(agent, model):
+    turns = ["hi", "Where is my parcel?", "thanks"]
+    times = [datetime(2026, 1, 1, 10, minute, tzinfo=UTC) for minute in range(3)]
+    add_logs(agent, [past(n, turns[n], conversation="chat", time=times[n]) for n in range(3)])
+    replayed(agent)
+    assert {request.last for request in model.received("agent")} == {"Where is my parcel?"}
+    earlier = [{"role": "user", "content": "hi"}]
+    add_logs(agent, [past(9, turns[1], before=earlier, time=times[1])])
+    assert replayed(agent)[1].result["compared"] == 1
+
+
+def test_the_versions_own_examples_in_a_log_are_no_part_of_the_conversation(agent):
+    agent.save_edit(
+        agent.current, agent.current.files | {EXAMPLES: "- input: Lost it\n  output: lost\n"}, "ada"
+    )
+    example = [{"role": "user", "content": "Ticket: Lost it"}, {"role": "assistant", "content": "lost"}]
+    real = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "lost"}]
+    add_logs(agent, [past(1, before=example + real)])
+    assert agent.replies.get().context == real
+
+
+def test_a_new_variable_makes_no_conversation_fresh(agent):
+    set_policy(agent, guards=False)
+    add_logs(agent, [past(number, vars={"plan": "free"}) for number in range(12)])
+    first, _ = replayed(agent)
+    assert replayed(agent, f"{BETTER} {{{{plan}}}}")[1].result["attempt"] == 2
+    start.try_again(first, "ada", first.candidate.files | {PROMPT: f"{BETTER} For {{{{plan}}}}."})
+    assert "12 conversations whose replay" in finish(agent.jobs().first()).error
+
+
+def test_a_cancelled_challenge_cannot_be_retried_over_a_replays_verdict(agent, benchmark):
+    add_logs(agent, 5)
+    proposal = propose(agent, BETTER)
+    challenge = start.challenge(proposal, benchmark)
+    challenge.cancel()
+    finish(replays.replay(proposal))
+    with pytest.raises(RatchetError, match="taken this one's place"):
+        challenge.retry()
+
+
+def test_a_holdout_of_replayed_requests_counts_those_tries(agent):
+    add_logs(agent, 20)
+    replayed(agent)
+    drafts = [Draft(reply.message, Rubric.expecting("x"), split="holdout") for reply in agent.replies.all()]
+    assert propose(agent, "Route it.", make_benchmark(agent, drafts)).challenges.get().attempt == 2
+
+
+def test_a_conversation_of_which_the_optimizer_had_another_turn_is_left_out(agent):
+    add_logs(agent, 30)
+    add_logs(agent, [past(100 + number, f"And {number}?", conversation=f"c{number}") for number in range(30)])
+    benchmark = live_cases.from_replies(
+        agent, list(agent.replies.filter(message__startswith="And")), "b"
+    ).benchmark
+    live_cases.give_answers(
+        benchmark, dict.fromkeys(benchmark.cases().values_list("key", flat=True), "x"), is_exact=True
+    )
+    optimize(benchmark, rounds=1)
+    assert replayed(agent, f"{BETTER} Always.")[1].result["compared"] == benchmark.split_sizes()["holdout"]
