@@ -47,6 +47,8 @@ def pages_of(agent, client):
         "at_least=9.5",
         "since=2020-01-01&until=2020-01-02",
         "state=unscored",
+        "q=zebra",
+        "rating=down",
         "version=1&signal=rating",
         "page=1000",
     ):
