@@ -4,8 +4,10 @@ import json
 
 from agents.logs import importing, storing
 from agents.logs.past_replies import PastReply
-from tests.helpers import live_marks
+from benchmarks.replay import start as replays
+from tests.helpers import finish, live_marks, propose
 
+BETTER = "Route the ticket. Give steps."
 OLD_PROMPT = "You are the old bot."
 
 
@@ -50,3 +52,10 @@ def helpful(request):
 def judge_of_help(request):
     marks = {"Open Orders, then Track.": 9, "No.": 1}
     return live_marks(marks.get(request.material["reply"], 4), f"On: {request.material['message']}")
+
+
+def replayed(agent, prompt=BETTER, sample=200, **options):
+    proposal = propose(agent, prompt)
+    job = finish(replays.replay(proposal, sample, **options))
+    proposal.refresh_from_db()
+    return proposal, job

@@ -10,9 +10,7 @@ from harness.errors import RatchetError
 from harness.programs.program import Program
 from tests.forms import press, signed_in, words
 from tests.helpers import calling, closed_port, finish, live_marks, propose, results_in, use_models
-from tests.logs import add_logs, past, tool_turn
-
-BETTER = "Route the ticket. Give steps."
+from tests.logs import BETTER, add_logs, past, tool_turn
 
 
 def using(name, arguments):
