@@ -1,6 +1,5 @@
 """Repeated tries are counted, as on a holdout."""
 
-
 import pytest
 
 from agents.files import PROMPT
