@@ -10,7 +10,6 @@ from benchmarks.replay.records import Counted, Drawn, ReplayParams, ReplayResult
 from benchmarks.verdicts import attempts, comparison, guards
 from benchmarks.verdicts.records import Outcome
 from harness.jobs.work import Work
-from harness.stats.intervals import PASSING
 
 
 def run(work: Work) -> ReplayResult:
@@ -72,7 +71,7 @@ def _close(replay: Replay, for_pipeline: bool) -> ReplayResult:
     evidence = Evidence(replay)
     compared = evidence.comparison
     ruling = comparison.rule(compared, str(proposal.parent), attempt=replay.attempt, margin=proposal.margin)
-    outcome = _outcome(ruling, compared, proposal.margin)
+    outcome = Outcome.of(ruling, compared, proposal.margin)
     replay.result = outcome
     replay.save(update_fields=["result"])
     proposal.verdict = ruling.verdict
@@ -95,22 +94,6 @@ def _close(replay: Replay, for_pipeline: bool) -> ReplayResult:
         summary=summary,
         link=proposal.get_absolute_url(),
         **vars(outcome),
-    )
-
-
-def _outcome(ruling: comparison.Ruling, compared: comparison.Comparison, margin: float | None) -> Outcome:
-    return Outcome(
-        verdict=ruling.verdict,
-        before=compared.before,
-        after=compared.after,
-        gain=ruling.gain,
-        cases=len(compared.counted),
-        unfinished=compared.has_missing_runs and ruling.gain is None,
-        method="gaffke",
-        likely=ruling.likely,
-        as_good=bool(margin) and ruling.verdict in PASSING,
-        margin=margin,
-        more_cases=ruling.more_cases,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents import in_flight
 from agents.live import marking, records
@@ -112,25 +113,34 @@ class _Requests:
         logged = Reply.objects.select_for_update().filter(pk=pk).first()
         if logged is None:
             return outage  # It has been erased meanwhile.
-        key = logged.conversation.key
-        judge_trace = None
-        for is_candidate, answer in zip((False, True), answers, strict=True):
-            traces = Trace.record(answer.calls, Trace.Role.AGENT, self.agent, self.job, key)
-            judge_traces = Trace.record(answer.judge_calls, Trace.Role.JUDGE, self.agent, self.job, key)
-            if judge_traces or not answer.shown:
-                judge_trace = judge_traces[-1] if judge_traces else None
-            if not outage:
-                ReplayRun.objects.filter(
-                    replay=self.replay, reply=pk, is_candidate=is_candidate, is_done=False
-                ).update(
-                    is_done=True,
-                    trace=traces[-1] if traces else None,
-                    judge_trace=judge_trace,
-                    score=answer.score,
-                    note=self.agent.hide(scrub_error(answer.note)),
-                    was_hindered=answer.was_hindered,
-                )
-        return outage
+        before, after = answers
+        traces = [self._record(answer.calls, Trace.Role.AGENT, logged) for answer in answers]
+        judge_traces = [self._record(answer.judge_calls, Trace.Role.JUDGE, logged) for answer in answers]
+        if outage:
+            return outage
+        if before.is_same_as(after):
+            judge_traces[1] = judge_traces[0]
+        waiting = self.replay.runs.filter(reply=pk, is_done=False)
+        self._finish(waiting.filter(is_candidate=False), before, traces[0], judge_traces[0])
+        self._finish(waiting.filter(is_candidate=True), after, traces[1], judge_traces[1])
+        return None
+
+    def _record(self, calls: list[Call], role: str, logged: Reply) -> Trace | None:
+        """Return the last call's trace."""
+        traces = Trace.record(calls, role, self.agent, self.job, logged.conversation.key)
+        return traces[-1] if traces else None
+
+    def _finish(
+        self, run: QuerySet[ReplayRun], answer: Answer, trace: Trace | None, judge_trace: Trace | None
+    ) -> None:
+        run.update(
+            is_done=True,
+            trace=trace,
+            judge_trace=judge_trace,
+            score=answer.score,
+            note=self.agent.hide(scrub_error(answer.note)),
+            was_hindered=answer.was_hindered,
+        )
 
 
 async def _answer(target: Target, task: Task, logged: Reply) -> Answer:

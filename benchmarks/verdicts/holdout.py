@@ -1,5 +1,6 @@
 """A candidate and the version it would replace meet once, on the holdout or on all the cases."""
 
+from dataclasses import replace
 from typing import Any
 
 from agents.files import differ_only_in_model
@@ -15,7 +16,7 @@ from benchmarks.verdicts.models import Challenge
 from benchmarks.verdicts.records import ChallengeParams, ChallengeResult, Opened, Outcome, Resumed, Stopped
 from harness.jobs.budget import OverBudget
 from harness.jobs.work import Work
-from harness.stats.intervals import PASSING, Interval
+from harness.stats.intervals import Interval
 from harness.text import count
 
 # An edit made after reading holdout replies is tested on the cases added since, once there are this many.
@@ -223,28 +224,10 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
 def _outcome(
     record: Challenge, ruling: comparison.Ruling, compared: comparison.Comparison, stopped: str
 ) -> Outcome:
+    outcome = replace(Outcome.of(ruling, compared, record.margin), all_cases=record.all_cases)
     if stopped:
-        before = None
-        after = None
-        unfinished = True
-    else:
-        before = compared.before
-        after = compared.after
-        unfinished = compared.has_missing_runs and ruling.gain is None
-    return Outcome(
-        verdict=ruling.verdict,
-        before=before,
-        after=after,
-        gain=ruling.gain,
-        cases=len(compared.counted),
-        unfinished=unfinished,
-        method="gaffke",
-        likely=ruling.likely,
-        as_good=bool(record.margin) and ruling.verdict in PASSING,
-        all_cases=record.all_cases,
-        margin=record.margin,
-        more_cases=ruling.more_cases,
-    )
+        return replace(outcome, before=None, after=None, unfinished=True)
+    return outcome
 
 
 def _screen_result(record: Challenge, compared: comparison.Comparison) -> screening.Screening:

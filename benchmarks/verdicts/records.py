@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from benchmarks.evaluator.job import SeriesParams
+from benchmarks.verdicts.comparison import Comparison, Ruling
 from harness.jobs.records import JobResult
 from harness.records import Record
-from harness.stats.intervals import Interval, Verdict
+from harness.stats.intervals import PASSING, Interval, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,22 @@ class Outcome(Record):
     all_cases: bool = False
     margin: float | None = None
     more_cases: int | None = None
+
+    @classmethod
+    def of(cls, ruling: Ruling, compared: Comparison, margin: float | None) -> "Outcome":
+        return cls(
+            verdict=ruling.verdict,
+            before=compared.before,
+            after=compared.after,
+            gain=ruling.gain,
+            cases=len(compared.counted),
+            unfinished=compared.has_missing_runs and ruling.gain is None,
+            method="gaffke",
+            likely=ruling.likely,
+            as_good=bool(margin) and ruling.verdict in PASSING,
+            margin=margin,
+            more_cases=ruling.more_cases,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

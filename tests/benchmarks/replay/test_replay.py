@@ -29,6 +29,8 @@ def test_a_worse_prompt_is_worse_and_the_same_replies_are_a_tie_marked_once(agen
     assert replayed(agent, "Route the ticket. Be curt.")[0].verdict == "worse"
     tie, job = replayed(agent, "Route the ticket, please.")
     assert tie.verdict == "unproven" and "ties with v1" in tie.headline and job.calls == 60
+    marked_by = list(tie.replays.get().runs.values_list("judge_trace", flat=True))
+    assert None not in marked_by and len(set(marked_by)) == 20
 
 
 def test_the_old_prompt_and_reply_are_never_sent_and_the_judge_sees_no_prompt(agent, model):
