@@ -83,7 +83,7 @@ class PolicyForm(SharedForm, forms.ModelForm):
         help_texts = {
             "most_growth": "In times the parent's length.",
             "gain_per_doubling": "0 sets no limit.",
-            "unattended": "With no findings, a live rewrite starts its trial and a proven proposal becomes current.",
+            "unattended": "With no findings, a live rewrite starts its trial, and one proven on cases becomes current.",
             "shares_exchanges": "Users' messages then go to the optimizer model, beside the judge's notes.",
             "replays_first": "On 200 logged conversations, in about 800 calls. One that is worse is rejected, and "
             "one that scores lower never goes on trial unattended.",

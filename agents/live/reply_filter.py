@@ -20,9 +20,7 @@ class ReplyFilter(forms.Form):
     version = forms.IntegerField(required=False, min_value=NO_VERSION)
     at_least = forms.FloatField(label="Score from", required=False)
     at_most = forms.FloatField(label="Score up to", required=False)
-    rating = forms.ChoiceField(
-        required=False, choices=[("", "Any"), ("down", "Thumbs down"), ("up", "Thumbs up")]
-    )
+    rating = forms.ChoiceField(required=False, choices=[("", "Any"), ("down", "Down"), ("up", "Up")])
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
     state = forms.ChoiceField(
