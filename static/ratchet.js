@@ -9,8 +9,37 @@ function showLocalTimes(root) {
   }
 }
 
-showLocalTimes(document);
-document.addEventListener("htmx:load", (event) => showLocalTimes(event.target));
+// Browsers offer navigator.clipboard only over HTTPS or on localhost, and many installs are neither.
+function copyText(text) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return copied;
+}
+
+// A block with data-copy="the key" gets a button that copies its text.
+function addCopyButtons(root) {
+  for (const block of root.querySelectorAll("[data-copy]:not(.copyable > *)")) {
+    const frame = Object.assign(document.createElement("div"), { className: "copyable" });
+    const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
+    button.ariaLabel = `Copy ${block.dataset.copy}`;
+    button.addEventListener("click", () => {
+      button.textContent = copyText(block.textContent) ? "Copied" : "Not copied";
+      setTimeout(() => (button.textContent = "Copy"), 2000);
+    });
+    block.replaceWith(frame);
+    frame.append(block, button);
+  }
+}
+
+for (const prepare of [showLocalTimes, addCopyButtons]) {
+  prepare(document);
+  document.addEventListener("htmx:load", (event) => prepare(event.target));
+}
 
 // "Add a check" and "Add a criterion" extend a Django formset.
 document.addEventListener("click", (event) => {

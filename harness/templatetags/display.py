@@ -10,7 +10,7 @@ from django.urls import resolve, reverse
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from harness import markdown
+from harness import markdown, sorting
 from harness.accounts.access import access_of, needed_for
 from harness.accounts.models import Access
 from harness.jobs.models import Worker
@@ -146,6 +146,19 @@ def tab(context: Context, label: str, name: str, *args: Any, count: int = 0) -> 
     if count:
         counter = format_html(' <span class="count">{}</span>', count)
     return format_html('<a href="{}" aria-current="{}">{}{}</a>', url, current, label, counter)
+
+
+@register.inclusion_tag("parts/sortable.html", takes_context=True)
+def sortable(context: Context, label: str, first: str, style: str = "", anchor: str = "") -> dict[str, Any]:
+    """A table's heading. `first` is the sort that the first click asks for, and a second click reverses it."""
+    column = first.removeprefix("-")
+    chosen, is_descending = sorting.asked_for(context["request"])
+    heading = {"label": label, "style": style, "anchor": anchor, "request": context["request"]}
+    if chosen != column:
+        return heading | {"order": "none", "next": first}
+    if is_descending:
+        return heading | {"order": "descending", "next": column}
+    return heading | {"order": "ascending", "next": f"-{column}"}
 
 
 @register.simple_tag(takes_context=True)
