@@ -33,6 +33,8 @@ class Version(models.Model):
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
     origin = models.CharField(max_length=12, choices=Origin)
     note = models.TextField(blank=True)
+    # What people call it. It is no part of what the version holds, so it can change.
+    label = models.CharField(max_length=60, blank=True, default="")
     files = models.JSONField()
     # Files that are not text, in base64. They are carried along and never read.
     blobs = models.JSONField(default=dict)
