@@ -20,7 +20,6 @@ from agents.views import (
 )
 
 agent_urls: list[URLPattern | URLResolver] = [
-    path("", agents.detail, name="agent"),
     path("settings/", agents.settings, name="agent_settings"),
     path("settings/test/", agents.test_model, name="test_agent_model"),
     path("target/", code.target, name="target"),
@@ -49,7 +48,6 @@ agent_urls: list[URLPattern | URLResolver] = [
     path("snapshots/<int:pk>/", snapshots.preview, name="preview_snapshot"),
     path("v<int:number>/snapshot/", snapshots.export, name="export_snapshot"),
     path("playground/", playground.index, name="playground"),
-    path("versions/", versions.index, name="versions"),
     path("candidates/<int:pk>/", versions.candidate, name="candidate"),
     path("v<int:number>/", versions.detail, name="version"),
     path("v<int:number>/edit/", versions.edit, name="edit_version"),
@@ -59,7 +57,6 @@ agent_urls: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("v1/traces", export_traces),
     *api_urls,
-    path("", agents.home, name="home"),
     path("new/", agents.new, name="new_agent"),
     path("new/describe/", drafts.new, name="describe_agent"),
     path("new/drafts/<int:pk>/", drafts.review, name="review_draft"),

@@ -65,18 +65,18 @@ def evaluate(
     fresh: bool = False,
     model: str = "",
 ) -> Job:
-    """A new evaluation. The first after a scorer, a check or the judge has changed marks the stored replies again.
+    """A new evaluation. The first after a change of the cases or their marking reuses stored replies, as a twin's does.
 
     Any other makes every run afresh, as `fresh` makes that one do. With `model`, the version runs on that one.
     """
     budget = budget or Budget()
     budget.validate()
     series = _series_for(benchmark, version).running(version, model)
-    reuses = not fresh and reuse.has_new_marking(version, series)
+    reuses = not fresh and reuse.has_results_elsewhere(version, series)
     evaluation = series.evaluations.create(version=version, runs_per_case=benchmark.runs, reuses=reuses)
     estimate = str(estimates.evaluation(benchmark, model or version.model))
     if reuses:
-        estimate = f"up to {estimate}"
+        estimate = f"up to {estimate if model else estimates.missing(benchmark, [version])}"
     return complete(evaluation, concurrency=concurrency, budget=budget, estimate=estimate)
 
 

@@ -9,8 +9,10 @@ from benchmarks.views import (
     exports,
     imports,
     model_grid,
+    overview,
     proposals,
     reply_cases,
+    versions,
 )
 
 benchmark_urls = [
@@ -21,6 +23,7 @@ benchmark_urls = [
     path("scorer/", benchmarks.scorer, name="scorer"),
     path("delete/", benchmarks.delete, name="delete_benchmark"),
     path("evaluate/", benchmarks.evaluate, name="evaluate"),
+    path("changed-cases/", benchmarks.run_changed_cases, name="run_changed_cases"),
     path("improve/", benchmarks.improve, name="improve"),
     path("export/", exports.folder, name="export_benchmark"),
     path("cases.<slug:kind>", exports.cases, name="export_cases"),
@@ -31,6 +34,9 @@ benchmark_urls = [
 ]
 
 urlpatterns = [
+    path("", overview.home, name="home"),
+    path("agents/<slug:name>/", overview.detail, name="agent"),
+    path("agents/<slug:name>/versions/", versions.index, name="versions"),
     path("import/", imports.agent, name="import_agent"),
     path("agents/<slug:name>/export/", exports.agent, name="export_agent"),
     path("agents/<slug:name>/uploads/<int:pk>/", case_preview.preview_cases, name="preview_cases"),

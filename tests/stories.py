@@ -4,15 +4,18 @@ import json
 import random
 import sys
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.timezone import now
 
 from agents import connections
 from agents.audit import job as audit
 from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, new_files
 from agents.live import conversations, dimension_drafts
-from agents.models import Agent, ApiKey, Secret
+from agents.live.scoring import score_waiting
+from agents.models import Agent, ApiKey, Secret, Tally, Usage
 from agents.themes import job as themes
 from benchmarks.cases import live_cases
 from benchmarks.formats.case_files import CaseFile
@@ -22,10 +25,12 @@ from harness.llm.models import Price
 from harness.programs.program import Program
 from tests.banks import better_with_few_examples, by_queue, luck
 from tests.helpers import (
+    converse,
     cycle,
     edit,
     evaluate,
     finish,
+    judge_by_number,
     live_marks,
     make_benchmark,
     on_trial,
@@ -198,3 +203,32 @@ def a_race(agent, model):
         "overview": agent.get_absolute_url(),
         "dimensions": finish(dimension_drafts.start(agent)).result["link"],
     }
+
+
+def a_week_later(model):
+    """90 cases and five versions, of which v2 is the best and v4 is current, with ten days of live traffic."""
+    agent = Agent.create(
+        "support",
+        new_files("Route the ticket. Skill 40."),
+        "ada",
+        model="openai/agent",
+        judge_model="openai/judge",
+    )
+    model.script("agent", by_skill), model.script("judge", judge_by_number)
+    cases = [replace(case, tags=[case.rubric.expected]) for case in routing_cases(90)]
+    benchmark = make_benchmark(agent, cases, name="tickets")
+    evaluate(benchmark)
+    for hint, skill in [("Name the queue.", 100), ("Be brief.", 88), ("Be friendly.", 45), ("Think.", 70)]:
+        evaluate(benchmark, edit(agent, f"Route the ticket. {hint} Skill {skill}."))
+    evaluate(make_benchmark(agent, routing_cases(3, first=200), name="escalations"))
+    agent.roll_back(agent.version(4), "ada")
+    for age in range(9, -1, -1):
+        number, usual = (2, 8) if age > 5 else (4, 5)
+        for n in range(4 + age % 3):
+            converse(agent, number, usual + n % 3 - 1, feedback={"rating": int(n % 3 > 0 or age > 5)})
+        score_waiting()
+        moment = now() - timedelta(days=age)
+        agent.replies.filter(created_at__date=now().date()).update(created_at=moment)
+        for totals in (Tally, Usage):
+            totals.objects.filter(day=now().date()).update(day=moment.date())
+    return agent

@@ -38,7 +38,7 @@ LONGEST_REVISION = 200
 class RevisionChanged(ProgramError):
     def __init__(self, runnable: Runnable, old: str, new: str) -> None:
         message = (
-            f"{runnable} went from revision “{old}” to “{new}”, so its runs would not match. Start a new job."
+            f"{runnable} went from build “{old}” to “{new}”, so its runs would not match. Start a new job."
         )
         super().__init__(message, "setup")
         self.revision = new

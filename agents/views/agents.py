@@ -8,30 +8,15 @@ from django.views.decorators.http import require_POST
 from agents import connections
 from agents.code_forms import NewTargetForm
 from agents.forms import NewAgentForm
-from agents.models import Agent, Proposal, Spending, Version
+from agents.models import Agent, Spending
 from agents.runtime import prompt
 from agents.settings_forms import PolicyForm, SettingsForm
 from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
-from harness.jobs.models import Job
 from harness.llm.views import test_result
 from harness.trash import views as trash
-from harness.web import actor, page_of, posted
-
-
-def home(request: HttpRequest) -> HttpResponse:
-    heavy = ["current_version__files", "current_version__blobs"]
-    agents = Agent.objects.select_related("current_version").defer(*heavy)
-    agents = agents.annotate(own_model=Version.own_model_in("current_version__files"))
-    waiting = Proposal.for_lists().filter(state=Proposal.State.PENDING)
-    context = {
-        "page": page_of(request, agents.filter(name__icontains=request.GET.get("q", ""))),
-        "waiting": waiting[:10],
-        "waiting_count": waiting.count(),
-        "jobs": Job.objects.needing_attention()[:5],
-    }
-    return render(request, "agents/home.html", context)
+from harness.web import actor, posted
 
 
 def new(request: HttpRequest) -> HttpResponse:
@@ -45,16 +30,6 @@ def new(request: HttpRequest) -> HttpResponse:
             connections.set_target(agent, code.program(), actor(request))
             return redirect(agent)
     return render(request, "agents/new.html", {"form": form, "code": code})
-
-
-def detail(request: HttpRequest, name: str) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    context = {
-        "agent": agent,
-        "waiting": Proposal.for_lists().filter(agent=agent, state=Proposal.State.PENDING)[:10],
-        "jobs": Job.objects.needing_attention().filter(agent=agent)[:5],
-    }
-    return render(request, "agents/detail.html", context)
 
 
 @needs(Access.APPROVER)

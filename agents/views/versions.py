@@ -7,32 +7,19 @@ from django.views.decorators.http import require_POST
 from agents.files import Files
 from agents.forms import VersionForm
 from agents.merging import Settlement
-from agents.models import Agent, Version, lineage
+from agents.models import Version, lineage
 from agents.proposals import screening
 from agents.views import changes
 from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
-from harness.web import actor, number_in, page_of, posted
+from harness.web import actor, number_in, posted
 
 
 def find(name: str, number: int | str) -> Version:
     if number_in(number) is None:
         raise Http404
     return get_object_or_404(Version.objects.select_related("agent"), agent__name=name, number=number)
-
-
-def index(request: HttpRequest, name: str) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    heavy = ["files", "blobs", "parent__files", "parent__blobs"]
-    versions = agent.numbered.select_related("parent").defer(*heavy)
-    context = {
-        "agent": agent,
-        "page": page_of(request, versions.annotate(own_model=Version.own_model_in("files"))),  # type: ignore[no-redef]
-        "numbers": list(agent.numbered.values_list("number", flat=True)),
-        "decisions": agent.decisions.select_related("version").defer("version__files", "version__blobs")[:20],
-    }
-    return render(request, "versions/index.html", context)
 
 
 def detail(request: HttpRequest, name: str, number: int) -> HttpResponse:

@@ -86,7 +86,7 @@ class Benchmark(Deletable):
             cases = count(total, "case")
             return f"the benchmark has {cases}, and it takes {FEWEST_TO_SPLIT} to hold some out"
         if sizes["holdout"] < 2:
-            return f"the holdout has {count(sizes['holdout'], 'case')}; add cases, or deal them again"
+            return f"the holdout has {count(sizes['holdout'], 'case')}; add cases, or split them again"
         return ""
 
     def set_runs(self, runs: int) -> None:

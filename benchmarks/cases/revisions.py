@@ -210,7 +210,7 @@ def merge(
     if shares and splits.tidy_shares(shares) != benchmark.shares:
         benchmark.set_shares(shares)
         if benchmark.cases().exists():
-            notes.append("The cases that it had keep their splits until you deal them again.")
+            notes.append("The cases that it had keep their splits until you split the cases again.")
         if any(draft.split for draft in drafts):
             notes.append("The cases for which the file names a split keep it.")
     pairs = pair_up(list(benchmark.cases()), drafts, by_key)

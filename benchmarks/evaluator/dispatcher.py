@@ -108,7 +108,7 @@ class Dispatcher:
             self.run_queue.sign_in()
             if not target_revisions.adopt(self.evaluation.series, revision):
                 self.reason_to_stop = RatchetError(
-                    f"The target is now at revision “{revision}”. Start a new job."
+                    f"Your code now reports build “{revision}”. Start a new job."
                 )
                 finished = [(run, _set_aside(result)) for run, result in finished]
             self.run_queue.save(finished)
@@ -209,4 +209,4 @@ def _earlier_reply(run: Run) -> Call | None:
 def _set_aside(result: Attempt) -> Attempt:
     """Its calls are traced and paid for, but its reply is neither scored nor reused."""
     calls = [replace(call, finish_reason=OTHER_REVISION) for call in result.agent_calls]
-    return Attempt(calls, result.judge_calls, error="The reply came from another revision of the target.")
+    return Attempt(calls, result.judge_calls, error="The reply came from another build of your code.")

@@ -82,7 +82,7 @@ def _move(evaluation: Evaluation, series: Series) -> None:
     if series == evaluation.series:
         return
     if evaluation.runs.exists():
-        raise RatchetError("The target has a new revision since this evaluation began. Start a new one.")
+        raise RatchetError("Your code has reported a new build since this evaluation began. Start a new one.")
     evaluation.series = series
     evaluation.save(update_fields=["series"])
 

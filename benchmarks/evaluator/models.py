@@ -16,6 +16,7 @@ from harness import fast_sql
 from harness.llm.calls import UNSCORED_CRASH
 from harness.llm.endpoints import split_name
 from harness.stats import coverage
+from harness.stats.intervals import Interval
 from harness.text import count, digest
 
 OTHER_REVISION = "other revision"
@@ -121,6 +122,11 @@ class Evaluation(models.Model):
         if self.score is None or not self.max_score:
             return None
         return 100 * self.score / self.max_score
+
+    @property
+    def interval(self) -> Interval:
+        """Its percent. One that was imported without its cases has no range, so that is all of the scale."""
+        return Interval(self.percent or 0, *(self.ranges.get("percent") or (0, 100)))
 
     @property
     def cases_unscored(self) -> int:

@@ -15,7 +15,7 @@ from agents.models import Trace, Version
 from agents.runtime.targets import target_for
 from benchmarks.cases.models import Case
 from benchmarks.cases.splits import HOLDOUT
-from benchmarks.evaluator import keys
+from benchmarks.evaluator import keys, twins
 from benchmarks.evaluator.models import UNANSWERED, Evaluation, Run, Series
 from harness import fast_sql
 
@@ -43,18 +43,13 @@ def fill(evaluation: Evaluation) -> None:
                     fast_sql.update(Run, {"id": run, "state": Run.State.PENDING, "trace_id": None}, changes)
 
 
-def has_new_marking(version: Version, series: Series) -> bool:
-    """Whether some case is marked otherwise than in the version's last evaluation on this benchmark."""
-    last = version.evaluations.filter(series__benchmark=series.benchmark_id).order_by("pk").last()
-    if last is None or last.series == series:
+def has_results_elsewhere(version: Version, series: Series) -> bool:
+    """Whether it has no result in this series, but it or a twin was measured on other cases or in another setup."""
+    here = Evaluation.objects.filter(series__benchmark=series.benchmark_id)
+    own = here.filter(version=version)
+    if own.filter(series=series, is_full=True).exists():
         return False
-    before = defaultdict(set)
-    for case in last.series.cases().iterator():
-        before[case.fingerprint].add(keys.marker_key(case, last.series))
-    return any(
-        case.fingerprint in before and keys.marker_key(case, series) not in before[case.fingerprint]
-        for case in series.cases().iterator()
-    )
+    return own.exclude(series=series).exists() or here.filter(version__in=twins.of(version)).exists()
 
 
 def _sources(evaluation: Evaluation) -> list[Evaluation]:

@@ -58,13 +58,14 @@ class Series(models.Model):
         if self.tools:
             name += f" with {count(len(self.tools), 'tool')}"
         if self.judge_model:
-            name += f", judged by {self.judge_model} (skill {digest(self.judge_skill)[:4]})"
-        return f"{name}, revision {self.revision}"
+            name += f", judged by {self.judge_model}"
+        return name
 
     def _program_name(self, role: str) -> str:
         stamp = self.programs[role]
-        state = stamp.get("revision") or stamp["digest"][:4]
-        return f"{stamp['label']} ({state})"
+        if stamp.get("revision"):
+            return f"{stamp['label']} (build {stamp['revision']})"
+        return str(stamp["label"])
 
     @classmethod
     def current(cls, benchmark: Benchmark, checks_version: int | None = None) -> "Series":
@@ -123,6 +124,30 @@ class Series(models.Model):
         any_model = {"model": "", "imposes_model": True}
         return self.identity_with(any_model) == other.identity_with(any_model)
 
+    def is_alike_but_for_the_cases(self, other: "Series") -> bool:
+        """Then the cases that both have may be compared. A judge or a scorer that one lacks marks none of those."""
+        if self.pk == other.pk:
+            return True
+        if self.benchmark_id != other.benchmark_id or self.imported_as or other.imported_as:
+            return False
+        return not self.what_differs_from(other)
+
+    def what_differs_from(self, other: "Series") -> str:
+        """The first difference beside the cases, or blank."""
+        scorers = [series.programs.get("scorer") for series in (self, other)]
+        judges = [(series.judge_model, series.judge_skill) for series in (self, other)]
+        if (self.model, self.imposes_model) != (other.model, other.imposes_model):
+            return "model"
+        if self.target != other.target:
+            return "code" if self.programs else "tools"
+        if all(scorers) and scorers[0] != scorers[1]:
+            return "scorer"
+        if self.judge_model and other.judge_model and judges[0] != judges[1]:
+            return "judge"
+        if self.checks_version != other.checks_version:
+            return "checks"
+        return ""
+
     @property
     def target(self) -> TargetConfig:
         target = self.programs.get("target", {})
@@ -137,12 +162,12 @@ class Series(models.Model):
     def model_id(self) -> str:
         return split_name(self.model)[1]
 
-    def why_outdated(self, *, counting_checks: bool = True) -> str:
+    def why_outdated(self, *, counting_checks: bool = True, counting_cases: bool = True) -> str:
         """Newer checks start a new series, but do not undo a verdict: both of its sides had the same ones."""
         agent = self.benchmark.agent
         if self.benchmark.deleted_at:
             return "The benchmark that this was measured on has been deleted."
-        if self.revision != self.benchmark.revision:
+        if counting_cases and self.revision != self.benchmark.revision:
             return f"The cases of {self.benchmark.name} have changed since this was measured."
         if counting_checks and self.checks_version != checks.CHECKS_VERSION:
             return "Ratchet's checks have changed since this was measured."

@@ -78,7 +78,7 @@ def check(
     say(f"Running the base, with {count(cached, 'run')} from the cache." if cache else "Running the base.")
     before = _measured(start.complete(before, concurrency=terms.concurrency), terms, say)
     if before.series_id != after.series_id:
-        raise RatchetError("The target's revision changed between the two sides. Run the gate again.")
+        raise RatchetError("The build of your code changed between the two sides. Run the gate again.")
     crashed = crashes.of(before)
     if crashed.count() > before.runs_total / 2:
         cause = crashed.earliest("pk").error

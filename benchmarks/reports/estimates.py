@@ -1,13 +1,17 @@
 """Estimate a benchmark's jobs: from the runs of its newest evaluation, or failing that from the texts' length."""
 
 import math
+from collections.abc import Sequence
 from statistics import fmean
+
+from django.db.models import Count
 
 from agents import example_bank, variables
 from agents.files import model_settings
-from agents.models import Agent, Trace
+from agents.models import Agent, Trace, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.optimizer import entries
 from benchmarks.optimizer.plans import Plan
 from benchmarks.optimizer.records import AUTO
@@ -74,13 +78,32 @@ def evaluation(benchmark: Benchmark, model: str = "") -> Estimate:
     return _case(benchmark, model) * benchmark.cases().count()
 
 
+def missing(benchmark: Benchmark, versions: Sequence[Version]) -> Estimate:
+    """What full evaluations of these take at most, given the results that they can reuse."""
+    known = scoreboard.latest_of_each(versions)
+    newest = [found[benchmark.pk] for found in known.values() if benchmark.pk in found]
+    series = {evaluation.series for evaluation in newest}
+    for one in series:
+        one.benchmark = benchmark
+    alike = {one for one in series if not one.why_outdated(counting_cases=False)}
+    sources = Evaluation.objects.filter(pk__in=[found.pk for found in newest if found.series in alike])
+    # A prompt that takes in the date is another prompt each day.
+    sources = sources.exclude(version__files__icontains="{{DATE}}")
+    stored = Run.objects.filter(evaluation__in=sources, state=Run.State.SCORED, number__lte=benchmark.runs)
+    kept = stored.filter(case__removed_in=None).exclude(trace=None)
+    reusable = dict(kept.values_list("evaluation").annotate(Count("pk")))
+    reused = sum(reusable.get(found.pk, 0) for found in newest) / benchmark.runs
+    model = versions[0].model if len(versions) == 1 else ""
+    return _case(benchmark, model) * (len(versions) * benchmark.cases().count() - reused)
+
+
 def challenge(benchmark: Benchmark, rounds: int = 0) -> Estimate:
     """The baseline if it is missing, every round in full, and the holdout."""
     sizes = benchmark.split_sizes()
-    cases = rounds * (sizes[TRAIN] + sizes[VALIDATION]) + sizes[HOLDOUT]
+    runs = _case(benchmark) * (rounds * (sizes[TRAIN] + sizes[VALIDATION]) + sizes[HOLDOUT])
     if _needs_baseline(benchmark):
-        cases += sum(sizes.values())
-    return _case(benchmark) * cases
+        runs += missing(benchmark, [benchmark.agent.current])
+    return runs
 
 
 def _needs_baseline(benchmark: Benchmark) -> bool:
@@ -93,7 +116,7 @@ def proposal(benchmark: Benchmark, model: str, all_cases: bool) -> Estimate:
     sizes = benchmark.split_sizes()
     runs = _case(benchmark, model) * (sum(sizes.values()) if all_cases else sizes[HOLDOUT])
     if _needs_baseline(benchmark):
-        runs += evaluation(benchmark)
+        runs += missing(benchmark, [benchmark.agent.current])
     return runs
 
 

@@ -1,89 +1,69 @@
-"""What the scoreboard shows: full evaluations of numbered versions, one line for each series."""
+"""The scores that count: full evaluations of numbered versions."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Q, QuerySet, Sum
 
-from agents.files import MODEL
 from agents.models import Version
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation
 
-METRICS = ("percent", "cost", "duration_ms")
+# What a list of scores has no use for.
+UNLISTED = ("summary", "summary_title", "hands", "splits", "created_at")
 
 
 def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
     numbered = Q(version__number__isnull=False) | Q(version=None)
-    listed = Evaluation.objects.filter(numbered, series__benchmark=benchmark, is_full=True)
+    full = Evaluation.objects.filter(numbered, series__benchmark=benchmark, is_full=True)
     return (
-        listed.select_related("series", "version")
+        full.select_related("series", "version")
         .defer("version__files", "version__blobs")
         .order_by("-finished_at", "-pk")
     )
 
 
+def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
+    """The newest first, with no more than a list of scores needs. Those of one series share its object."""
+    own = [column.name for column in Evaluation._meta.fields if column.name not in UNLISTED]
+    slim = found.select_related(None).select_related("version").defer(None).only(*own, "version__number")
+    return list(slim.prefetch_related("series").order_by("-finished_at", "-pk"))
+
+
 def latest(benchmark: Benchmark) -> Evaluation | None:
-    """The current version's newest score, on its own model."""
-    own = evaluations(benchmark).filter(version=benchmark.agent.current_version_id)
-    return own.filter(series__imposes_model=False).first()
+    """The current version's newest score on its own model, or else that of a version with the same files."""
+    agent = benchmark.agent
+    own_model = evaluations(benchmark).filter(series__imposes_model=False)
+    found = own_model.filter(version=agent.current_version_id).first()
+    if found is None:
+        found = own_model.filter(version__in=twins.of(agent.current)).first()
+    if found:
+        found.series.benchmark = benchmark
+    return found
 
 
-def in_common(old: Version, new: Version) -> list[tuple[Evaluation, Evaluation]]:
-    """Their newest full evaluations in each series that has both, the newest series first.
-
-    One in which they ran on a model that is not theirs comes last.
-    """
-    before = _newest_by_series(old)
-    after = _newest_by_series(new)
-    shared = before.keys() & after.keys()
-    order = sorted(shared, key=lambda pk: (before[pk].series.imposes_model, -pk))
-    return [(before[pk], after[pk]) for pk in order]
-
-
-def _newest_by_series(version: Version) -> dict[int, Evaluation]:
-    full = Evaluation.visible().filter(version=version, is_full=True).select_related("series__benchmark")
-    return {evaluation.series_id: evaluation for evaluation in full.order_by("pk")}
+def latest_of_each(versions: Sequence[Version]) -> dict[int, dict[int, Evaluation]]:
+    """What `latest` gives, by the id of the version and then of the benchmark."""
+    same_files = twins.of_each(versions)
+    wanted = set(same_files).union(*same_files.values())
+    full = Evaluation.visible().filter(version__in=wanted, is_full=True, series__imposes_model=False)
+    own = defaultdict(list)
+    for evaluation in listed(full):
+        own[evaluation.version_id].append(evaluation)
+    found: dict[int, dict[int, Evaluation]] = {}
+    for pk, others in same_files.items():
+        borrowed = [evaluation for other in others for evaluation in own[other]]
+        borrowed.sort(key=attrgetter("finished_at"), reverse=True)
+        found[pk] = {}
+        for evaluation in [*own[pk], *borrowed]:
+            found[pk].setdefault(evaluation.series.benchmark_id, evaluation)
+    return found
 
 
 def spend(benchmark: Benchmark) -> dict[str, Any]:
     return benchmark.jobs().aggregate(
         made=Sum("calls"), dollars=Sum("known_cost"), unpriced=Sum("unpriced_calls")
     )
-
-
-def series_names(benchmark: Benchmark) -> dict[int, str]:
-    """By id, newest first. One whose versions name their models is not called after the agent's."""
-    naming = evaluations(benchmark).filter(series__imposes_model=False, version__files__has_key=MODEL)
-    mixed = set(naming.values_list("series", flat=True))
-    return {
-        series.pk: series.described_with("each version's model" if series.pk in mixed else series.model)
-        for series in benchmark.series.order_by("-pk")
-    }
-
-
-def chart(benchmark: Benchmark) -> dict[str, Any] | None:
-    """Each version's newest result in each series, of those that decide anything."""
-    listed = evaluations(benchmark).select_related(None).select_related("version")
-    listed = listed.defer("summary", "by_split")
-    reliable = [found for found in listed.reverse() if found.is_reliable]
-    newest = {(found.series_id, found.version_number or 0): found for found in reliable}
-    names = series_names(benchmark)
-    points = sorted(newest.values(), key=lambda evaluation: evaluation.version_number or 0)
-    if not points:
-        return None
-    lines: dict[int, list[dict[str, Any]]] = {pk: [] for pk in names}
-    for evaluation in points:
-        lines[evaluation.series_id].append(_point(evaluation))
-    return {
-        "labels": list(dict.fromkeys(evaluation.label for evaluation in points)),
-        "lines": [{"label": names[pk], "points": line} for pk, line in lines.items() if line],
-    }
-
-
-def _point(evaluation: Evaluation) -> dict[str, Any]:
-    """Each metric is its value, and then the ends of its range if it has one."""
-    point: dict[str, Any] = {"x": evaluation.label, "url": evaluation.get_absolute_url()}
-    for name in METRICS:
-        ends = evaluation.ranges.get(name) or []
-        point[name] = [getattr(evaluation, name), *ends]
-    return point

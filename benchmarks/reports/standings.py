@@ -1,21 +1,22 @@
-"""Many versions of one series at once: the best of them, and the heat map."""
+"""Many versions of one setup at once: the best of them, and the heat map."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Avg
+from django.db.models import Avg, QuerySet
 
+from benchmarks.cases.history import unchanged
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.quotes import Quotes
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator.models import Evaluation, Run, Series
-from benchmarks.reports import scoreboard
+from benchmarks.reports import setups
 from benchmarks.verdicts import leaders
 from benchmarks.verdicts.leaders import Scores
+from harness.stats.intervals import share_interval
 
-# A page reads at most this many versions of a series, and fewer if they have more runs than this in all.
+# A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
 MOST_VERSIONS = 30
 MOST_RUNS = 30_000
 SERIES_SHOWN = 4
@@ -23,6 +24,7 @@ SERIES_SHOWN = 4
 
 @dataclass
 class Standing:
+    # That of the newest cases. Some evaluations may be from before a few of them changed.
     series: Series
     # Each version's newest full evaluation, by its number, in order.
     evaluations: dict[int, Evaluation]
@@ -52,20 +54,43 @@ class Standing:
             return None
         top = sorted(shares, key=lambda number: (shares[number], number), reverse=True)[: self.room]
         cases = self._unquoted_holdout(top)
-        found = leaders.lead(cases, self._scores(top, case__split=HOLDOUT), len(shares))
+        scores = self._scores(top, case__split=HOLDOUT)
+        found = leaders.lead(cases, scores, len(shares))
+        own = [(scores[found.best][pk], points) for pk, _, points in cases if pk in scores[found.best]]
+        if not own:
+            return None
         return vars(found) | {
+            "score": share_interval(*zip(*own, strict=True)).scaled(100),
+            "cases": len(own),
             "evaluation": self.evaluations[found.best],
+            "beaten": len(top) - 1 - len(found.rivals),
             "tested": len(top) - 1,
             "untested": len(shares) - len(top),
         }
 
     def _unquoted_holdout(self, numbers: list[int]) -> list[leaders.Scored]:
-        """The holdout cases that none of these versions quotes."""
+        """The holdout cases that all of these versions were run on, and that none quotes."""
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
         quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
-        held = self.series.cases().filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
-        quoted = quotes.among(self.series.cases(), [HOLDOUT])
+        shared = self._shared_by(numbers)
+        held = shared.filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
+        quoted = quotes.among(shared, [HOLDOUT]) if quoting else set()
         return [(pk, fingerprint, points) for pk, fingerprint, points in held if pk not in quoted]
+
+    def _shared_by(self, numbers: list[int]) -> QuerySet[Case]:
+        revisions = [self.evaluations[number].series.revision for number in numbers]
+        return unchanged(self.series.benchmark, self.series.revision, *revisions)
+
+    @cached_property
+    def behind(self) -> list[Evaluation]:
+        """Those of the columns that lack only the cases which have changed since."""
+        if self.series.imposes_model or self.series.imported_as:
+            return []
+        today = self.series.benchmark.revision
+        found = [evaluation for evaluation in self.columns if evaluation.series.revision != today]
+        if found and self.series.why_outdated(counting_cases=False):
+            return []
+        return found
 
     @property
     def columns(self) -> list[Evaluation]:
@@ -100,22 +125,19 @@ def _interest(shares: list[float | None]) -> tuple[float, float, float]:
 
 def _cell(share: float | None, link: str) -> tuple[str, str, str]:
     if share is None:
-        return "none", "–", link
+        return "none", "–", ""
     shade = str(round(4 * share))
     return shade, f"{100 * share:.0f}", link
 
 
-def of(benchmark: Benchmark) -> list[Standing]:
-    """The series that were measured last."""
-    found: dict[Series, dict[int, Evaluation]] = defaultdict(dict)
-    listed = scoreboard.evaluations(benchmark).exclude(version=None)
-    for evaluation in listed.defer("summary", "series__judge_skill", "version__findings", "imported"):
-        found[evaluation.series].setdefault(evaluation.version_number or 0, evaluation)
-    for series in found:
-        series.benchmark = benchmark
-    names = scoreboard.series_names(benchmark)
-    standings = [
-        Standing(series, dict(sorted(newest.items())), names[series.pk]) for series, newest in found.items()
-    ]
+def of(benchmark: Benchmark, found: list[setups.Setup] | None = None) -> list[Standing]:
+    """The setups that were measured last."""
+    if found is None:
+        found = setups.of(benchmark)
+    standings = []
+    for setup in found:
+        own = [evaluation for evaluation in setup.evaluations if evaluation.version_id]
+        if own:
+            standings.append(Standing(setup.series, setups.newest_of_each(own), setup.name))
     standings.sort(key=lambda standing: standing.series.imposes_model)
     return standings[:SERIES_SHOWN]

@@ -86,7 +86,7 @@ def _measured_apart(before: Evaluation, after: Evaluation) -> str:
     if jobs[0] <= jobs[1]:
         return ""
     return (
-        f"{before.subject} was measured in another job, and the target reports no revision. "
+        f"{before.subject} was measured in another job, and your code does not say which build it is (in “revision”). "
         "If its data, its model or the code behind its URL changed in between, the difference may come from that."
     )
 

@@ -10,6 +10,7 @@ from django.template import Context, RequestContext
 from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
 from benchmarks.cases.models import Benchmark
+from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.reports import estimates, misfits, progress, reach, scoreboard, warnings
 from benchmarks.reports.breakdown import Breakdown
@@ -53,9 +54,10 @@ def reach_for(benchmark: Benchmark, proposal: Proposal) -> reach.Reach:
 
 @register.inclusion_tag("benchmarks/version_scores.html")
 def version_scores(version: Version) -> dict[str, Any]:
-    listed = version.evaluations.filter(series__benchmark__deleted_at=None)
-    finished = listed.exclude(score=None).select_related("series__benchmark")
-    return {"evaluations": finished.order_by("-pk")[:20]}
+    same_files = twins.of(version) if version.number else []
+    listed = Evaluation.visible().filter(version__in=[version.pk, *same_files])
+    finished = listed.exclude(score=None).select_related("series__benchmark", "version")
+    return {"version": version, "evaluations": finished.defer("version__blobs").order_by("-pk")[:20]}
 
 
 @register.simple_tag(takes_context=True)

@@ -98,6 +98,8 @@ class Comparison:
         missing = math.fsum(pair.missing for pair in self.pairs if not pair.excluded)
         if not coverage.is_enough(missing - TINY, eligible):
             return f"{missing / eligible:.0%} of the runs could not be scored, which is more than 5%"
+        if not self.pairs:
+            return f"there is no {self.unit} that both were run on"
         if not self.counted:
             return "every case is quoted in one of the two versions"
         return ""

@@ -98,5 +98,8 @@ def too_costly(compared: Comparison, ratio: float | None, gain_per_doubling: flo
     needed = gain_per_doubling * math.log2(ratio)
     if gain >= needed:
         return []
-    reason = f"It takes {ratio:.1f} times the tokens, which must buy {needed:.1f} points but buys {gain:.1f}."
+    reason = (
+        f"It takes {ratio:.1f} times the tokens. For that the policy asks for a gain of {needed:.1f} points, "
+        f"and it gains {gain:.1f}."
+    )
     return [Finding("cost", reason)]

@@ -52,7 +52,7 @@ def challenge(
     if challenge_id is None:
         # The look is counted before it is taken, so cancelling after a peek saves nothing.
         opened = work.atomic_step(
-            "Count the challenge",
+            "Record this look at the holdout",
             lambda: _open(work, before, candidate, proposal, margin),
             key="open-challenge",
         )
@@ -170,7 +170,9 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
     # Replies that were reused from a challenge are still that look at the holdout, and are held to its terms.
     replies = after.runs.filter(case__split=HOLDOUT).values("trace")
     against_parent = before.subject.agent.challenges.filter(parent__digest=before.subject.digest)
-    origin = against_parent.filter(after__runs__trace__in=replies).last() if after.reuses else None
+    origin = against_parent.filter(after=after).last()
+    if origin is None and after.reuses:
+        origin = against_parent.filter(after__runs__trace__in=replies).last()
     if origin:
         record.attempt = origin.attempt
         record.holdout = origin.holdout

@@ -2,6 +2,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import F
+from django.db.models.functions import NullIf
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -14,13 +16,22 @@ from benchmarks.cases import scoring
 from benchmarks.cases.models import Benchmark
 from benchmarks.forms import BenchmarkForm, DesignForm
 from benchmarks.plan_form import PlanForm, plan_from
-from benchmarks.reports import estimates, health, reach, scoreboard, standings
+from benchmarks.reports import estimates, health, overview, reach, scoreboard, setups, standings
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
+from harness.sorting import sort_query
 from harness.trash import views as trash
 from harness.web import actor, page_of, posted, typed
+
+EVALUATION_COLUMNS = {
+    "version": "version__number",
+    "score": "share",
+    "cost": "cost",
+    "duration": "duration_ms",
+    "when": "finished_at",
+}
 
 
 def find(name: str, slug: str) -> Benchmark:
@@ -29,31 +40,48 @@ def find(name: str, slug: str) -> Benchmark:
 
 def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
+    measured = setups.of(benchmark)
+    ranked = standings.of(benchmark, measured)
+    listed = scoreboard.evaluations(benchmark).defer(None).defer("summary", "version__blobs")
+    listed = listed.annotate(share=F("score") / NullIf("max_score", 0.0))
     context: dict[str, Any] = {
         "agent": benchmark.agent,
         "benchmark": benchmark,
         "latest": scoreboard.latest(benchmark),
-        "chart": scoreboard.chart(benchmark),
-        "page": page_of(request, scoreboard.evaluations(benchmark).defer(None), 20),
-        "jobs": benchmark.jobs().filter(state__in=Job.ACTIVE),
+        "chart": setups.chart(benchmark, measured),
+        "page": page_of(request, sort_query(request, listed, EVALUATION_COLUMNS), 10),
+        "jobs": benchmark.jobs().filter(state__in=Job.ACTIVE)[:3],
         "numbers": benchmark.agent.numbered.values_list("number", flat=True),
         "estimate": estimates.evaluation(benchmark),
         "has_cases": benchmark.cases().exists(),
-        "standings": standings.of(benchmark),
+        "standings": ranked,
         "spend": scoreboard.spend(benchmark),
     }
-    if context["standings"]:
-        mapped = _chosen_standing(context["standings"], request.GET.get("series"))
+    if ranked:
+        mapped = _chosen_standing(ranked, request.GET.get("series"))
         rows = Paginator(mapped.heat(), 20).get_page(request.GET.get("rows"))
         context |= {"mapped": mapped, "rows": rows, "cells": mapped.cells(list(rows))}
+        context["changes"] = overview.changes_of(mapped)
     return render(request, "benchmarks/scoreboard.html", context)
 
 
 def _chosen_standing(found: list[standings.Standing], series_key: str | None) -> standings.Standing:
     for standing in found:
-        if standing.series.key == series_key:
+        if series_key in {evaluation.series.key for evaluation in standing.evaluations.values()}:
             return standing
     return found[0]
+
+
+@require_POST
+def run_changed_cases(request: HttpRequest, name: str, slug: str) -> HttpResponse:
+    """For the versions that the page named with its estimate. Their other results are reused."""
+    benchmark = find(name, slug)
+    chosen = [
+        versions.find(name, number) for number in request.POST.getlist("version")[: standings.MOST_VERSIONS]
+    ]
+    if not start.measure_missing(benchmark, chosen):
+        messages.success(request, "Those versions have been run on every case already.")
+    return redirect(benchmark)
 
 
 def health_panel(request: HttpRequest, name: str, slug: str) -> HttpResponse:
@@ -81,7 +109,9 @@ def settings(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         Benchmark.objects.filter(pk=benchmark.pk).update(**form.cleaned_data)
         messages.success(request, "Saved.")
         if form.cleaned_data["shares"] != benchmark.shares:
-            messages.info(request, "New cases will follow these shares. To move the others, deal them again.")
+            messages.info(
+                request, "New cases will follow these shares. To move the others, split the cases again."
+            )
             return redirect("benchmark_settings", name, slug)
         return redirect(benchmark)
     context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form}

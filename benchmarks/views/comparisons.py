@@ -1,53 +1,93 @@
+from operator import attrgetter
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from agents.models import Version
 from agents.views.versions import find
 from benchmarks import start
+from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import crashes
-from benchmarks.evaluator.models import Evaluation
-from benchmarks.reports import estimates, scoreboard, warnings
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.reports import estimates, pairs, setups, warnings
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout, pairing
 from harness.jobs.models import Job
 from harness.web import page_of
+
+Sides = tuple[Evaluation, Evaluation]
 
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     old = find(name, request.GET.get("old", ""))
     new = find(name, request.GET.get("new", ""))
     agent = new.agent
-    met = scoreboard.in_common(old, new)
     if request.method == "POST":
         benchmark = Benchmark.named(agent, request.POST.get("benchmark", ""))
         start.measure_missing(benchmark, [old, new])
-        return redirect(request.get_full_path())
+        return redirect(f"{request.path}?old={old.number}&new={new.number}&benchmark={benchmark.name}")
+    met = pairs.in_common(old, new)
     context = {
         "agent": agent,
         "old": old,
         "new": new,
         "numbers": list(agent.numbered.values_list("number", flat=True)),
-        "met": met,
+        "met": _named(met),
         "trial": agent.trials.filter(version__in=[old, new], control__in=[old, new]).last(),
+        "jobs": agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)[:2],
+        "has_same_files": (old.files, old.blobs) == (new.files, new.blobs),
     }
     if met:
-        before, after = _chosen_pair(met, request.GET.get("series"))
-        context |= _measured(request, before, after)
+        before, after = _chosen_pair(met, request.GET.get("benchmark"), request.GET.get("series"))
+        context |= _measured(request, before, after) | _changed_cases(before, after, [old, new])
+        context["borrowed"] = [
+            (version, side)
+            for version, side in [(old, before), (new, after)]
+            if side.version_id != version.pk
+        ]
     else:
-        context["jobs"] = agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)[:5]
-        context["choices"] = [(b, estimates.evaluation(b) * 2) for b in agent.benchmarks.all()]
+        context["choices"] = [
+            (found, estimates.missing(found, [old, new])) for found in agent.benchmarks.all()
+        ]
     return render(request, "versions/compare.html", context)
 
 
-def _chosen_pair(
-    met: list[tuple[Evaluation, Evaluation]], series_key: str | None
-) -> tuple[Evaluation, Evaluation]:
-    for before, after in met:
-        if before.series.key == series_key:
-            return before, after
-    return met[0]
+def _earlier_series(pair: Sides) -> Series:
+    """It tells a pair from the others."""
+    return min((side.series for side in pair), key=attrgetter("revision"))
+
+
+def _named(met: list[Sides]) -> list[tuple[Series, str]]:
+    series = [_earlier_series(pair) for pair in met]
+    names = [f"{before.series.benchmark.name}: {before.setup}" for before, _ in met]
+    return list(zip(series, setups.told_apart(list(zip(series, names, strict=True))), strict=True))
+
+
+def _chosen_pair(met: list[Sides], benchmark: str | None, series_key: str | None) -> Sides:
+    """Two benchmarks may have the same key."""
+    there = [pair for pair in met if pair[0].series.benchmark.name == benchmark] or met
+    for pair in there:
+        if _earlier_series(pair).key == series_key:
+            return pair
+    return there[0]
+
+
+def _changed_cases(before: Evaluation, after: Evaluation, versions: list[Version]) -> dict[str, Any]:
+    """What has been edited since either was measured, and what running only that takes."""
+    series = _earlier_series((before, after))
+    benchmark = series.benchmark
+    if series.revision == benchmark.revision:
+        return {"series": series}
+    history = History(benchmark)
+    can_catch_up = not series.imposes_model and not series.why_outdated(counting_cases=False)
+    return {
+        "series": series,
+        "changed": history.changes(series.revision, benchmark.revision),
+        "shared": history.shared(before.series.revision, after.series.revision),
+        "estimate": estimates.missing(benchmark, versions) if can_catch_up else None,
+    }
 
 
 def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> dict[str, Any]:

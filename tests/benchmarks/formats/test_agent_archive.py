@@ -26,7 +26,7 @@ from agents.models import (
 from benchmarks import example
 from benchmarks.formats import agent_archive
 from benchmarks.formats.archive_tables import TABLES
-from benchmarks.reports import scoreboard
+from benchmarks.reports import setups
 from harness import archives
 from harness.errors import NeedsConfirmation, RatchetError
 from harness.transactions import as_of_now
@@ -72,7 +72,7 @@ def test_a_restored_agent_goes_on_where_it_left_off(owner, benchmark):
     assert "cases won" in owner.get(proposal.get_absolute_url()).text
     assert propose(agent, "Again.", agent.benchmarks.get()).challenges.get().attempt == 2
     proposal.approve("ada"), finish()
-    assert scoreboard.chart(agent.benchmarks.get())["labels"] == ["v1", "v2"]
+    assert setups.chart(agent.benchmarks.get())["labels"] == ["v1", "v2"]
 
 
 def test_a_taken_name_needs_another(command, agent, tmp_path):
@@ -116,7 +116,7 @@ def test_the_recording_is_loaded_once_labelled_and_stays_deleted(owner):
         "from a real run on local/HuggingFaceTB/SmolLM2-360M-Instruct"
         in owner.get(agent.get_absolute_url()).text
     )
-    assert json.dumps(scoreboard.chart(agent.benchmarks.get())["labels"]) == '["v1", "v2"]'
+    assert json.dumps(setups.chart(agent.benchmarks.get())["labels"]) == '["v1", "v2"]'
     agent.remove()
     example.on_serve(wanted=False)
     assert not Agent.objects.exists()

@@ -103,4 +103,4 @@ def test_shares_are_chosen_at_import_and_move_no_case_until_it_is_dealt_again(
     assert sizes("--shares", "30/20/50") == sizes("--shares", "1/1/8") == [12, 8, 20]
     assert sizes("--deal-again") == [4, 4, 32]
     page = press(owner.get("/agents/router/benchmarks/cases/settings/"), "Save", shares="2 1 1")
-    assert "deal them again" in words(page) and sizes("--deal-again") == [20, 10, 10]
+    assert "split the cases again" in words(page) and sizes("--deal-again") == [20, 10, 10]

@@ -2,7 +2,7 @@ from agents.models import Proposal
 from benchmarks import start
 from benchmarks.cases import revisions
 from benchmarks.models import Challenge
-from benchmarks.reports import scoreboard
+from benchmarks.reports import scoreboard, setups
 from tests.helpers import (
     edit,
     evaluate,
@@ -47,7 +47,7 @@ def test_approving_twice_makes_one_version_and_reuses_its_runs(owner, benchmark,
 
 def test_a_candidate_is_not_on_the_scoreboard(benchmark):
     optimize(benchmark)
-    assert scoreboard.chart(benchmark)["labels"] == ["v1"]
+    assert setups.chart(benchmark)["labels"] == ["v1"]
 
 
 def test_approving_the_unproven_asks_first(owner, benchmark):

@@ -1,0 +1,55 @@
+"""The evaluations on which two versions can be compared."""
+
+from itertools import product
+from operator import attrgetter
+
+from agents.models import Version
+from benchmarks.cases.history import unchanged
+from benchmarks.evaluator import twins
+from benchmarks.evaluator.models import Evaluation, Series
+
+
+def in_common(old: Version, new: Version) -> list[tuple[Evaluation, Evaluation]]:
+    """The pairs of their full evaluations that can be compared, those on the newest cases first.
+
+    One in which they ran on a model that is not theirs comes last.
+    """
+    same_files = twins.of_each([old, new])
+    if new.pk in same_files[old.pk]:
+        same_files = {old.pk: [], new.pk: []}
+    before = _newest_by_series(old, same_files[old.pk])
+    after = _newest_by_series(new, same_files[new.pk])
+    pairs = [(before[pk], after[pk]) for pk in before.keys() & after.keys()]
+    for one, other in product(_on_newest_cases(before), _on_newest_cases(after)):
+        earlier = min(one.series, other.series, key=attrgetter("revision"))
+        has_met_there = earlier.pk in before and earlier.pk in after
+        if not has_met_there and _share_cases(one.series, other.series):
+            pairs.append((one, other))
+    return sorted(pairs, key=_order_of_pair)
+
+
+def _order_of_pair(pair: tuple[Evaluation, Evaluation]) -> tuple[bool, int]:
+    return pair[0].series.imposes_model, -min(side.series_id for side in pair)
+
+
+def _newest_by_series(version: Version, same_files: list[int]) -> dict[int, Evaluation]:
+    """Its own take the place of its twins'."""
+    full = Evaluation.visible().filter(version__in=[version.pk, *same_files], is_full=True)
+    listed = full.select_related("series__benchmark").order_by("pk")
+    in_order = sorted(listed, key=lambda evaluation: evaluation.version_id == version.pk)
+    return {evaluation.series_id: evaluation for evaluation in in_order}
+
+
+def _on_newest_cases(by_series: dict[int, Evaluation]) -> list[Evaluation]:
+    """One for each setup."""
+    kept: list[Evaluation] = []
+    for evaluation in sorted(by_series.values(), key=lambda found: -found.series.revision):
+        if not any(evaluation.series.is_alike_but_for_the_cases(other.series) for other in kept):
+            kept.append(evaluation)
+    return kept
+
+
+def _share_cases(one: Series, other: Series) -> bool:
+    if not one.is_alike_but_for_the_cases(other):
+        return False
+    return unchanged(one.benchmark, one.revision, other.revision).exists()
