@@ -18,7 +18,7 @@ from harness.stats.intervals import share_interval
 
 # A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
 MOST_VERSIONS = 30
-MOST_RUNS = 30_000
+MOST_RUNS = 8_000
 SERIES_SHOWN = 4
 
 
