@@ -1,18 +1,20 @@
 """Results by check, field, tag and label, for one evaluation or for two side by side."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from django.db.models.functions import Substr
+from django.db.models import TextField
+from django.db.models.functions import Cast, Substr
 
 from benchmarks.cases import choices, json_checks
 from benchmarks.cases.checks import Check
-from benchmarks.cases.models import Case
-from benchmarks.cases.rubric import Criterion, name_of
+from benchmarks.cases.rubric import Criterion, Rubric, name_of
 from benchmarks.evaluator.models import Evaluation, Run
 from harness import json_values
 from harness.stats.intervals import TINY, Interval, share_interval
@@ -49,44 +51,58 @@ class Share(NamedTuple):
         return self.earned < self.most - TINY
 
 
+class _Marking:
+    """What is read from a rubric. Cases that have the same one share it."""
+
+    def __init__(self, rubric_text: str) -> None:
+        rubric = Rubric.from_json(json.loads(rubric_text))
+        self.items = [(item, Part("check", name_of(item))) for item in rubric.items]
+        self.answer_check = rubric.answer_check
+        self.expected_value = rubric.expected_value
+        self.folded_answer = fold(rubric.expected)
+
+
 def shares(evaluation: Evaluation, only: Collection[int] | None = None) -> Iterator[Share]:
-    cases = evaluation.series.cases().only("benchmark", "rubric_json", "tags", "points", "expected").in_bulk()
-    labels = _labels(list(cases.values()))
+    marking_of = cache(_Marking)
+    stored = evaluation.series.cases().values_list("pk", "tags", "points", Cast("rubric_json", TextField()))
+    cases = {pk: (tags, points, marking_of(rubric)) for pk, tags, points, rubric in stored}
+    labels = _labels([marking for _, _, marking in cases.values()])
     runs = evaluation.runs.filter(state=Run.State.SCORED).order_by("case_id", "number")
     rows = runs.values_list("pk", "case_id", "score", "marks", Substr("trace__reply", 1, 2 * LONGEST_LABEL))
     for pk, case_id, score, marks, reply in rows.iterator():
         if case_id in cases and (only is None or case_id in only):
-            case = cases[case_id]
-            for tag in case.tags:
-                yield Share(pk, case_id, Part("tag", tag), score or 0, case.points)
-            for part, earned, most in _marked_parts(case, marks, reply, labels):
+            tags, points, marking = cases[case_id]
+            for tag in tags:
+                yield Share(pk, case_id, Part("tag", tag), score or 0, points)
+            for part, earned, most in _marked_parts(marking, marks, reply, labels):
                 yield Share(pk, case_id, part, earned, most)
 
 
-def _labels(cases: list[Case]) -> dict[str, str]:
+def _labels(markings: list[_Marking]) -> dict[str, str]:
     """The expected answers by their folded text, if they are a few short ones that the cases share."""
-    texts = [case.rubric.expected_value for case in cases if case.expected]
+    texts = [marking.expected_value for marking in markings]
     answers = [text.strip() for text in texts if isinstance(text, str) and len(text) <= LONGEST_LABEL]
     labels = {fold(answer): answer for answer in answers}
     return labels if 1 < len(labels) <= len(answers) / 2 else {}
 
 
 def _marked_parts(
-    case: Case, marks: list[dict[str, Any]], reply: str | None, labels: dict[str, str]
+    marking: _Marking, marks: list[dict[str, Any]], reply: str | None, labels: dict[str, str]
 ) -> Iterator[tuple[Part, float, float]]:
-    label = labels.get(fold(case.expected))
-    for item, mark in zip(case.rubric.items, marks, strict=False):
-        yield Part("check", name_of(item)), mark["points"], item.points
+    label = labels.get(marking.folded_answer)
+    for (item, part), mark in zip(marking.items, marks, strict=False):
+        yield part, mark["points"], item.points
         if isinstance(item, Check) and item.kind == "fields" and not (item.negate or item.others):
             # An empty or crashed run has no marks for fields, and has each of them wrong.
             names = map(json_values.name_of, json_checks.fields_in(item.value))
             for name, is_right in (mark.get("fields") or dict.fromkeys(names, False)).items():
                 yield Part("field", POSITION.sub("[]", name)), is_right, 1
-        if label and item is case.rubric.answer_check:
+        if label and item is marking.answer_check:
             yield Part("label", label), mark["points"], item.points
-            replied = labels.get(fold(_label_in(reply or "", item)), NO_LABEL)
-            if mark["points"] < item.points - TINY and reply is not None and replied != label:
-                yield Part("label", label, replied), 0, 1
+            if mark["points"] < item.points - TINY and reply is not None:
+                replied = labels.get(fold(_label_in(reply, item)), NO_LABEL)
+                if replied != label:
+                    yield Part("label", label, replied), 0, 1
 
 
 def _label_in(reply: str, item: Check | Criterion) -> str:
