@@ -20,6 +20,7 @@ class BenchmarksConfig(AppConfig):
         register("challenge", "benchmarks.verdicts.holdout.run")
         register("design", "benchmarks.designer.run")
         register("replay", "benchmarks.replay.job.run")
+        register("run_case", "benchmarks.evaluator.single_run.run")
         approved.connect(evaluate_approved)
         checking.connect(why_outdated)
         evidence.append(challenges_in_lists())

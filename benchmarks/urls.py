@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from benchmarks.views import (
     benchmarks,
+    case_page,
     case_preview,
     cases,
     comparisons,
@@ -45,6 +46,8 @@ urlpatterns = [
     path("replies/<int:pk>/case/", cases.from_reply, name="reply_to_case"),
     path("agents/<slug:name>/replies/cases/", reply_cases.make, name="replies_to_cases"),
     path("cases/<int:pk>/", cases.edit, name="case"),
+    path("cases/<int:pk>/replies/", case_page.detail, name="case_page"),
+    path("cases/<int:pk>/run/", case_page.run, name="run_case"),
     path("cases/<int:pk>/delete/", cases.delete, name="delete_case"),
     path("evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
     path("evaluations/<int:pk>/retry/", evaluations.retry_failed, name="retry_failed"),

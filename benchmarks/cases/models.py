@@ -141,7 +141,7 @@ class Case(models.Model):
     needs_scorer = models.BooleanField(default=False)
 
     def get_absolute_url(self) -> str:
-        return reverse("case", args=[self.pk])
+        return reverse("case_page", args=[self.pk])
 
     @classmethod
     def visible(cls) -> "models.QuerySet[Case]":
