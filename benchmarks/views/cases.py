@@ -66,7 +66,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     context = {"agent": benchmark.agent, "benchmark": benchmark, "case": case, "form": form}
     if case.removed_in is None or form.is_bound:
         return render(request, "cases/edit.html", context)
-    return render(request, "cases/old.html", context)
+    return redirect(f"{case.get_absolute_url()}?earlier={case.pk}#earlier")
 
 
 @require_POST
@@ -96,4 +96,4 @@ def deal_again(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 def from_reply(request: HttpRequest, pk: int) -> HttpResponse:
     case = live_cases.from_reply(get_object_or_404(Reply, pk=pk, agent__deleted_at=None))
     messages.success(request, f"This is {case.key} of {case.benchmark.name}. Sharpen its rubric if you like.")
-    return redirect(case)
+    return redirect("case", case.pk)
