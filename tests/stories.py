@@ -170,7 +170,8 @@ def an_agent_in_its_own_code(folder):
         "proposal": proposal.get_absolute_url(),
         "trace": evaluation.runs.filter(error="")[0].trace.get_absolute_url(),
         "crash": evaluation.runs.exclude(error="")[0].trace.get_absolute_url(),
-        "case": benchmark.cases()[0].get_absolute_url(),
+        "case": f"/cases/{benchmark.cases()[0].pk}/",
+        "case_page": benchmark.cases()[0].get_absolute_url(),
     } | {name: f"/agents/invoices/{name}/" for name in ("playground", "settings", "target", "propose")}
 
 

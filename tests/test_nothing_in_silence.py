@@ -53,7 +53,7 @@ def test_the_health_page_does_not_judge_by_it(owner, patchy):
 
 def test_two_tabs_that_retry_its_runs_start_one_job(owner, agent, patchy):
     for page in [owner.get(patchy.get_absolute_url()) for _ in range(2)]:
-        press(page, "Retry the failed runs")
+        press(page, "Retry the runs with errors")
     assert agent.jobs().filter(state="queued").count() == 1
 
 

@@ -189,7 +189,7 @@ def test_exports_and_the_case_form_lose_none_of_the_new_fields(owner, agent):
     assert read_cases(exports.cases(benchmark, "csv"), "a.csv") == drafts
     folder = folder_import.read(folder_export.export(benchmark), "f", "f")
     assert [case.draft() for case in folder_import.take_in(agent, folder, "again").cases] == drafts
-    press(owner.get(benchmark.cases()[0].get_absolute_url()), "Save", tags="new")
+    press(owner.get(f"/cases/{benchmark.cases()[0].pk}/"), "Save", tags="new")
     benchmark.refresh_from_db()
     assert benchmark.cases().get(key="CASE-001").draft() == replace(RICH, tags=["new"])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import unescape
 
 import pytest
+from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -103,7 +104,11 @@ def test_fields_are_imported_and_stay_one_point_each_through_edits(agent, comman
     path.write_text('input,expected\nA,"{""a"": 1, ""b"": 2, ""c"": 3}"\nB,"{""a"": 1, ""b"": 2}"')
     command("import_benchmark", "router", path)
     assert [case.points for case in Benchmark.objects.get().cases()] == [3, 2]
-    press(owner.get(Case.objects.latest("pk").get_absolute_url()), "Save", **{"checks-0-value": '{"a": 1}'})
+    press(
+        owner.get(reverse("case", args=[Case.objects.latest("pk").pk])),
+        "Save",
+        **{"checks-0-value": '{"a": 1}'},
+    )
     assert Case.objects.latest("pk").points == 1
 
 
