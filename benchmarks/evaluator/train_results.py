@@ -207,8 +207,8 @@ def diagnose(studied: list[Lesson]) -> str:
     """Say where points were lost and what may be behind it, without a model."""
     lost = [lesson for lesson in studied if lesson.lost]
     if not lost:
-        return "No train case lost points, so harder cases would teach more."
-    opening = f"{len(lost):,} of {count(len(studied), 'train case')} lost points"
+        return "No train case was wrong, so harder cases would teach more."
+    opening = f"{len(lost):,} of {count(len(studied), 'train case')} had a wrong or partly wrong reply"
     unanswered = [lesson for lesson in lost if lesson.cut_off and not lesson.reply.strip()]
     if len(unanswered) > len(lost) / 2:
         return f"{opening}, mostly by reaching the token limit before any answer: raise max tokens."

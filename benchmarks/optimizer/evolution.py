@@ -64,7 +64,7 @@ class Evolution(RoundLoop):
                 raise escape.cause from None
             return escape.cause
         if self.idle > MOST_IDLE:
-            return "No train case that was drawn lost points, so there is nothing to learn from."
+            return "No train case that was drawn was wrong, so there is nothing to learn from."
         return f"Reached the limit of {count(self.number, 'round')}."
 
     def _step(self, number: int, key: str, name: str, action: Callable[[int], RoundStep]) -> Output:

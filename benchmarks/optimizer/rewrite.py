@@ -27,7 +27,7 @@ def suggest(situation: RoundInput, work: Work, parent: Version) -> Idea:
     failures = Failures(situation.rng.sample(situation.lessons, len(situation.lessons)))
     if not failures.lost:
         raise NoIdea(
-            "No train case lost points, so there is nothing to learn from. Add harder cases.", final=True
+            "No train case was wrong, so there is nothing to learn from. Add harder cases.", final=True
         )
     totals = failures.totals()
     room = room_for_evidence(Pinned.read(work.params).optimizer_model) - evidence.size(totals)
