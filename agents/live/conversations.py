@@ -31,6 +31,7 @@ class Exchange:
     public_id: str = field(default_factory=new_reply_id)
     vars: Vars = field(default_factory=dict)
     client_runs_tools: bool = False
+    user: str = ""
 
     def answerer(self, targets: Targets, options: dict[str, Any]) -> Answerer:
         task = Task(
@@ -53,6 +54,7 @@ class Exchange:
             self.vars,
             failed=ending.failed,
             earlier_calls=ending.earlier_calls,
+            user=self.user,
         )
         counters.count_call(record)
         return record
@@ -86,9 +88,9 @@ class Exchange:
         return saved.reply
 
 
-def say(agent: Agent, key: str, text: str, values: Vars | None = None) -> Reply:
+def say(agent: Agent, key: str, text: str, values: Vars | None = None, user: str = "") -> Reply:
     """Answer a message in a conversation whose history Ratchet keeps."""
     conversation = conversation_for(agent, key)
     messages = [*history(conversation), {"role": "user", "content": storable(text)}]
-    _, reply = Exchange(conversation, conversation.version, messages, vars=values or {}).answer()
+    _, reply = Exchange(conversation, conversation.version, messages, vars=values or {}, user=user).answer()
     return reply

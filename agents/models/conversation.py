@@ -1,5 +1,7 @@
 import json
+import re
 import secrets
+from collections import Counter
 from typing import Any
 
 from django.db import models
@@ -19,6 +21,15 @@ LONGEST_KEY = 200
 LOGGED = "log:"
 # A thumb up is 1, and a thumb down is 0.
 THUMB_UP_FROM = 0.5
+# Keys that Ratchet makes up, such as "opening:" and a digest. They tell a person nothing.
+_MADE_UP_KEY = re.compile(
+    r"""
+      opening: [0-9a-f]{32}
+    | log: (alone: | opening: | trace-)? [0-9a-f]{32}
+    | (chat | slack) : .*
+    """,
+    re.VERBOSE,
+)
 
 
 def logged_key(key: str) -> str:
@@ -47,6 +58,16 @@ class Conversation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_conversation_per_key")]
+
+    @property
+    def name(self) -> str:
+        """What the app or the log called it. Empty if they gave it no name."""
+        return "" if _MADE_UP_KEY.fullmatch(self.key) else self.key.removeprefix(LOGGED)
+
+    @property
+    def is_guessed(self) -> bool:
+        """Its replies were put together only because they opened with the same words."""
+        return self.key.removeprefix(LOGGED).startswith("opening:")
 
 
 # Notes by whose words stored replies are known. The second is only how its note starts.
@@ -92,6 +113,8 @@ class Reply(models.Model):
     judge_trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="judged_replies")
     # Ours, or the one that the user's own code reported.
     public_id = models.CharField(max_length=200, default=new_reply_id)
+    # Who was answered, by the app's own name for them. None if it gave none, which keeps it out of the index.
+    user = models.CharField(max_length=LONGEST_KEY, null=True, blank=True)  # noqa: DJ001
     counts = models.BooleanField()
     # All that the judge is shown. The version's prompt and examples are in the trace alone.
     context = models.JSONField(default=list)
@@ -121,19 +144,42 @@ class Reply(models.Model):
                 fields=["agent", "due_at"], condition=Q(state="waiting"), name="replies_waiting_by_agent"
             ),
             models.Index(fields=["agent", "state"]),
+            # The rest are for the list of replies. Their last columns let a filter pass over a reply unread.
+            models.Index(fields=["agent", "created_at", "id", "composite", "state"], name="replies_by_time"),
+            models.Index(fields=["version", "agent", "created_at"], name="replies_by_version"),
             models.Index(
-                fields=["log_import"], condition=Q(log_import__isnull=False), name="replies_imported"
+                fields=["agent", "composite", "-id", "version", "created_at"],
+                condition=Q(composite__isnull=False),
+                name="replies_by_score",
             ),
-            # It holds all that the list of replies is filtered by, so that no filter reads the table.
-            models.Index(fields=["agent", "id", "version", "composite", "created_at"]),
+            models.Index(
+                fields=["agent", "user", "created_at"],
+                condition=Q(user__isnull=False),
+                name="replies_by_user",
+            ),
+            models.Index(
+                fields=["log_import", "agent", "created_at"],
+                condition=Q(log_import__isnull=False),
+                name="replies_by_import",
+            ),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
 
     @property
-    def is_rated_down(self) -> bool:
-        return any(given.name == "rating" and given.value < THUMB_UP_FROM for given in self.feedback.all())
+    def thumbs(self) -> list[tuple[str, int]]:
+        """How many thumbs "down" and how many "up", leaving out a way that has none."""
+        given = Counter(feedback.thumb for feedback in self.feedback.all())
+        return [(way, given[way]) for way in ("down", "up") if given[way]]
+
+    @property
+    def reason(self) -> str:
+        """The judge's reason for its score, or why it has none."""
+        scores = self.scores.all()
+        if scores:
+            return scores[0].rationale
+        return self.note
 
     @property
     def is_unsampled(self) -> bool:
@@ -184,11 +230,18 @@ class Feedback(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reply", "name", "who"], name="one_feedback_each")]
-        indexes = [models.Index(fields=["agent", "name", "reply"])]
+        indexes = [models.Index(fields=["agent", "name", "reply", "value"], name="feedback_by_name")]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.agent_id = self.reply.agent_id
         super().save(*args, **kwargs)
+
+    @property
+    def thumb(self) -> str:
+        """Either "up" or "down", or empty if this is no rating."""
+        if self.name != "rating":
+            return ""
+        return "up" if self.value >= THUMB_UP_FROM else "down"
 
 
 class StoredResponse(models.Model):

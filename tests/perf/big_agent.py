@@ -46,6 +46,7 @@ def add_scores(agent, version, count, day):
         trace_id=f"{traces} + n",
         composite="abs(random() % 90) / 10.0",
         created_at=when,
+        user="'user-' || (n % 1000)",
     )
     copy(
         reply.scores.get(),
