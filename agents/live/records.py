@@ -9,12 +9,12 @@ from django.utils.timezone import now
 from agents.live import assignment
 from agents.live.tallies import UsageSums
 from agents.models import Agent, Conversation, Reply, Trace, Version
-from agents.models.conversation import NOT_CHOSEN, ONLY_TOOLS, was_given
+from agents.models.conversation import LONGEST_KEY, NOT_CHOSEN, ONLY_TOOLS, was_given
 from agents.runtime import prompt, tools
 from agents.variables import Vars
 from harness import fast_sql
 from harness.llm.calls import Call, Message, last_user_turn, text_of
-from harness.text import trim
+from harness.text import storable, trim
 
 CONTEXT_TURNS = 10
 LONGEST_TURN = 4000
@@ -67,6 +67,7 @@ class Record:
     # False if the prompt was not drawn for this conversation, as when a client used the last one that it saw.
     was_assigned: bool = True
     source: str = Reply.Source.LIVE
+    user: str = ""
 
     @property
     def version_id(self) -> int | None:
@@ -85,6 +86,7 @@ class Record:
             version_id=self.version_id,
             source=self.source,
             public_id=self.public_id,
+            user=self._stored_user(agent),
             counts=counts,
             state=state,
             note=note,
@@ -100,6 +102,11 @@ class Record:
         measured = {"tokens": call.tokens or None, "duration_ms": call.duration_ms or None, "cost": call.cost}
         if self.version and not self.failed:
             usage.count_reply(self.version.pk, self.ended_at.date(), **measured)
+
+    def _stored_user(self, agent: Agent) -> str | None:
+        if not self.user.strip():
+            return None
+        return storable(agent.hide(self.user.strip()))[:LONGEST_KEY]
 
     def _first_state(self, agent: Agent) -> tuple[str, str]:
         call = self.call

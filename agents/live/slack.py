@@ -102,7 +102,7 @@ def on_message(event: dict[str, Any], client: Any, context: dict[str, Any]) -> N
     _, is_new = SlackMessage.objects.get_or_create(key=f"{channel}:{event['ts']}", defaults={"agent": agent})
     if is_new:
         with _turn_in(key):
-            _post(client, channel, thread, agent, _ask(agent, key, text))
+            _post(client, channel, thread, agent, _ask(agent, key, text, event.get("user") or ""))
 
 
 def _is_direct(event: dict[str, Any]) -> bool:
@@ -131,9 +131,9 @@ def _text_without_mention(event: dict[str, Any], context: dict[str, Any]) -> str
     return unescape(event.get("text", "").replace(mention, "")).strip()
 
 
-def _ask(agent: Agent, key: str, text: str) -> Reply | None:
+def _ask(agent: Agent, key: str, text: str, user: str) -> Reply | None:
     try:
-        return conversations.say(agent, key, text)
+        return conversations.say(agent, key, text, user=user)
     except RatchetError as error:
         logger.error("No answer for Slack: %s", error)
         return None

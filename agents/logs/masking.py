@@ -25,12 +25,10 @@ _JSON_VALUE = re.compile(
 
 def masked(past: PastReply) -> PastReply:
     """The id stays, so that a reply is the same one with and without masking. Readers give no id that is personal."""
-    conversation = past.conversation
-    if mask_text(conversation) != conversation:
-        conversation = masked_key(conversation)
     return replace(
         past,
-        conversation=conversation,
+        conversation=_masked_name(past.conversation),
+        user=_masked_name(past.user),
         messages=[_masked_message(message) for message in past.messages],
         reply=mask_text(past.reply),
         tool_calls=[_masked_call(call) for call in past.tool_calls],
@@ -40,6 +38,11 @@ def masked(past: PastReply) -> PastReply:
         error=mask_text(past.error),
         unused=tuple(map(mask_text, past.unused)),
     )
+
+
+def _masked_name(name: str) -> str:
+    """A digest, so that names which differ stay apart."""
+    return name if mask_text(name) == name else masked_key(name)
 
 
 def mask_text(text: str) -> str:

@@ -13,6 +13,7 @@ class PastReply:
     # The same whenever this reply is read, and different for any other. At most 200 characters.
     id: str
     conversation: str
+    user: str = ""
     # In OpenAI's chat form: the request, and the tool calls and results between it and the reply.
     messages: list[Message]
     reply: str

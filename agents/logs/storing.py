@@ -87,6 +87,7 @@ def _record(agent: Agent, past: PastReply, version: Version | None, source: str)
         ended_at=min(past.time or now(), now()).astimezone(UTC),
         was_assigned=False,
         source=source,
+        user=past.user,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -31,7 +32,8 @@ def replies_of(
         reply_id = _response_id(turn)
         if not reply_id or reply_id in replies:
             reply_id = f"{name}-{turn.answer.id}" if replies else name
-        replies[reply_id] = _reply(tree, turn, reply_id, session or user or name, variables)
+        reply = _reply(tree, turn, reply_id, session or user or name, variables)
+        replies[reply_id] = replace(reply, user=user or "")
     return list(replies.values())
 
 

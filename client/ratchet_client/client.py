@@ -95,6 +95,7 @@ class Client:
         duration_ms: float | None = None,
         cost: float | None = None,
         id: object = None,
+        user: object = None,
     ) -> str:
         """Queue a reply that was made from `prompt`, and return its id. It never blocks or raises."""
         reply_id = as_key(id) or uuid4().hex
@@ -104,6 +105,8 @@ class Client:
             body["vars"] = self._vars_of(prompt, body.get("vars"))
             body |= {"id": reply_id, "message": bodies.text(message), "reply": bodies.text(reply)}
             body |= {"conversation": prompt.conversation, "version": prompt.version}
+            if as_key(user):
+                body["user"] = as_key(user)
             state = self._state
             # Later replies say so too, in case the one that was made in the outage never arrives.
             was_unassigned = state.fetcher.cache.is_unassigned(prompt.agent, prompt.conversation)

@@ -30,13 +30,15 @@ def test_a_report_is_stored_with_its_version_variables_and_feedback(ratchet, pro
     prompt.messages("Hi", shop="Ink")
     function = {"name": "look", "arguments": "{}"}
     call = ChatCompletionMessageFunctionToolCall(id="1", type="function", function=function)
-    reply_id = ratchet.report(prompt, message="Hi", reply="Hello", tool_calls=[call], cost=Decimal("0.5"))
+    reply_id = ratchet.report(
+        prompt, message="Hi", reply="Hello", tool_calls=[call], cost=Decimal("0.5"), user=7
+    )
     ratchet.feedback(reply_id, "up", user=7)
     ratchet.feedback(reply_id, "down", user=7, outcome="spent", value=30)
     (reply,) = stored(ratchet)
     assert (reply.public_id, reply.version.number, reply.text, reply.counts) == (reply_id, 1, "Hello", True)
     assert reply.vars == {"customer": "Bo", "shop": "Ink"}
-    assert (reply.tool_calls[0]["name"], reply.trace.cost) == ("look", 0.5)
+    assert (reply.tool_calls[0]["name"], reply.trace.cost, reply.user) == ("look", 0.5, "7")
     assert set(reply.feedback.values_list("name", "value", "who")) == {("rating", 0, "7"), ("spent", 30, "7")}
     assert ratchet.stats == Stats(queued=0, sent=3, dropped=0)
 

@@ -112,6 +112,7 @@ async def chat_completions(request: HttpRequest, agent: Agent) -> HttpResponseBa
     exchange = Exchange(
         conversation, conversation.version, messages, vars=asked.metadata or {}, client_runs_tools=True
     )
+    exchange.user = asked.user or asked.safety_identifier or ""
     turn = await Turn.of(caller, exchange, _options(asked))
     head = {"id": exchange.public_id, "created": int(time.time()), "model": agent.name}
     unused = unused_header(

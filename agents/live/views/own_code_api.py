@@ -48,6 +48,7 @@ class Reported(_Body):
     message: str
     reply: str
     id: Key | None = None
+    user: Key | None = None
     tool_calls: Annotated[list[dict[str, Any]], Field(max_length=1000)] | None = None
     vars: dict[str, Any] | None = None
     tokens: Count | None = None
@@ -95,6 +96,7 @@ async def replies(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     record = Record(
         ref, version, call.messages, call, public_id, sent.vars or {}, earlier_replies=EARLIER_REPLIES
     )
+    record.user = sent.user or ""
     record.was_assigned = version is not None and not sent.cached
     saved = await recorder.writer.commit(record, len(request.body))
     if not saved.is_new:

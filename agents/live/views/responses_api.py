@@ -43,6 +43,7 @@ async def responses(request: HttpRequest, agent: Agent) -> HttpResponseBase:
     exchange = Exchange(
         conversation, conversation.version, messages, public_id, asked.metadata or {}, client_runs_tools=True
     )
+    exchange.user = asked.user or asked.safety_identifier or ""
     turn = await Turn.of(caller, exchange, options)
     if asked.store is not False:
         turn.continuation = Continuation(asked.previous_response_id or "", added)

@@ -42,6 +42,7 @@ LONGEST_ERROR = 10_000
 @dataclass
 class Details:
     conversation: str = ""
+    user: str = ""
     # The time and the feedback are as the file spells them. What they mean can depend on its other records.
     time: str = ""
     feedback: dict[str, Any] = field(default_factory=dict)
@@ -59,8 +60,11 @@ def details_in(fields: Fields, metadata: Fields, *, has_own_versions: bool = Fal
     """With `has_own_versions`, the record is from a tool whose `version` is not Ratchet's."""
     for part in (*fields.every_part(), fields):
         part.part("usage")
+    conversation = fields.find(*CONVERSATION, read=_as_key) or metadata.take(*CONVERSATION, read=_as_key)
+    user = fields.find(*USER, read=_as_key) or as_label(metadata.peek("userid")) or ""
     details = Details(
-        conversation=_conversation(fields, metadata),
+        conversation=conversation or user,
+        user=user,
         time=_time(fields) or metadata.take("timestamp", read=as_time_text) or "",
         feedback=feedback.given_in(metadata, strictly=True) | feedback.given_in(fields),
         version=_version(fields, has_own_versions) or _version(metadata, has_own_versions),
@@ -93,11 +97,6 @@ def _dotted(fields: Fields, parents: tuple[str, ...]) -> dict[str, Any]:
             fields.taken.add(name)
             found[child] = value
     return {name: value for name, value in found.items() if not is_blank(value)}
-
-
-def _conversation(fields: Fields, metadata: Fields) -> str:
-    named = fields.find(*CONVERSATION, read=_as_key) or metadata.take(*CONVERSATION, read=_as_key)
-    return named or fields.find(*USER, read=_as_key) or as_label(metadata.peek("userid")) or ""
 
 
 def _as_key(value: Any) -> str | None:

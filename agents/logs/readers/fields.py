@@ -126,6 +126,10 @@ class Fields:
         values = self.values.items()
         return {name: value for name, value in values if name not in self.taken and not is_blank(value)}
 
+    def holding(self, label: str) -> dict[str, Any]:
+        """The fields with this value, taken or not."""
+        return {name: value for name, value in self.values.items() if label and as_label(value) == label}
+
     def unused(self) -> Iterator[str]:
         for name, value in self.left().items():
             if not isinstance(value, str) or as_label(value):

@@ -89,7 +89,8 @@ def _read_or_put_aside(record: Record, spool: Spool) -> Iterator[_Found | Unread
         else:
             drafts = READERS[layout].drafts([fields])
             for draft in drafts:
-                draft.other_fields = fields.left()
+                # A column such as `username` names the user, and may fill a variable too.
+                draft.other_fields = fields.left() | fields.holding(draft.details.user)
             yield _Found(record.place, drafts)
     except BadRecord as problem:
         yield Unreadable(record.place, str(problem))

@@ -77,6 +77,7 @@ class Finisher:
         past = PastReply(
             id=reply_id,
             conversation=_conversation(draft, reply_id),
+            user=details.user,
             messages=draft.messages,
             reply=text_of(draft.answer),
             tool_calls=draft.answer.get("tool_calls", []),

@@ -139,6 +139,7 @@ def _details(main: Details, roots: list[Span], calls: list[Span], spans: list[Sp
     return replace(
         main,
         conversation=_first(every, "conversation") or "",
+        user=_first(every, "user") or "",
         version=_first(every, "version"),
         model=_first(every, "model") or "",
         feedback={name: value for details in reversed(every) for name, value in details.feedback.items()},

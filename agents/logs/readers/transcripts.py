@@ -98,6 +98,7 @@ def _with_own_details(draft: Draft, source: chats.Item) -> Draft:
     draft.has_own_time = bool(time)
     draft.details = Details(
         conversation=whole.conversation,
+        user=whole.user,
         time=time or whole.time,
         feedback=feedback.given_in(own),
         version=whole.version,

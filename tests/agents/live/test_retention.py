@@ -33,7 +33,7 @@ def talked(api, agent, model):
     scoring.score_waiting(), Reply.objects.update(due_at=now()), scoring.score_waiting()
     converse(agent, 1, 4, key="another"), scoring.score_waiting()
     assert Trace.objects.filter(conversation_key=KEY).count() == 4
-    assert tables_that_hold(KEY) == {"Conversation", "Trace", "Score", "Feedback"}
+    assert tables_that_hold(KEY) == {"Conversation", "Reply", "Trace", "Score", "Feedback"}
 
 
 @pytest.mark.parametrize("way", ["page", "command", "API"])

@@ -180,7 +180,7 @@ def test_a_short_response_id_is_not_trusted():
 def test_a_span_names_a_version_before_its_resource_and_a_session_before_a_user():
     root = span(9, {"ratchet.version": "v3", "gen_ai.conversation.id": "c"})
     (past,) = read(chat(1, more={"user.id": 5}, parent=9), root, resource={"ratchet.version": "2"})
-    assert (past.version, past.conversation) == (3, "c")
+    assert (past.version, past.conversation, past.user) == (3, "c", "5")
     (past,) = read(chat(1, more={"user.id": 5}), resource={"ratchet.version": "2"})
     assert (past.version, past.conversation) == (2, "5")
 
