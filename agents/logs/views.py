@@ -16,12 +16,20 @@ from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.forms import errors_on
 from harness.jobs.models import Job
+from harness.sorting import sort_query
 from harness.text import count
 from harness.uploads import Upload
 from harness.web import actor, ask_first, page_of, posted, typed
 
 # An upload is not masked yet, so only the person who sent it may see its preview.
 OWN_UPLOADS = "log uploads"
+COLUMNS = {
+    "file": "name",
+    "added": "added",
+    "known": "known",
+    "unreadable": "unreadable",
+    "time": "created_at",
+}
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
@@ -38,7 +46,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "agent": agent,
         "form": form,
         "sample_form": sample_form,
-        "page": page_of(request, agent.log_imports.all(), 20),
+        "page": page_of(request, sort_query(request, agent.log_imports.all(), COLUMNS), 20),
         "unsampled": sampling.unsampled(agent).count(),
         "estimate": sampling.estimate(agent, sample) if agent.model_for("judge") else None,
         "jobs": agent.jobs().filter(kind__in=["import_logs", "score_logs"], state__in=Job.ACTIVE),
