@@ -1,6 +1,16 @@
 from django.urls import path
 
-from agents.live.views import api_base, metrics, openai_api, own_code_api, pages, replies, responses_api
+from agents.live.views import (
+    api_base,
+    chat,
+    metrics,
+    openai_api,
+    own_code_api,
+    pages,
+    replies,
+    reply,
+    responses_api,
+)
 
 api_urls = [
     path("v1/chat/completions", openai_api.chat_completions),
@@ -29,12 +39,14 @@ urlpatterns = [
     path("live/workspace/", pages.export_workspace, name="export_workspace"),
     path("connect/", pages.connect, name="connect"),
     path("keys/<int:pk>/revoke/", pages.revoke, name="revoke_key"),
-    path("chat/", replies.new_chat, name="new_chat"),
-    path("chat/<slug:key>/", replies.chat, name="chat"),
+    path("chat/", chat.new_chat, name="new_chat"),
+    path("chat/<slug:key>/", chat.chat, name="chat"),
     path("replies/", replies.index, name="replies"),
-    path("replies/<int:pk>/", replies.detail, name="reply"),
-    path("replies/<int:pk>/footer/", replies.footer, name="reply_footer"),
-    path("replies/<int:pk>/rate/", replies.rate, name="rate"),
-    path("replies/<int:pk>/erase/", replies.erase_conversation, name="erase_conversation"),
+    path("replies/export/", replies.export, name="export_replies"),
+    path("replies/<int:pk>/", reply.detail, name="reply"),
+    path("replies/<int:pk>/conversation/", reply.conversation, name="conversation"),
+    path("replies/<int:pk>/footer/", reply.footer, name="reply_footer"),
+    path("replies/<int:pk>/rate/", reply.rate, name="rate"),
+    path("replies/<int:pk>/erase/", reply.erase_conversation, name="erase_conversation"),
     path("v<int:number>/imported-scores/", replies.imported, name="imported_scores"),
 ]

@@ -1,44 +1,62 @@
-import secrets
-from typing import Any
+"""The list of an agent's replies, and its export."""
 
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
 
-from agents.live import conversations, retention
+from agents.live.reply_export import FORMATS, MOST_EXPORTED
 from agents.live.reply_filter import MOST_LISTED, ReplyFilter
+from agents.live.reply_query import in_order
 from agents.models import Agent, Reply, Score
-from agents.models.conversation import was_given
-from agents.runtime.prompt import all_variables
-from agents.variable_fields import MessageForm
-from harness.accounts.access import needs
-from harness.accounts.models import Access
-from harness.forms import errors_on
-from harness.text import count
-from harness.web import actor, ask_first, page_of, posted
+from harness.errors import RatchetError
+from harness.web import download, number_in, page_of
 
-
-class ChatForm(MessageForm):
-    pass
+A_PAGE = 50
+# Finding more takes longer, so that waits until someone has paged this far. As many can become cases at once.
+FIRST_LISTED = 1000
+FOLDED_FIELDS = ("since", "until", "version", "at_least", "at_most", "state")
+# Each completes “The ... 1,000 replies”.
+FIRST_BY_SORT = {"": "newest", "-time": "newest", "time": "oldest", "score": "worst", "-score": "best"}
 
 
 def index(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     form = ReplyFilter(request.GET)
-    ids = form.newest(agent)
-    page = page_of(request, ids)
-    replies = Reply.objects.filter(pk__in=list(page)).order_by("-pk").defer("context", "tool_calls")
+    last = Reply.objects.order_by("pk").values_list("pk", flat=True).last()
+    is_far = (number_in(request.GET.get("page")) or 1) * A_PAGE >= FIRST_LISTED
+    found = form.find(agent, MOST_LISTED if is_far else FIRST_LISTED)
+    page = page_of(request, found.ids, A_PAGE)
+    given = form.given
+    sort = form.cleaned_data.get("sort", "")
     context = {
         "agent": agent,
         "form": form,
+        "given": given,
+        "folded": [form[name] for name in FOLDED_FIELDS],
+        "is_unfolded": any(request.GET.get(name) for name in FOLDED_FIELDS),
+        "sort": sort,
+        "first": FIRST_BY_SORT.get(sort, "first"),
+        "found": found,
+        "last": last,
         "page": page,
-        "theme": agent.themes.filter(pk=form.cleaned_data.get("theme") or 0).first(),
-        "log_import": agent.log_imports.filter(pk=form.cleaned_data.get("log") or 0).first(),
-        "is_cut": len(ids) == MOST_LISTED,
-        "replies": replies.prefetch_related("version", "scores", "feedback"),
+        "replies": in_order(list(page)),
+        "theme": agent.themes.filter(pk=given.get("theme", 0)).first(),
+        "log_import": agent.log_imports.filter(pk=given.get("log", 0)).first(),
+        "first_listed": FIRST_LISTED,
+        "most_exported": MOST_EXPORTED,
     }
     return render(request, "live/replies.html", context)
+
+
+def export(request: HttpRequest, name: str) -> HttpResponseBase:
+    agent = get_object_or_404(Agent, name=name)
+    kind = request.GET.get("format", "csv")
+    if kind not in FORMATS:
+        raise RatchetError("Replies are exported as csv or jsonl. Give one of those as the format.")
+    form = ReplyFilter(request.GET)
+    form.check()
+    found = form.find(agent, MOST_EXPORTED)
+    part = f"-first-{MOST_EXPORTED}" if found.is_cut else ""
+    return download(FORMATS[kind](agent, found.ids), f"{agent.name}-replies{part}.{kind}")
 
 
 def imported(request: HttpRequest, name: str, number: int) -> HttpResponse:
@@ -46,61 +64,3 @@ def imported(request: HttpRequest, name: str, number: int) -> HttpResponse:
     scores = Score.objects.filter(version__agent=agent, version__number=number, reply=None).order_by("-pk")
     context = {"agent": agent, "number": number, "page": page_of(request, scores)}
     return render(request, "live/imported.html", context)
-
-
-def detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    reply = get_object_or_404(Reply, agent__name=name, pk=pk)
-    context = {"agent": reply.agent, "reply": reply, "score": reply.scores.first()}
-    return render(request, "live/reply.html", context)
-
-
-def new_chat(request: HttpRequest, name: str) -> HttpResponse:
-    return redirect("chat", name, secrets.token_hex(6))
-
-
-def chat(request: HttpRequest, name: str, key: str) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    conversation_key = f"chat:{key[:100]}"
-    conversation = agent.conversations.filter(key=conversation_key).first()
-    last = conversation.replies.last() if conversation else None
-    form = ChatForm(posted(request))
-    version = last.version if last and last.version else agent.current
-    form.add_variables(all_variables(version.files), last.vars if last else {})
-    if form.is_valid():
-        with errors_on(form):
-            conversations.say(agent, conversation_key, form.cleaned_data["message"], form.typed_variables())
-            return redirect("chat", name, key)
-    conversation = agent.conversations.filter(key=conversation_key).first()
-    replies: Any = []
-    if conversation:
-        replies = [
-            reply for reply in conversation.replies.order_by("pk") if was_given(reply.state, reply.note)
-        ]
-    context = {"agent": agent, "form": form, "conversation": conversation, "replies": replies}
-    return render(request, "live/chat.html", context)
-
-
-def footer(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    reply = get_object_or_404(Reply, agent__name=name, pk=pk)
-    return render(request, "live/reply_footer.html", {"agent": reply.agent, "reply": reply})
-
-
-@require_POST
-def rate(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    reply = get_object_or_404(Reply, agent__name=name, pk=pk)
-    reply.give_feedback("rating", request.POST.get("rating") == "up", actor(request))
-    return footer(request, name, pk)
-
-
-@needs(Access.APPROVER)
-@require_POST
-def erase_conversation(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    reply = Reply.objects.filter(agent__name=name, pk=pk).first()
-    if reply:
-        conversation = reply.conversation
-        replies = count(conversation.replies.count(), "reply", "replies")
-        question = f"This erases the conversation's {replies}, with traces, scores and feedback, for good."
-        ask_first(request, f"{question} {retention.NOT_ERASED}")
-        retention.erase(reply.agent, conversation.key, actor(request))
-    messages.success(request, "The conversation is erased.")
-    return redirect("replies", name)
