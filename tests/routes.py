@@ -51,6 +51,18 @@ def pages_of(agent, client):
         "rating=down",
         "version=1&signal=rating",
         "page=1000",
+        "sort=score",
+        "sort=-score",
+        "sort=rating",
+        "sort=time",
+        "sort=score&version=1",
+        "sort=score&since=2020-01-01",
+        "sort=score&rating=down",
+        "sort=score&q=hi",
+        "rating=down&since=2020-01-01",
+        "rating=down&q=zebra",
+        "user=user-7",
+        "user=user-7&sort=score",
     ):
         urls[f"replies?{query}"] = f"{urls['replies']}?{query}"
     statuses = {name: client.get(url).status_code for name, url in urls.items()}

@@ -37,7 +37,7 @@ def make(request: HttpRequest, name: str) -> HttpResponse:
     messages.success(request, str(made))
     if len(ids) > MOST_AT_ONCE:
         messages.warning(
-            request, f"Only the newest {MOST_AT_ONCE:,} were taken. Narrow the dates for the others."
+            request, f"Only the first {MOST_AT_ONCE:,} were taken. Narrow the dates for the others."
         )
     return redirect("right_answers", name, made.benchmark.name)
 

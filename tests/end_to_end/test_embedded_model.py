@@ -64,8 +64,8 @@ def test_it_answers_on_the_chat_page_and_its_reply_is_scored(install, model, pag
     page.get_by_label("Message").press("Enter")
     expect(page.locator(".reply")).to_contain_text("Paris", timeout=240_000)
     expect(page.get_by_role("link", name="Scored 6.0")).to_be_visible()
-    page.get_by_role("button", name="Good").click()
-    expect(page.get_by_text("You rated it good.")).to_be_visible()
+    page.get_by_role("button", name="Thumbs up").click()
+    expect(page.get_by_text("You gave it a thumbs up.")).to_be_visible()
 
 
 @downloads
