@@ -1,7 +1,10 @@
-"""Changes to a benchmark's cases. Each makes a new revision and leaves the old rows as they were."""
+"""Changes to a benchmark's cases. Each makes a new revision and leaves the old rows as they were.
+
+Tags are the exception. No score depends on them, so they are changed in place.
+"""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
@@ -54,15 +57,44 @@ def revise(benchmark: Benchmark, add: Sequence[Draft] = (), remove: Sequence[Cas
     with transaction.atomic():
         benchmark.refresh_from_db(from_queryset=Benchmark.objects.select_for_update())
         benchmark.revision += 1
-        benchmark.save(update_fields=["revision"])
         _retire(benchmark, remove)
         undealt = _undealt(benchmark, len(add))
         _retire(benchmark, undealt)
         redealt = [_moved(case, "") for case in undealt]
         cases = _dealt_cases(benchmark, [*add, *redealt])
         _assign_keys(benchmark, cases)
-        saved = Case.objects.bulk_create(cases, batch_size=1000)
-        return saved[: len(add)]
+        _restore_unchanged(cases, [*remove, *undealt])
+        new = [case for case in cases if case.pk is None]
+        Case.objects.bulk_create(new, batch_size=1000)
+        if new or len(cases) < len(remove) + len(undealt):
+            benchmark.save(update_fields=["revision"])
+        else:
+            benchmark.revision -= 1
+        return cases[: len(add)]
+
+
+def _restore_unchanged(cases: list[Case], retired: list[Case]) -> None:
+    """A case that differs from a retired one only in its tags gets that row back, and with it its results."""
+    by_key = {case.key: case for case in retired}
+    rows = []
+    for case in cases:
+        old = by_key.get(case.key)
+        if old and old.draft() == replace(case.draft(), tags=old.tags):
+            case.pk = old.pk
+            case.added_in = old.added_in
+            rows.append(case)
+    Case.objects.bulk_update(rows, ["tags", "removed_in"], batch_size=200)
+
+
+def retag(benchmark: Benchmark, tags_by_case: Mapping[int, list[str]]) -> int:
+    """By the ids of its present cases. Return how many were changed."""
+    changed = []
+    for pk, case in benchmark.cases().in_bulk(list(tags_by_case)).items():
+        if case.tags != tags_by_case[pk]:
+            case.tags = tags_by_case[pk]
+            case.draft().validate()
+            changed.append(case)
+    return Case.objects.bulk_update(changed, ["tags"], batch_size=200)
 
 
 def _moved(case: Case, split: str) -> Draft:
