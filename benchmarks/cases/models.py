@@ -9,11 +9,11 @@ from django.utils.text import slugify
 from django.utils.timezone import now
 
 from agents import variables
-from agents.models import Agent, Reply
+from agents.models import Agent, Reply, Version
 from agents.runtime.tasks import Task
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
-from benchmarks.cases.splits import FEWEST_TO_SPLIT, SPLITS, THIRDS, tidy_shares
+from benchmarks.cases.splits import FEWEST_TO_SPLIT, HOLDOUT, SPLITS, THIRDS, tidy_shares
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message
@@ -89,6 +89,14 @@ class Benchmark(Deletable):
             return f"the holdout has {count(sizes['holdout'], 'case')}; add cases, or deal them again"
         return ""
 
+    def seen_splits(self, up_to: Version | None = None) -> dict[str, str]:
+        """By fingerprint: the cases that a search learnt from or decided its rounds on, and their splits then."""
+        searched = Q(rounds__candidate__lte=up_to.pk) if up_to else Q(rounds__isnull=False)
+        seen: dict[str, str] = {}
+        for revision in sorted(set(self.series.filter(searched).values_list("revision", flat=True))):
+            seen.update(self.cases(revision).exclude(split=HOLDOUT).values_list("fingerprint", "split"))
+        return seen
+
     def set_runs(self, runs: int) -> None:
         if not 1 <= runs <= MOST_RUNS:
             raise RatchetError(f"Runs per case must be from 1 to {MOST_RUNS}.")
@@ -114,6 +122,9 @@ class Benchmark(Deletable):
 
     def remove(self) -> None:
         with transaction.atomic():
+            seen = self.seen_splits()
+            if seen:
+                SeenCases.objects.create(agent_id=self.agent_id, splits=seen)
             self.jobs().delete()
             self.delete()
 
@@ -209,6 +220,13 @@ class Case(models.Model):
 
     def task(self) -> Task:
         return Task(self.statement, self.files("statement"), vars=self.vars, tool_results=self.tool_results)
+
+
+class SeenCases(models.Model):
+    """An erased benchmark's `seen_splits`, so that importing its cases again does not make them unseen."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="seen_cases")
+    splits = models.JSONField(default=dict)
 
 
 class CaseSource(models.Model):

@@ -1,7 +1,7 @@
 """What a whole-agent archive holds. A feature that stores data about an agent adds its tables here."""
 
 from dataclasses import replace
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from django.db import models
 from typing_extensions import TypedDict
@@ -34,7 +34,7 @@ from agents.models import (
 from agents.proposals.guards import Finding
 from agents.runtime.tools import TOOLS
 from benchmarks.cases.drafts import Draft
-from benchmarks.cases.models import Benchmark, Case, CaseSource
+from benchmarks.cases.models import Benchmark, Case, CaseSource, SeenCases
 from benchmarks.cases.splits import tidy_shares
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.optimizer.models import Round
@@ -69,6 +69,7 @@ TABLES: dict[str, tuple[type[models.Model], str]] = {
     "scores": (Score, "judge__agent"),
     "feedback": (Feedback, "agent"),
     "case_sources": (CaseSource, "benchmark__agent"),
+    "seen_cases": (SeenCases, "agent"),
     "replays": (Replay, "agent"),
     "replay_runs": (ReplayRun, "replay__agent"),
     "tallies": (Tally, "judge__agent"),
@@ -166,6 +167,7 @@ SHAPES: dict[type[models.Model], dict[str, Any]] = {
         "left_out": dict[str, int],
         "result": Result,
     },
+    SeenCases: {"splits": dict[str, Literal["train", "validation"]]},
     Round: {"standing": dict[str, float | bool]},
     Challenge: {"holdout": list[str], "seen": list[str], "result": Result},
 }

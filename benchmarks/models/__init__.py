@@ -1,6 +1,6 @@
 """Where Django finds the models. Each is defined in the part that it belongs to."""
 
-from benchmarks.cases.models import Benchmark, Case, CaseSource
+from benchmarks.cases.models import Benchmark, Case, CaseSource, SeenCases
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.optimizer.models import Round
 from benchmarks.replay.models import Replay, ReplayRun
@@ -16,5 +16,6 @@ __all__ = [
     "ReplayRun",
     "Round",
     "Run",
+    "SeenCases",
     "Series",
 ]
