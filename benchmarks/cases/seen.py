@@ -1,0 +1,78 @@
+"""The cases that an optimizer has seen. None of them may enter a holdout, in any benchmark of its agent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agents.models import Agent, Version
+from agents.proposals import learned
+from benchmarks.cases.drafts import Draft
+from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.splits import HOLDOUT, TRAIN
+from harness.text import count
+
+REASON = "the optimizer has seen {}, so a score there would prove nothing"
+
+
+def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
+    """By fingerprint, the split that each was seen in. `up_to` leaves out searches that came after that version."""
+    seen: dict[str, str] = {}
+    for splits in agent.seen_cases.values_list("splits", flat=True):
+        seen |= splits
+    # Those in the trash count too.
+    for benchmark in Benchmark._base_manager.filter(agent=agent):
+        seen |= benchmark.seen_splits(up_to)
+    if seen:
+        _add_rewordings(agent, seen)
+    return seen
+
+
+def _add_rewordings(agent: Agent, seen: dict[str, str]) -> None:
+    """An edit of the input gives a case another fingerprint, but does not make it a new case."""
+    rows = Case.objects.filter(benchmark__agent=agent).exclude(added_in=1, removed_in=None).order_by("pk")
+    ended: dict[tuple[int, str, int | None], str] = {}
+    for benchmark, key, added_in, removed_in, fingerprint in rows.values_list(
+        "benchmark", "key", "added_in", "removed_in", "fingerprint"
+    ):
+        split = seen.get(fingerprint) or ended.get((benchmark, key, added_in))
+        if split:
+            seen[fingerprint] = split
+            ended[benchmark, key, removed_in] = split
+
+
+def among(agent: Agent, drafts: Sequence[Draft], replaced: Sequence[Case] = ()) -> dict[str, str]:
+    """Those of the drafts that a search or a rewriter of live replies has seen, as `by_searches` gives them."""
+    searched = by_searches(agent)
+    read_live = learned.by_any_rewriter(agent)
+    if not searched and not read_live:
+        return {}
+    by_key = {case.key: searched.get(case.fingerprint) for case in replaced}
+    seen = {}
+    for draft in drafts:
+        split = searched.get(draft.fingerprint) or by_key.get(draft.key)
+        if split or (read_live and learned.key_of(draft.input) in read_live):
+            seen[draft.fingerprint] = split or TRAIN
+    return seen
+
+
+def kept_out_of_holdout(
+    benchmark: Benchmark, revision: int, drafts: Sequence[Draft], replaced: Sequence[Case]
+) -> list[Draft]:
+    """A seen case that asks for the holdout, or for no split, stays where it is. A new one goes where it was seen."""
+    may_enter = ("", HOLDOUT)
+    seen = among(benchmark.agent, [draft for draft in drafts if draft.split in may_enter], replaced)
+    if not seen:
+        return list(drafts)
+    present = dict(benchmark.cases(revision).values_list("fingerprint", "split"))
+    placed = []
+    for draft in drafts:
+        fingerprint = draft.fingerprint
+        if draft.split in may_enter and fingerprint in seen:
+            placed.append(replace(draft, split=present.get(fingerprint, seen[fingerprint])))
+        else:
+            placed.append(draft)
+    return placed
+
+
+def note(kept_out: int) -> str:
+    reason = REASON.format("it" if kept_out == 1 else "them")
+    return f"{count(kept_out, 'case stays', 'cases stay')} out of the holdout: {reason}."
