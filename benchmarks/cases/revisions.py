@@ -11,7 +11,7 @@ from django.db import transaction
 
 from agents.models import Agent
 from agents.models.agent import check_name
-from benchmarks.cases import splits
+from benchmarks.cases import seen, splits
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.matching import pair_up
 from benchmarks.cases.models import Benchmark, Case
@@ -61,7 +61,8 @@ def revise(benchmark: Benchmark, add: Sequence[Draft] = (), remove: Sequence[Cas
         undealt = _undealt(benchmark, len(add))
         _retire(benchmark, undealt)
         redealt = [_moved(case, "") for case in undealt]
-        cases = _dealt_cases(benchmark, [*add, *redealt])
+        drafts = seen.kept_out_of_holdout(benchmark, benchmark.revision - 1, [*add, *redealt], remove)
+        cases = _dealt_cases(benchmark, drafts)
         _assign_keys(benchmark, cases)
         _restore_unchanged(cases, [*remove, *undealt])
         new = [case for case in cases if case.pk is None]
@@ -213,7 +214,9 @@ def merge(
             notes.append("The cases that it had keep their splits until you deal them again.")
         if any(draft.split for draft in drafts):
             notes.append("The cases for which the file names a split keep it.")
-    pairs = pair_up(list(benchmark.cases()), drafts, by_key)
+    pairs, kept_out = _paired(benchmark, drafts, by_key)
+    if kept_out:
+        notes.append(seen.note(kept_out))
     changed = [(old, new) for old, new in pairs if not old or new != old.draft()]
     remove = [old for old, _ in changed if old]
     if remove:
@@ -235,9 +238,21 @@ def merge(
     )
 
 
+def _paired(
+    benchmark: Benchmark, drafts: Sequence[Draft], by_key: bool
+) -> tuple[list[tuple[Case | None, Draft]], int]:
+    """As `pair_up` gives them, and how many were kept out of the holdout because the optimizer has seen them."""
+    pairs = pair_up(list(benchmark.cases()), drafts, by_key)
+    olds = [old for old, _ in pairs]
+    asked = [new for _, new in pairs]
+    placed = seen.kept_out_of_holdout(benchmark, benchmark.revision, asked, [old for old in olds if old])
+    kept_out = sum(new.split != wanted.split for new, wanted in zip(placed, asked, strict=True))
+    return list(zip(olds, placed, strict=True)), kept_out
+
+
 def would_replace(benchmark: Benchmark, drafts: Sequence[Draft], *, by_key: bool = False) -> str:
     """The cases that a merge would change, in words."""
-    pairs = pair_up(list(benchmark.cases()), drafts, by_key)
+    pairs, _ = _paired(benchmark, drafts, by_key)
     return _listed([old for old, new in pairs if old and new != old.draft()])
 
 

@@ -100,10 +100,8 @@ def test_the_fifteenth_case_has_them_all_dealt_unless_the_optimizer_has_seen_the
     optimize(make_benchmark(agent, routing_cases(14), name="studied"))
     studied = make_benchmark(agent, routing_cases(15), name="studied")
     assert studied.split_sizes()["train"] == 14
-    revisions.deal_again(studied)
-    make_benchmark(agent, routing_cases(14))
-    benchmark = make_benchmark(agent, routing_cases(15))
-    assert studied.split_sizes() == benchmark.split_sizes()
+    make_benchmark(agent, routing_cases(14, first=20))
+    benchmark = make_benchmark(agent, routing_cases(15, first=20))
     assert Counter(benchmark.split_sizes().values()) == {5: 3}
 
 

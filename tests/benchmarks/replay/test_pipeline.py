@@ -55,9 +55,10 @@ def test_they_go_to_train_as_cases_and_are_left_out_if_they_reach_a_holdout(agen
     assert {case.split for case in made.benchmark.cases() if case.input in learned} == {"train"}
 
     drafts = [Draft(reply.message, Rubric.expecting("x"), split="holdout") for reply in agent.replies.all()]
-    job = finish(
-        start.challenge(propose(agent, "Route the ticket. Give steps!"), make_benchmark(agent, drafts))
-    )
+    benchmark = make_benchmark(agent, drafts)
+    assert benchmark.split_sizes()["holdout"] == 30
+    benchmark.cases().update(split="holdout")
+    job = finish(start.challenge(propose(agent, "Route the ticket. Give steps!"), benchmark))
     assert job.result["cases"] == 30
 
 

@@ -127,7 +127,8 @@ def test_dealing_again_does_not_make_the_optimizers_own_cases_unseen(agent, benc
     again = start.try_again(Proposal.objects.get(), "ada")
     finish()
     challenge = again.challenges.get()
-    assert (challenge.attempt, challenge.result["cases"], len(challenge.seen)) == (2, 10, 20)
+    assert (challenge.attempt, challenge.result["cases"], len(challenge.seen)) == (2, 10, 0)
+    assert benchmark.split_sizes()["holdout"] == 10
 
 
 def test_a_model_that_was_picked_from_several_is_tested_more_strictly(owner, agent, models):
