@@ -9,6 +9,7 @@ from django.db.models import Avg
 
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.quotes import Quotes
+from benchmarks.cases.seen import by_searches
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.reports import scoreboard
@@ -52,6 +53,13 @@ class Standing:
             return None
         top = sorted(shares, key=lambda number: (shares[number], number), reverse=True)[: self.room]
         cases = self._unquoted_holdout(top)
+        newest = max((self.evaluations[number].subject for number in top), key=lambda version: version.pk)
+        searched = by_searches(self.series.benchmark.agent, newest)
+        cases = [
+            (pk, fingerprint, points) for pk, fingerprint, points in cases if fingerprint not in searched
+        ]
+        if searched and not cases:
+            return None
         found = leaders.lead(cases, self._scores(top, case__split=HOLDOUT), len(shares))
         return vars(found) | {
             "evaluation": self.evaluations[found.best],

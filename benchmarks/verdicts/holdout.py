@@ -6,6 +6,7 @@ from typing import Any
 from agents.files import differ_only_in_model
 from agents.models import Proposal, Version
 from agents.proposals import screening
+from benchmarks.cases.seen import by_searches
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator import crashes, target_revisions
 from benchmarks.evaluator.job import Measured, baseline, measure
@@ -94,6 +95,7 @@ def _open(
     seen: set[str] = set()
     if not differ_only_in_model(parent.files, candidate.files):
         seen = tested & attempts.seen_by_author(candidate, parent)
+        seen |= holdout.intersection(by_searches(parent.agent, candidate))
     # A candidate may have been picked for how its twin did, so every reply that counts must be new.
     after = series.evaluation_of(candidate, before.runs_per_case, reuses=not all_cases)
     earlier = attempts.earlier_attempts(parent, holdout, tested, tested - seen)
@@ -175,7 +177,20 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
         record.attempt = origin.attempt
         record.holdout = origin.holdout
         record.seen = origin.seen
+    _leave_out_searched(record, before, after)
     return record
+
+
+def _leave_out_searched(record: Challenge, before: Evaluation, after: Evaluation) -> None:
+    """A search on another benchmark may have learnt from this one's holdout cases."""
+    newer = max(before.subject, after.subject, key=lambda version: version.pk)
+    searched = by_searches(newer.agent, newer)
+    if not searched:
+        return
+    holdout = set(before.series.cases().filter(split=HOLDOUT).values_list("fingerprint", flat=True))
+    if not holdout.isdisjoint(searched):
+        record.holdout = sorted(holdout)
+        record.seen = sorted(holdout.intersection([*searched, *record.seen]))
 
 
 def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> ChallengeResult:
