@@ -52,6 +52,15 @@ document.addEventListener("click", (event) => {
   rows.lastElementChild.querySelector("select, textarea").focus();
 });
 
+// A box with data-ticks="case" ticks every box named case. Unticking any of them unticks each box that stood for all.
+document.addEventListener("change", ({ target }) => {
+  const name = target.dataset.ticks ?? target.name;
+  const masters = target.form?.querySelectorAll(`[data-ticks="${CSS.escape(name)}"]`) ?? [];
+  if (!target.checked) for (const box of masters) box.checked = false;
+  if (!target.dataset.ticks) return;
+  for (const box of target.form.querySelectorAll(`[name="${name}"]`)) box.checked = target.checked;
+});
+
 // In the chat, Enter sends and Shift+Enter starts a new line.
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-enter-sends]")) return;
