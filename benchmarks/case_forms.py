@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,21 @@ from harness.forms import TextArea
 from harness.text import check_size, parse_json
 
 LARGEST_ATTACHMENT = 10 * 2**20
+# What cases/benchmark_chooser.html sends for “A new benchmark”. It cannot be a name.
+NEW_BENCHMARK = "+"
+
+
+def tags_in(typed: str) -> list[str]:
+    return [tag.strip() for tag in typed.split(",") if tag.strip()]
+
+
+def chosen_benchmark(data: Mapping[str, Any], default: str = "") -> str:
+    name = data.get("benchmark", "").strip() or default
+    if name == NEW_BENCHMARK:
+        name = data.get("new_benchmark", "").strip()
+    if not name:
+        raise RatchetError("Give the new benchmark a name.")
+    return str(name)
 
 
 class CheckForm(forms.Form):
@@ -128,8 +143,8 @@ class CaseForm(VariableFields):
     tags = forms.CharField(required=False, max_length=500, help_text="Separated by commas.")
     split = forms.ChoiceField(
         required=False,
-        choices=[("", "Deal it for me"), *((split, split.capitalize()) for split in SPLITS)],
-        help_text="Duplicates of the case move with it.",
+        choices=[("", "Assign it for me"), *((split, split.capitalize()) for split in SPLITS)],
+        help_text="Duplicates of the case move with it. One that the optimizer has seen cannot go to the holdout.",
     )
 
     def __init__(
@@ -151,6 +166,8 @@ class CaseForm(VariableFields):
         if start.tool_results:
             initial["tool_results"] = json.dumps(start.tool_results, indent=2, ensure_ascii=False)
         super().__init__(data, initial=initial)
+        # Tags change in place, so only those that the page showed tell whether this form changed them.
+        self.fields["tags"].show_hidden_initial = not data or "initial-tags" in data
         self.in_prompt = all_variables(benchmark.agent.current.files) if benchmark else []
         self.add_variables(self.in_prompt, start.vars)
         self.fields["input"].required = not self.variable_fields()
@@ -209,7 +226,7 @@ class CaseForm(VariableFields):
     def _tags(self) -> list[str]:
         if "tags" not in self.changed_data:
             return self.start.tags
-        return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+        return tags_in(self.cleaned_data["tags"])
 
     def _attachments(self) -> dict[str, str]:
         files = {path: text for path, text in self.start.attachments.items() if path not in self.detached}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from agents.live.requests import earlier_turns, recorded_results
 from agents.models import Agent, Reply
@@ -26,6 +26,7 @@ BENCHMARK = "from-live"
 STANDARD = "The reply answers this specific message directly, completely and with concrete steps."
 AGREES = "The reply agrees with the reference, and leaves out nothing that matters in it."
 MOST_AT_ONCE = 1000
+POINTS = 10
 
 
 @dataclass
@@ -48,11 +49,12 @@ class Made:
 
 
 @transaction.atomic
-def from_reply(reply: Reply) -> Case:
-    made = from_replies(reply.agent, [reply], BENCHMARK)
+def from_reply(reply: Reply, name: str = BENCHMARK) -> Case:
+    made = from_replies(reply.agent, [reply], name)
     if made.problems:
         raise RatchetError(made.problems[0])
-    return made.benchmark.cases().filter(fingerprint__in=_fingerprints(_draft(reply, set()))).earliest("pk")
+    fingerprints = _fingerprints(_draft(reply, set(), POINTS))
+    return made.benchmark.cases().filter(fingerprint__in=fingerprints).earliest("pk")
 
 
 @transaction.atomic
@@ -63,10 +65,11 @@ def from_replies(agent: Agent, replies: Sequence[Reply], name: str) -> Made:
     made = Made(benchmark)
     read_by_rewriters = learned.by_any_rewriter(agent)
     taken = set(benchmark.cases().values_list("fingerprint", flat=True))
+    points = _usual_points(benchmark)
     drafts = []
     sources = []
     for reply in replies:
-        draft = _draft(reply, read_by_rewriters)
+        draft = _draft(reply, read_by_rewriters, points)
         try:
             draft.validate()
         except RatchetError as error:
@@ -83,12 +86,21 @@ def from_replies(agent: Agent, replies: Sequence[Reply], name: str) -> Made:
     return made
 
 
+def _usual_points(benchmark: Benchmark) -> float:
+    """So that a case from a reply weighs as much as the others there."""
+    tally = benchmark.cases().values_list("points").annotate(cases=Count("pk"))
+    commonest = tally.order_by("-cases", "points").first()
+    if commonest is None or benchmark.name == BENCHMARK:
+        return POINTS
+    return float(commonest[0])
+
+
 def _fingerprints(draft: Draft) -> set[str]:
     """The same request with other tool results, or with none, is a duplicate."""
     return {draft.fingerprint, replace(draft, tool_results=[]).fingerprint}
 
 
-def _draft(reply: Reply, read_by_rewriters: set[str]) -> Draft:
+def _draft(reply: Reply, read_by_rewriters: set[str], points: float) -> Draft:
     """What a rewriter has learned from goes in train, where it proves nothing."""
     scores = list(reply.scores.all())
     text = STANDARD
@@ -97,7 +109,7 @@ def _draft(reply: Reply, read_by_rewriters: set[str]) -> Draft:
     keys = {learned.key_of_conversation(reply.conversation.key), learned.key_of(reply.message)}
     return Draft(
         reply.message,
-        Rubric(criteria=[Criterion(text, 10)]),
+        Rubric(criteria=[Criterion(text, points)]),
         earlier_turns(reply),
         tags=["live"],
         split=TRAIN if keys & read_by_rewriters else "",
@@ -111,6 +123,11 @@ def _variables(reply: Reply) -> dict[str, Any]:
     named = keys_for(*all_variables((reply.version or reply.agent.current).files))
     wanted = [name for name in reply.vars if name in named or reply.agent.target]
     return {name: reply.vars[name] for name in wanted if not is_private(name)}
+
+
+def reply_behind(case: Case) -> Reply | None:
+    source = case.benchmark.sources.filter(fingerprint=case.fingerprint).first()
+    return source.reply if source else None
 
 
 def unanswered(benchmark: Benchmark) -> QuerySet[Case]:
@@ -134,7 +151,8 @@ def _answered(draft: Draft, answer: str, is_exact: bool) -> Draft:
     """The answer replaces the criterion that the case was made with, and leaves whatever a person has added."""
     rubric = draft.rubric
     added = [criterion for criterion in rubric.criteria if not criterion.text.startswith(STANDARD)]
+    points = sum(criterion.points for criterion in rubric.criteria if criterion not in added) or POINTS
     if is_exact:
-        check = replace(Rubric.expecting(answer).checks[0], points=10)
+        check = replace(Rubric.expecting(answer).checks[0], points=points)
         return replace(draft, rubric=Rubric([check, *rubric.checks], added))
-    return replace(draft, rubric=Rubric(rubric.checks, [Criterion(AGREES, 10, reference=answer), *added]))
+    return replace(draft, rubric=Rubric(rubric.checks, [Criterion(AGREES, points, reference=answer), *added]))

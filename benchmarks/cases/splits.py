@@ -1,4 +1,4 @@
-"""Deal cases into train, validation and holdout."""
+"""Assign cases to train, validation and holdout."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,43 +1,30 @@
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.models import Reply
-from benchmarks.case_forms import CaseForm
-from benchmarks.cases import live_cases, revisions
+from benchmarks.case_forms import CaseForm, chosen_benchmark
+from benchmarks.cases import live_cases, revisions, seen
+from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import Case
+from benchmarks.cases.splits import HOLDOUT
+from benchmarks.views import case_list
 from benchmarks.views.benchmarks import find
+from harness.errors import RatchetError
 from harness.forms import errors_on
-from harness.web import actor, ask_first, page_of, posted
+from harness.web import actor, ask_first, posted
 
 
 def index(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
-    cases = benchmark.cases().defer("attachments")
-    split = request.GET.get("split")
-    if split:
-        cases = cases.filter(split=split)
-    text = request.GET.get("q")
-    if text:
-        cases = cases.filter(
-            Q(input__icontains=text)
-            | Q(vars__icontains=text)
-            | Q(expected__icontains=text)
-            | Q(key__icontains=text)
-        )
-    sizes = benchmark.split_sizes()
-    context = {
-        "agent": benchmark.agent,
-        "benchmark": benchmark,
-        "sizes": sizes,
-        "unanswered": live_cases.unanswered(benchmark).count(),
-        "total": sum(sizes.values()),
-        "page": page_of(request, cases),
-    }
-    return render(request, "cases/index.html", context)
+    form = case_list.ChangeForm(posted(request))
+    if form.is_valid():
+        with errors_on(form):
+            case_list.change(request, benchmark, form)
+            return redirect(request.get_full_path())
+    return render(request, "cases/index.html", case_list.shown(request, benchmark) | {"form": form})
 
 
 def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
@@ -47,6 +34,8 @@ def new(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         with errors_on(form):
             case = revisions.add(benchmark, form.draft())
             messages.success(request, f"Added {case.key} to {case.split}.")
+            if form.cleaned_data["split"] == HOLDOUT and case.split != HOLDOUT:
+                messages.warning(request, seen.note(1))
             if "another" in request.POST:
                 return redirect("new_case", name, slug)
             return redirect("cases", name, slug)
@@ -60,19 +49,36 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
     form = CaseForm(posted(request), case.draft(), request.FILES.getlist("files"), benchmark)
     if form.is_valid():
         with errors_on(form):
-            if revisions.edit(case, form.draft()) != case:
-                messages.success(request, f"Saved {case.key}. This is revision {benchmark.revision}.")
+            draft = form.draft()
+            _refuse_seen_for_holdout(case, draft)
+            saved = revisions.edit(case, draft)
+            messages.success(request, f"Saved {case.key}.")
+            if request.POST.get("back") == "case":
+                return redirect(saved)
             return redirect("cases", benchmark.agent.name, benchmark.name)
-    context = {"agent": benchmark.agent, "benchmark": benchmark, "case": case, "form": form}
+    context = {
+        "agent": benchmark.agent,
+        "benchmark": benchmark,
+        "case": case,
+        "form": form,
+        "reply": live_cases.reply_behind(case),
+        "back_to_case": "case" in (request.GET.get("back"), request.POST.get("back")),
+    }
     if case.removed_in is None or form.is_bound:
         return render(request, "cases/edit.html", context)
     return render(request, "cases/old.html", context)
 
 
+def _refuse_seen_for_holdout(case: Case, draft: Draft) -> None:
+    is_entering = draft.split == HOLDOUT and case.split != HOLDOUT
+    if is_entering and seen.among(case.benchmark.agent, [draft, case.draft()]):
+        raise RatchetError(f"{case.key} cannot go to the holdout: {seen.REASON.format('it')}.")
+
+
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     case = get_object_or_404(Case.visible(), pk=pk)
-    ask_first(request, f"Removing {case.key} makes a new revision. Old evaluations keep the case.")
+    ask_first(request, f"Delete {case.key}? Earlier evaluations keep their results.")
     revisions.revise(case.benchmark, remove=[case])
     case.benchmark.log("removed a case", actor(request), f"{case.key} of {case.benchmark.name}")
     return redirect("cases", case.benchmark.agent.name, case.benchmark.name)
@@ -82,18 +88,23 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 def deal_again(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     ask_first(
         request,
-        "Dealing again can put cases that the optimizer has learnt from into the holdout. "
-        "It is best done before the first improvement job.",
+        "Split the cases again? Those that the optimizer has seen stay where they are. The others are assigned "
+        "afresh, so a case that you wrote a prompt from may land in the holdout, and flatter that prompt.",
     )
     benchmark = find(name, slug)
     with transaction.atomic():
         revisions.deal_again(benchmark)
-        benchmark.log("dealt the cases again", actor(request), slug)
+        benchmark.log("split the cases again", actor(request), slug)
+    messages.success(request, "Split the cases again.")
     return redirect("cases", name, slug)
 
 
 @require_POST
 def from_reply(request: HttpRequest, pk: int) -> HttpResponse:
-    case = live_cases.from_reply(get_object_or_404(Reply, pk=pk, agent__deleted_at=None))
-    messages.success(request, f"This is {case.key} of {case.benchmark.name}. Sharpen its rubric if you like.")
-    return redirect(case)
+    reply = get_object_or_404(Reply, pk=pk, agent__deleted_at=None)
+    case = live_cases.from_reply(reply, chosen_benchmark(request.POST, live_cases.BENCHMARK))
+    benchmark = case.benchmark
+    messages.success(request, f"This is {case.key} of the benchmark {benchmark.name}.")
+    if "benchmark" in request.POST and live_cases.unanswered(benchmark).filter(pk=case.pk).exists():
+        return redirect("right_answers", reply.agent.name, benchmark.name)
+    return redirect("case", case.pk)

@@ -7,8 +7,10 @@ from django.views.decorators.http import require_POST
 
 from agents.live.reply_filter import ReplyFilter
 from agents.models import Agent
+from benchmarks.case_forms import chosen_benchmark
 from benchmarks.cases import live_cases
 from benchmarks.cases.live_cases import MOST_AT_ONCE
+from benchmarks.cases.models import Benchmark
 from benchmarks.views.benchmarks import find
 from harness.errors import RatchetError
 from harness.text import count, storable
@@ -30,8 +32,7 @@ def make(request: HttpRequest, name: str) -> HttpResponse:
     chosen = list(replies.select_related("conversation", "version", "trace").prefetch_related("scores"))
     if not chosen:
         raise RatchetError("Tick the replies to make cases of.")
-    benchmark_name = request.POST.get("benchmark", "").strip() or live_cases.BENCHMARK
-    made = live_cases.from_replies(agent, chosen, benchmark_name)
+    made = live_cases.from_replies(agent, chosen, chosen_benchmark(request.POST, live_cases.BENCHMARK))
     if made.added:
         agent.log("made cases of replies", actor(request), str(made))
     messages.success(request, str(made))
@@ -59,6 +60,8 @@ def answers(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         else:
             _tell(request, typed, clashes)
             return redirect(request.get_full_path())
+    else:
+        is_exact = _is_checked_without_a_judge(benchmark)
     page = page_of(request, live_cases.unanswered(benchmark).order_by("-added_in", "pk"), ANSWERS_A_PAGE)
     sources = benchmark.sources.filter(fingerprint__in=[case.fingerprint for case in page])
     replies = {source.fingerprint: source.reply for source in sources.prefetch_related("reply__scores")}
@@ -69,8 +72,14 @@ def answers(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         "rows": [(case, replies.get(case.fingerprint), typed.get(case.key, "")) for case in page],
         "problem": problem,
         "is_exact": is_exact,
+        "has_judge": bool(benchmark.agent.model_for("judge")),
     }
     return render(request, "cases/answers.html", context)
+
+
+def _is_checked_without_a_judge(benchmark: Benchmark) -> bool:
+    """Going by the first of its cases that has an answer."""
+    return benchmark.cases().exclude(expected="").values_list("judged", flat=True).first() is False
 
 
 def _tell(request: HttpRequest, typed: dict[str, str], clashes: list[str]) -> None:

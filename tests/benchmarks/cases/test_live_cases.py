@@ -90,3 +90,24 @@ def test_an_answer_from_a_second_tab_replaces_nobodys_and_is_given_back(agent, l
     first.send(**{"answer-CASE-001": "In Leeds."})
     assert "yours was not saved: In York." in words(second.send(**{"answer-CASE-001": "In York."}))
     assert agent.benchmarks.get().cases().get().expected == "In Leeds."
+
+
+def test_one_reply_goes_into_any_benchmark_and_weighs_as_much_as_its_other_cases(benchmark, logs, owner):
+    reply = benchmark.agent.replies.get(public_id="r1")
+    page = press(owner.get(reply.get_absolute_url()), "Make it a case in", benchmark="cases")
+    assert "Soon." in words(page)
+    press(page, "Save the answers", **{"answer-CASE-031": "lost"})
+    benchmark.refresh_from_db()
+    case = benchmark.cases().last()
+    assert (case.input, case.expected, case.points, case.judged) == (reply.message, "lost", 1, False)
+
+
+def test_replies_go_into_a_new_benchmark(agent, logs, owner):
+    ticked = [agent.replies.get(public_id="r1").pk]
+    press(owner.get(REPLIES), "Add the ticked", reply=ticked, benchmark="+", new_benchmark="hard")
+    assert agent.benchmarks.get().name == "hard"
+
+
+def test_with_no_benchmark_named_the_form_of_the_case_shows_the_reply(agent, logs, owner):
+    page = owner.post(f"/replies/{agent.replies.get(public_id='r1').pk}/case/", follow=True)
+    assert "CASE-001 of the benchmark from-live" in words(page) and "Soon." in words(page)
