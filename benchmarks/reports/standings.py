@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Avg, QuerySet
@@ -9,6 +10,7 @@ from django.db.models import Avg, QuerySet
 from benchmarks.cases.history import unchanged
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.quotes import Quotes
+from benchmarks.cases.seen import by_searches
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.reports import setups
@@ -69,13 +71,19 @@ class Standing:
         }
 
     def _unquoted_holdout(self, numbers: list[int]) -> list[leaders.Scored]:
-        """The holdout cases that all of these versions were run on, and that none quotes."""
+        """The holdout cases that all of these versions were run on, that none quotes, and that no search saw."""
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
         quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
         shared = self._shared_by(numbers)
         held = shared.filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
         quoted = quotes.among(shared, [HOLDOUT]) if quoting else set()
-        return [(pk, fingerprint, points) for pk, fingerprint, points in held if pk not in quoted]
+        newest = max((self.evaluations[number].subject for number in numbers), key=attrgetter("pk"))
+        searched = by_searches(self.series.benchmark.agent, newest)
+        return [
+            (pk, fingerprint, points)
+            for pk, fingerprint, points in held
+            if pk not in quoted and fingerprint not in searched
+        ]
 
     def _shared_by(self, numbers: list[int]) -> QuerySet[Case]:
         revisions = [self.evaluations[number].series.revision for number in numbers]
