@@ -1,5 +1,4 @@
 import os
-import re
 from functools import cached_property
 from typing import Any
 
@@ -18,21 +17,15 @@ from harness import fast_sql, secrets
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL, is_local
+from harness.names import NAME as NAME
+from harness.names import called
+from harness.names import check_name as check_name
 from harness.programs.program import Program
 from harness.text import digest, map_text_and_keys
 from harness.trash.models import Deletable
 
 # Sent with `agent` and `previous`, inside the transaction that changes an agent's current version.
 current_changed = Signal()
-
-NAME = re.compile(r"[A-Za-z0-9_-]{1,80}")
-
-
-def check_name(name: str) -> None:
-    if not NAME.fullmatch(name):
-        raise RatchetError(
-            f"“{name}” cannot be a name. Use up to 80 letters, digits, hyphens and underscores."
-        )
 
 
 def default_model(role: str) -> str:
@@ -69,7 +62,7 @@ class Agent(Deletable):
 
     @classmethod
     def named(cls, name: str) -> "Agent":
-        agent = cls.objects.filter(name=name).first()
+        agent = called(cls.objects.all(), name)
         if agent:
             return agent
         known = ", ".join(cls.objects.values_list("name", flat=True)[:20])

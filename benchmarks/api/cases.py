@@ -17,6 +17,7 @@ from benchmarks.cases.drafts import Draft
 from benchmarks.formats.case_files import CaseFile, Reading, UnmappedColumns
 from benchmarks.formats.marking import MATCHES, Marking
 from harness.errors import NeedsConfirmation, RatchetError
+from harness.names import current_name
 from harness.text import digest, trim
 from harness.web import actor
 
@@ -59,6 +60,7 @@ class AddedCases(Out):
 def add_cases(request: HttpRequest, agent: str, benchmark: str, body: NewCases) -> AddedCases:
     """It makes the benchmark if there is none. A case that is there already is not added again."""
     owner = find.agent(agent)
+    benchmark = current_name(owner.benchmarks.all(), benchmark)
     usual = Marking.like(owner.benchmarks.filter(name=benchmark).first())
     file = CaseFile(
         json.dumps(body.cases, ensure_ascii=False).encode(),

@@ -10,10 +10,11 @@ from django.db import models, transaction
 from django.utils.timezone import now
 
 from harness.errors import RatchetError, logged_alone
+from harness.names import Named
 
 KEPT = timedelta(days=30)
 LONGEST_NAME = 80
-_FIELDS = ["name", "deleted_at", "deleted_name"]
+_FIELDS = ["name", "former_names", "deleted_at", "deleted_name"]
 
 
 class NotDeleted(models.Manager[Any]):
@@ -21,10 +22,9 @@ class NotDeleted(models.Manager[Any]):
         return super().get_queryset().filter(deleted_at=None)
 
 
-class Deletable(models.Model):
+class Deletable(Named):
     """`objects` and related managers leave deleted rows out. A query that joins this table must do that itself."""
 
-    name: Any
     deleted_at = models.DateTimeField(null=True, blank=True, editable=False)
     deleted_name = models.CharField(max_length=LONGEST_NAME, blank=True, default="", editable=False)
 
@@ -32,10 +32,6 @@ class Deletable(models.Model):
 
     class Meta:
         abstract = True
-
-    @property
-    def kind(self) -> str:
-        return str(self._meta.model_name)
 
     @property
     def erased_at(self) -> datetime:
@@ -48,13 +44,9 @@ class Deletable(models.Model):
         return None
 
     def siblings(self) -> models.QuerySet[Any]:
-        """The rows from whose names its own must differ."""
         return type(self).objects.all()
 
     def jobs(self) -> models.QuerySet[Any]:
-        raise NotImplementedError
-
-    def log(self, action: str, actor: str, note: str) -> None:
         raise NotImplementedError
 
     def remove(self) -> None:
@@ -84,6 +76,7 @@ class Deletable(models.Model):
         if self.owner and self.owner.deleted_at:
             raise RatchetError(f"Restore {self.owner.deleted_name} first.")
         self.name = self._free_name()
+        self._give_up_taken_names()
         self.deleted_at = None
         self.deleted_name = ""
         self.save(update_fields=_FIELDS)
@@ -106,7 +99,7 @@ class Deletable(models.Model):
             raise RatchetError("That has been erased for good.") from None
 
     def _free_name(self) -> str:
-        taken = set(self.siblings().values_list("name", flat=True))
+        taken = self._names_taken()
         name = self.deleted_name
         for number in count(2):
             if name not in taken:

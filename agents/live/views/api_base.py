@@ -126,7 +126,7 @@ async def _answer_or_refuse(
         agent = await _admit(request)
         if method and request.method != method:
             raise Refusal(405, "method_not_allowed", f"Use {method}.", Allow=method)
-        if arguments.pop("name", agent.name) != agent.name:
+        if not agent.answers_to(arguments.pop("name", agent.name)):
             raise Refusal(403, "wrong_agent", f"This key belongs to {agent.name}.")
         if iscoroutinefunction(view):
             return await view(request, agent, **arguments)

@@ -16,7 +16,7 @@ MOST_NAMED = 20
 
 
 def check_model(agent: Agent, model: str) -> None:
-    if model != agent.name:
+    if not agent.answers_to(model):
         raise Refusal(404, "model_not_found", f"This key belongs to {agent.name}. Use that as the model.")
 
 
