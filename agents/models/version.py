@@ -1,7 +1,7 @@
 from functools import cached_property
 from typing import Any
 
-from django.db import models
+from django.db import models, transaction
 from django.db.models.fields.json import KeyTextTransform
 from django.urls import reverse
 from django.utils.timezone import now
@@ -10,6 +10,8 @@ from agents import example_bank
 from agents import files as version_files
 from agents.files import EXAMPLES, MODEL, PROMPT, Example, Files
 from harness.text import digest
+
+LONGEST_LABEL = 60
 
 
 class Version(models.Model):
@@ -34,7 +36,7 @@ class Version(models.Model):
     origin = models.CharField(max_length=12, choices=Origin)
     note = models.TextField(blank=True)
     # What people call it. It is no part of what the version holds, so it can change.
-    label = models.CharField(max_length=60, blank=True, default="")
+    label = models.CharField(max_length=LONGEST_LABEL, blank=True, default="")
     files = models.JSONField()
     # Files that are not text, in base64. They are carried along and never read.
     blobs = models.JSONField(default=dict)
@@ -149,6 +151,27 @@ class Version(models.Model):
     @property
     def nearest(self) -> example_bank.Settings | None:
         return example_bank.settings(self.files)
+
+    @property
+    def shown_label(self) -> str:
+        return str(self.agent.hide(self.label))
+
+    @property
+    def title(self) -> str:
+        """Its number, with its label if it has one."""
+        if self.label:
+            return f"{self} “{self.shown_label}”"
+        return str(self)
+
+    @transaction.atomic
+    def set_label(self, label: str, actor: str) -> None:
+        """A blank one removes it."""
+        self.agent.lock()
+        label = self.agent.hide(label)[:LONGEST_LABEL]
+        if Version.objects.filter(pk=self.pk).exclude(label=label).update(label=label):
+            note = f"{self} is “{label}”." if label else f"{self} has no label."
+            self.agent.log("labelled a version", actor, note)
+        self.label = label
 
     def take_number(self) -> None:
         """Call with the agent locked. Versions are never deleted, so a number is never reused."""

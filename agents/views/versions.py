@@ -1,3 +1,4 @@
+from django import forms
 from django.contrib import messages
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
@@ -5,15 +6,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.files import Files
-from agents.forms import VersionForm
 from agents.merging import Settlement
 from agents.models import Version, lineage
+from agents.models.version import LONGEST_LABEL
 from agents.proposals import screening
 from agents.views import changes
 from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
-from harness.forms import errors_on
 from harness.web import actor, number_in, posted
+
+
+class LabelForm(forms.Form):
+    label = forms.CharField(max_length=LONGEST_LABEL, required=False)
 
 
 def find(name: str, number: int | str) -> Version:
@@ -23,8 +27,13 @@ def find(name: str, number: int | str) -> Version:
 
 
 def detail(request: HttpRequest, name: str, number: int) -> HttpResponse:
+    """A POST sets its label."""
     version = find(name, number)
-    return render(request, "versions/detail.html", {"agent": version.agent, "version": version})
+    form = LabelForm(posted(request), initial={"label": version.shown_label})
+    if "label" in request.POST and form.is_valid():
+        version.set_label(" ".join(form.cleaned_data["label"].split()), actor(request))
+        return redirect(version)
+    return render(request, "versions/detail.html", {"agent": version.agent, "version": version, "form": form})
 
 
 def candidate(request: HttpRequest, name: str, pk: int) -> HttpResponse:
@@ -34,7 +43,7 @@ def candidate(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 
 def save(request: HttpRequest, parent: Version, files: Files, note: str) -> HttpResponse:
     if access_of(request.user) < Access.APPROVER:
-        proposal = screening.propose(parent, files, note)
+        proposal = screening.propose(parent, files, note, actor(request))
         messages.success(request, "Your edit is saved as a proposal, for an approver to decide on.")
         return redirect(proposal)
     agent = parent.agent
@@ -67,27 +76,21 @@ def _save_over_current(request: HttpRequest, parent: Version, files: Files, note
     return saved
 
 
-def edit(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    parent = find(name, number)
-    agent = parent.agent
-    form = VersionForm(posted(request), parent)
-    if form.is_valid():
-        with errors_on(form):
-            return save(request, parent, form.edited_files(), form.cleaned_data["note"])
-    return render(request, "versions/edit.html", {"agent": agent, "version": parent, "form": form})
-
-
 @needs(Access.APPROVER)
 @require_POST
 def roll_back(request: HttpRequest, name: str, number: int) -> HttpResponse:
     version = find(name, number)
     agent = version.agent
-    with transaction.atomic():
-        agent.lock()
-        if "ask" in request.POST and version != agent.current:
-            question = f"{version} will replace {agent.current}."
-            changes.ask_to_replace(request, agent, question, version.files, version.blobs)
-        agent.roll_back(version, actor(request))
+    try:
+        with transaction.atomic():
+            agent.lock()
+            if "ask" in request.POST and version != agent.current:
+                question = f"{version} will replace {agent.current}."
+                changes.ask_to_replace(request, agent, question, version.files, version.blobs)
+            agent.roll_back(version, actor(request))
+    except lineage.Replacing as asked:
+        context = {"agent": agent, "version": version, "question": asked}
+        return render(request, "versions/rollback.html", context)
     messages.success(request, f"{version} is now current.")
     changes.warn_of_held_trials(request, agent)
     return redirect("versions", name)

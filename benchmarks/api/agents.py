@@ -44,6 +44,7 @@ class VersionSummary(Out):
     parent: int | None
     origin: Version.Origin
     note: str
+    label: str
     created_at: datetime
 
 
@@ -127,5 +128,6 @@ def _version_summary(version: Version) -> VersionSummary:
         parent=version.parent.number if version.parent else None,
         origin=Version.Origin(version.origin),
         note=version.agent.hide(version.note),
+        label=version.shown_label,
         created_at=version.created_at,
     )
