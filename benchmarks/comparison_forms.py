@@ -31,15 +31,20 @@ class ProposalForm(VersionForm):
 
     def as_it_stands(self) -> tuple[Files, float | None, bool]:
         """The files, the margin and the tick. Whatever is not yet valid counts as left alone."""
-        files = self.version.files
         margin = None
         with suppress(forms.ValidationError):
             margin = self.fields["margin"].clean(self["margin"].value())
-        with suppress(RatchetError):
-            files = with_model(files, self["model"].value() or "")
-            if self.is_valid():
-                files = self.edited_files()
-        return files, margin, bool(self["all_cases"].value())
+        return files_so_far(self), margin, bool(self["all_cases"].value())
+
+
+def files_so_far(form: VersionForm) -> Files:
+    """Of a form that is still being filled in."""
+    files: Files = form.version.files
+    with suppress(RatchetError):
+        files = with_model(files, form["model"].value() or "")
+        if form.is_valid():
+            files = form.edited_files()
+    return files
 
 
 class ModelsForm(forms.Form):

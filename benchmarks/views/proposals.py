@@ -1,19 +1,15 @@
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.files import differ_only_in_model, model
 from agents.forms import VersionForm
 from agents.merging import Settlement
 from agents.models import Agent, Proposal, lineage
 from agents.views import changes
-from benchmarks import start
+from benchmarks import proposing, start
 from benchmarks.cases.models import Benchmark
 from benchmarks.comparison_forms import ProposalForm
 from benchmarks.replay import start as replays
-from benchmarks.reports import estimates, reach
 from harness.forms import errors_on
 from harness.web import actor, number_in, posted
 
@@ -28,28 +24,10 @@ def new(request: HttpRequest, name: str) -> HttpResponse:
         with errors_on(form):
             data = form.cleaned_data
             files = lineage.merged(parent, form.edited_files(), agent.current, Settlement(request.POST))
-            proposal, _ = start.propose(
-                agent, files, data["note"], benchmark, margin=data["margin"], all_cases=data["all_cases"]
-            )
-            return redirect(proposal)
-    context = {"agent": agent, "form": form}
-    return render(request, "proposals/new.html", context | _outlook(agent, form, benchmark))
-
-
-def _outlook(agent: Agent, form: ProposalForm, name: str | None) -> dict[str, Any]:
-    """What it would cost and could prove, as the form stands."""
-    choices = agent.benchmarks.all() if name is None else agent.benchmarks.filter(name=name)
-    benchmark = choices.first()
-    if benchmark is None:
-        return {}
-    files, margin, all_cases = form.as_it_stands()
-    all_cases = all_cases or differ_only_in_model(agent.current.files, files)
-    runs_on = model(files) or agent.agent_model
-    return {
-        "benchmark": benchmark,
-        "reach": reach.of(benchmark, all_cases=all_cases, margin=margin, model=runs_on),
-        "estimate": estimates.proposal(benchmark, runs_on, all_cases),
-    }
+            options = {"margin": data["margin"], "all_cases": data["all_cases"], "author": actor(request)}
+            return redirect(proposing.propose(agent, files, data["note"], benchmark, **options))
+    outlook = proposing.outlook(agent, benchmark, *form.as_it_stands())
+    return render(request, "proposals/new.html", {"agent": agent, "form": form} | outlook)
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
