@@ -1,5 +1,6 @@
 from agents.models.agent import Agent
 from agents.models.audit import Audit, Probe
+from agents.models.comment import Comment
 from agents.models.conversation import (
     Conversation,
     Feedback,
@@ -27,7 +28,7 @@ from agents.models.version import Version
 __all__ = [
     "Agent", "AgentSettings", "ApiKey", "Audit", "Probe", "Reference", "Spending", "Vector",
     "LogImport", "SlackReaction", "StoredResponse", "Theme", "ThemeMember",
-    "Erasure", "Span", "SpanGroup",
+    "Comment", "Erasure", "Span", "SpanGroup",
     "Conversation", "Decision", "Feedback", "Judge", "Period", "Proposal",
     "Reply", "Score", "Secret", "SlackMessage", "Tally", "Trace", "Trial", "Usage", "Version",
 ]  # fmt: skip

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db import models, transaction
@@ -7,7 +8,7 @@ from django.utils.timezone import now
 
 from agents.files import Files
 from agents.merging import Settlement
-from agents.models import lineage
+from agents.models import approvals, authors, lineage
 from agents.models.agent import Agent
 from agents.models.fields import margin_field
 from agents.models.version import Version
@@ -41,6 +42,8 @@ class Proposal(models.Model):
     parent = models.ForeignKey(Version, models.CASCADE, related_name="+")
     # What it became, if it had to be merged with a newer version than its parent.
     merged = models.ForeignKey(Version, models.SET_NULL, null=True, related_name="+")
+    # A person's name, or what wrote it for them. Show `written_by`, since this may be blank.
+    author = models.CharField(max_length=200, blank=True, default="")
     hypothesis = models.TextField(blank=True)
     margin = margin_field()
     # Its author says that it was not written from a benchmark's cases, so all of them can test it.
@@ -72,8 +75,9 @@ class Proposal(models.Model):
 
     @classmethod
     def for_lists(cls) -> "models.QuerySet[Proposal]":
-        """With what each one's label needs."""
-        return cls.visible().select_related("agent").prefetch_related(*evidence)
+        """With what each one's label and author need."""
+        listed = cls.visible().select_related("agent").prefetch_related(*evidence)
+        return listed.annotate(written_by=authors.SHOWN)  # type: ignore[no-redef]
 
     @classmethod
     def numbered(cls, pk: int) -> "Proposal":
@@ -85,16 +89,28 @@ class Proposal(models.Model):
         raise RatchetError(f"There is no proposal {pk}. Waiting for a decision: {waiting or 'none'}.")
 
     @classmethod
+    @transaction.atomic
     def submit(
-        cls, agent: Agent, files: Files, origin: str, hypothesis: str, parent: Version | None = None
+        cls,
+        agent: Agent,
+        files: Files,
+        origin: str,
+        hypothesis: str,
+        parent: Version | None = None,
+        author: str = "",
     ) -> "Proposal":
         """Propose these files in place of a version: the current one, unless another is given."""
         parent = parent or agent.current
         if files == parent.files:
             raise RatchetError(f"That is the same as {parent}, so there is nothing to propose.")
-        with transaction.atomic():
-            candidate = agent.add_candidate(files, parent, origin, hypothesis)
-            return cls.objects.create(agent=agent, candidate=candidate, parent=parent, hypothesis=hypothesis)
+        candidate = agent.add_candidate(files, parent, origin, hypothesis)
+        return agent.proposals.create(
+            candidate=candidate, parent=parent, hypothesis=hypothesis, author=author
+        )
+
+    @cached_property
+    def written_by(self) -> str:
+        return str(Proposal.objects.values_list(authors.SHOWN, flat=True).get(pk=self.pk))
 
     @property
     def is_pending(self) -> bool:
@@ -163,11 +179,10 @@ class Proposal(models.Model):
         if not is_open and self.version == self.agent.current:
             return self.version
         if not is_open:
-            self._refuse_unless_on_trial()
+            approvals.refuse_unless_on_trial(self)
         version = lineage.brought_up_to_date(self.version, self.agent.current, settlement)
-        question = self._question(version)
-        if question and not confirmed:
-            raise lineage.Replacing(question, self.agent.current, version.files, version.blobs)
+        if not confirmed:
+            approvals.ask_first(self, version)
         self._close_as(version, actor)
         note = f"Proposal {self.pk}, {self.label}. {self.reason}".strip()
         self.agent.make_current(version, "approved", actor, note)
@@ -186,12 +201,11 @@ class Proposal(models.Model):
         """The trial takes the proposal's own margin, unless it is given one."""
         margins.validate(margin)
         if not self._still_open(self.State.APPROVED):
-            self._refuse_unless_on_trial()
+            approvals.refuse_unless_on_trial(self)
             return self.version
         version = lineage.brought_up_to_date(self.candidate, self.agent.current, settlement)
-        if self.verdict == "worse" and not confirmed:
-            question = f"This proposal is worse. {self.headline}"
-            raise lineage.Replacing(question, self.agent.current, version.files, version.blobs)
+        if not confirmed:
+            approvals.ask_before_trial(self, version)
         self._close_as(version, actor)
         if margin:
             self.margin = margin
@@ -199,30 +213,6 @@ class Proposal(models.Model):
         version.take_number()
         approved_for_trial.send(Proposal, proposal=self, actor=actor)
         return version
-
-    def _refuse_unless_on_trial(self) -> None:
-        if self.is_on_trial:
-            return
-        problem = f"Proposal {self.pk} was already approved by {self.decided_by}, as {self.version}"
-        if self.version == self.agent.current:
-            raise RatchetError(f"{problem}, which is current.")
-        raise RatchetError(
-            f"{problem}, but {self.agent.current} is current now. To use it again, make it current on its page, "
-            f"or run `ratchet rollback {self.agent.name} {self.version.number}`."
-        )
-
-    def _question(self, version: Version) -> str:
-        """What a person must confirm before this version becomes current, if anything."""
-        parts = []
-        if not self.is_pending:
-            parts.append(f"{self.version} is on trial. This ends the trial without its verdict.")
-        elif self.why_stale:
-            parts.append(self.why_stale)
-        elif self.verdict not in PASSING and not self.is_correction:
-            parts.append(f"This proposal is {self.verdict}. {self.headline}")
-        if version != self.version:
-            parts.append(f"It will be merged with the changes in {self.agent.current}.")
-        return " ".join(parts)
 
     def _close_as(self, version: Version, actor: str) -> None:
         reason = self.why_stale or self.reason
@@ -267,13 +257,21 @@ class Proposal(models.Model):
                 )
 
     def replace(
-        self, files: Files, origin: str, hypothesis: str, actor: str, parent: Version | None = None
+        self,
+        files: Files,
+        origin: str,
+        hypothesis: str,
+        actor: str,
+        parent: Version | None = None,
+        author: str = "",
     ) -> "Proposal":
-        """Close this proposal in favour of a new one, made against the current version unless another is given."""
+        """Close this in favour of a new one: against the current version and by the same author, unless told."""
         with transaction.atomic():
             if not self._still_open(self.State.REPLACED):
                 raise RatchetError(f"Proposal {self.pk} has already been replaced by a newer one.")
-            successor = Proposal.submit(self.agent, files, origin, hypothesis, parent)
+            successor = Proposal.submit(
+                self.agent, files, origin, hypothesis, parent, author or self.written_by
+            )
             successor.replaces = self
             successor.margin = self.margin
             # An edit is made with the cases in view.

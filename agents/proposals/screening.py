@@ -187,9 +187,15 @@ def attach(proposal: Proposal, screening: Screening) -> None:
 
 @transaction.atomic
 def submit(
-    parent: Version, idea: Idea, origin: str, *, margin: float | None = None, all_cases: bool = False
+    parent: Version,
+    idea: Idea,
+    origin: str,
+    *,
+    margin: float | None = None,
+    all_cases: bool = False,
+    author: str = "",
 ) -> Proposal:
-    proposal = Proposal.submit(parent.agent, idea.files, origin, idea.hypothesis, parent)
+    proposal = Proposal.submit(parent.agent, idea.files, origin, idea.hypothesis, parent, author)
     proposal.margin = margin
     proposal.all_cases = all_cases
     proposal.save(update_fields=["margin", "all_cases"])
@@ -197,16 +203,16 @@ def submit(
     return proposal
 
 
-def propose(parent: Version, files: Files, hypothesis: str) -> Proposal:
+def propose(parent: Version, files: Files, hypothesis: str, author: str = "") -> Proposal:
     """A person's own change."""
     origin = Version.Origin.PROPOSED
-    return submit(parent, Idea(hypothesis, files, screen(parent, files, origin)), origin)
+    return submit(parent, Idea(hypothesis, files, screen(parent, files, origin)), origin, author=author)
 
 
 def save_or_propose(parent: Version, files: Files, note: str, user: Any) -> Version | Proposal:
     """Only an approver's edit goes straight into use."""
     if access_of(user) < Access.APPROVER:
-        return propose(parent, files, note)
+        return propose(parent, files, note, user.get_username())
     return parent.agent.save_edit(parent, files, user.get_username(), note)
 
 

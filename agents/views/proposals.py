@@ -1,16 +1,37 @@
+from django import forms
 from django.contrib import messages
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.merging import Settlement
-from agents.models import Agent, Proposal
+from agents.models import Agent, Comment, Proposal, comment
 from agents.proposals import corrections
 from agents.views import changes
 from harness.accounts.access import needs
 from harness.accounts.models import Access
+from harness.forms import TextArea
+from harness.sorting import sort_query
 from harness.text import storable
-from harness.web import actor, confirmed, page_of
+from harness.web import actor, confirmed, page_of, posted
+
+SORTS = {
+    "number": "pk",
+    "agent": "agent__name",
+    "author": "author_in_lower_case",
+    "state": "state",
+    "made": "created_at",
+}
+
+
+class CommentForm(forms.Form):
+    text = TextArea(
+        label="Your comment",
+        rows=3,
+        max_length=comment.LONGEST,
+        help_text="For the people here. No model reads it.",
+    )
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -22,8 +43,9 @@ def index(request: HttpRequest) -> HttpResponse:
     state = request.GET.get("state")
     if state:
         proposals = proposals.filter(state=state)
+    sortable = proposals.alias(author_in_lower_case=Lower("written_by"))
     context = {
-        "page": page_of(request, proposals),
+        "page": page_of(request, sort_query(request, sortable, SORTS)),
         "waiting": waiting,
         "states": Proposal.State.choices,
         "agent_names": Agent.objects.values_list("name", flat=True),
@@ -32,8 +54,16 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    proposal = get_object_or_404(Proposal.visible(), pk=pk)
-    return render(request, "proposals/detail.html", {"proposal": proposal, "agent": proposal.agent})
+    """A POST adds a comment."""
+    # Its label, its buttons and its evidence all read these.
+    proposals = Proposal.visible().select_related("agent").prefetch_related("challenges", "replays")
+    proposal = get_object_or_404(proposals, pk=pk)
+    form = CommentForm(posted(request))
+    if form.is_valid():
+        Comment.add(proposal, actor(request), storable(form.cleaned_data["text"]))
+        return redirect(f"{proposal.get_absolute_url()}#comments")
+    context = {"proposal": proposal, "agent": proposal.agent, "form": form}
+    return render(request, "proposals/detail.html", context)
 
 
 @needs(Access.APPROVER)
@@ -75,4 +105,4 @@ def correct(request: HttpRequest, name: str, pk: int | None = None) -> HttpRespo
     reply = None
     if pk:
         reply = get_object_or_404(agent.replies, pk=pk)
-    return redirect(corrections.start(agent, request.POST.get("correction", ""), reply))
+    return redirect(corrections.start(agent, request.POST.get("correction", ""), reply, actor(request)))

@@ -23,6 +23,7 @@ from benchmarks.replay import start as replays
 from harness.jobs.models import Job, Worker
 from harness.secrets import scrub_all
 from harness.text import digest
+from harness.web import actor
 
 router = Routes(tags=["jobs"])
 
@@ -127,7 +128,7 @@ def optimize(
 ) -> JobDetail:
     """Search for a better version, and test the best on the holdout."""
     found = find.benchmark(agent, benchmark)
-    begin = partial(start.optimize, found, body.as_plan())
+    begin = partial(start.optimize, found, body.as_plan(), actor(request))
     return start_once(found.agent, begin, body, found.agent.current.pk, Series.current(found).pk)
 
 

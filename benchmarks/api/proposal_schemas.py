@@ -18,6 +18,8 @@ NOT_REVIEWED = "The reviewer model failed or a cap was reached, so read the chan
 class ProposalSummary(Out):
     id: int
     agent: str
+    author: str
+    """A person's username, or in words what wrote it."""
     state: ProposalState
     verdict: str
     """As its page labels it: proven, likely, as good, unproven, worse, unmeasured or outdated."""
@@ -64,6 +66,7 @@ def proposal_summary(proposal: Proposal) -> ProposalSummary:
     return ProposalSummary(
         id=proposal.pk,
         agent=proposal.agent.name,
+        author=proposal.written_by,
         state=proposal.state,
         verdict=proposal.label,
         headline=proposal.headline,

@@ -108,6 +108,7 @@ def propose(request: HttpRequest, agent: str, body: NewProposal) -> Proposed:
         all_cases=body.all_cases,
         budget=budget,
         once=True,
+        author=actor(request),
     )
     return Proposed(proposal=proposal_detail(proposal), job=job_detail(job) if job else None)
 
