@@ -50,7 +50,6 @@ agent_urls: list[URLPattern | URLResolver] = [
     path("playground/", playground.index, name="playground"),
     path("candidates/<int:pk>/", versions.candidate, name="candidate"),
     path("v<int:number>/", versions.detail, name="version"),
-    path("v<int:number>/edit/", versions.edit, name="edit_version"),
     path("v<int:number>/rollback/", versions.roll_back, name="rollback"),
 ]
 

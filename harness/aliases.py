@@ -67,6 +67,7 @@ ALIASES = {
     "agents.roles": "agents.skill_calls",
     "agents.runtime.shell": "agents.sandbox.shell",
     "agents.runtime.workspace": "agents.sandbox.workspace",
+    "agents.views.versions:edit": "benchmarks.views.edits:edit",
     "benchmarks.checks": "benchmarks.cases.checks",
     "benchmarks.checks:LONGEST_REGEX": "benchmarks.cases.patterns:LONGEST_REGEX",
     "benchmarks.checks:MOST_REPEATS": "benchmarks.cases.patterns:MOST_REPEATS",

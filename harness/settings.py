@@ -75,6 +75,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "harness.middleware.SignInRequired",
     "harness.middleware.RoleRequired",
+    "benchmarks.views.former_names.FollowRenames",
     "harness.middleware.FormsCountOnce",
     "harness.middleware.ExplainErrors",
 ]

@@ -27,6 +27,7 @@ POSTS = {
         ),
         *(
             "delete_agent",
+            "rename_agent",
             "import_agent",
             "preview_snapshot",
             "vault",
