@@ -28,7 +28,7 @@ FREE_TEXT = {
     Reply: ["context", "tool_calls", "judgement"],
     Run: ["marks"],
     Trace: ["messages", "tool_calls"],
-    Version: ["findings", "shared_feedback"],
+    Version: ["findings", "shared_feedback", "label"],
 }
 NAMES_STAY = "Names, such as tags, paths, keys of a file and ids of conversations, go out as they are."
 
