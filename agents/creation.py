@@ -58,6 +58,7 @@ def start(name: str, requirement: str, model: str) -> Job:
     check_name(name)
     if Agent.objects.filter(name=name).exists():
         raise RatchetError(f"There is already an agent called {name}. Choose another name.")
+    Agent(name=name).refuse_reserved_name()
     pinned = skill_calls.pinned(Agent(optimizer_model=model), "agent-creation")
     return Job.start("create", f"Draft {name}", name, CreateParams(requirement=requirement, **pinned))
 

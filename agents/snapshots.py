@@ -26,6 +26,7 @@ from agents.models import Agent, Version, lineage
 from harness import archives, yamls
 from harness.archives import Tree
 from harness.errors import RatchetError
+from harness.names import called
 from harness.text import decode, storable
 
 ROOT = "agent_state"
@@ -156,7 +157,7 @@ def take_in(name: str, snapshot: Snapshot, actor: str, *, confirmed: bool = Fals
     description = version_files.config(snapshot.files).get("description")
     if not isinstance(description, str):
         description = ""
-    agent = Agent.objects.filter(name=name).first()
+    agent = called(Agent.objects.all(), name)
     if agent is None:
         agent = Agent.create_empty(name, description=storable(description[:500]))
     agent.lock()

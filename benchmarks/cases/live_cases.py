@@ -19,6 +19,7 @@ from benchmarks.cases.models import Benchmark, Case, CaseSource
 from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.cases.splits import TRAIN
 from harness.errors import RatchetError
+from harness.names import current_name
 from harness.text import count
 
 # A benchmark of their own, so that each new case does not start a new revision of the main one.
@@ -59,7 +60,7 @@ def from_reply(reply: Reply) -> Case:
 def from_replies(agent: Agent, replies: Sequence[Reply], name: str) -> Made:
     check_name(name)
     agent.lock()
-    benchmark, _ = agent.benchmarks.get_or_create(name=name)
+    benchmark, _ = agent.benchmarks.get_or_create(name=current_name(agent.benchmarks.all(), name))
     made = Made(benchmark)
     read_by_rewriters = learned.by_any_rewriter(agent)
     taken = set(benchmark.cases().values_list("fingerprint", flat=True))

@@ -17,6 +17,7 @@ from benchmarks.cases.splits import FEWEST_TO_SPLIT, SPLITS, THIRDS, tidy_shares
 from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message
+from harness.names import called
 from harness.programs.program import Program
 from harness.text import count, digest
 from harness.trash.models import Deletable
@@ -55,7 +56,7 @@ class Benchmark(Deletable):
 
     @classmethod
     def named(cls, agent: Agent, name: str) -> "Benchmark":
-        benchmark = agent.benchmarks.filter(name=name).first()
+        benchmark = called(agent.benchmarks.all(), name)
         if benchmark:
             return benchmark
         known = ", ".join(agent.benchmarks.values_list("name", flat=True)[:20])

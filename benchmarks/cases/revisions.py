@@ -16,6 +16,7 @@ from benchmarks.cases.drafts import Draft
 from benchmarks.cases.matching import pair_up
 from benchmarks.cases.models import Benchmark, Case
 from harness.errors import RatchetError
+from harness.names import current_name
 from harness.text import count, fold
 
 MOST_CASES = 100_000
@@ -201,7 +202,7 @@ def merge(
     A case with the same statement is updated. With `by_key`, for our own exports, so is one with the same key.
     """
     check_name(name)
-    benchmark, is_new = agent.benchmarks.get_or_create(name=name)
+    benchmark, is_new = agent.benchmarks.get_or_create(name=current_name(agent.benchmarks.all(), name))
     notes = []
     if runs is not None:
         if not is_new and runs != benchmark.runs:

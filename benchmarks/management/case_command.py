@@ -21,6 +21,7 @@ from benchmarks.formats.options import NOTATIONS
 from benchmarks.formats.tables import LARGEST_FILE, is_case_file
 from harness.command import RatchetCommand
 from harness.errors import RatchetError
+from harness.names import called
 from harness.text import read_file
 
 FILE_OPTIONS = ("match", "criterion", "choice_by", "encoding", "schema", "var", "take_prompt", "preview")
@@ -71,7 +72,7 @@ class CaseCommand(RatchetCommand):
         shares = options.get("shares", "")
         if is_case_file(path) and not Path(path).is_dir():
             name = name or name_from(path)
-            existing = agent.benchmarks.filter(name=name).first()
+            existing = called(agent.benchmarks.all(), name)
             usual = Marking.like(existing)
             drafts = self.read_case_file(path, options, self.variables_of(agent), usual)
             self.show_first_cases(agent, drafts)

@@ -22,6 +22,7 @@ from harness.accounts.access import access_of
 from harness.accounts.models import Access
 from harness.errors import RatchetError
 from harness.forms import errors_on
+from harness.names import called
 from harness.programs.program import Program
 from harness.uploads import Upload
 from harness.web import actor, posted
@@ -35,7 +36,7 @@ def preview_cases(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     slug = request.GET.get("name", "cases")
     if request.POST.get("scorer") and access_of(request.user) < Access.OWNER:
         raise PermissionDenied
-    existing = agent.benchmarks.filter(name=slug).first()
+    existing = called(agent.benchmarks.all(), slug)
     marking = MarkingForm(posted(request), Marking.like(existing))
     encoding = EncodingForm(request.GET)
     context: dict[str, Any] = {

@@ -25,6 +25,7 @@ from harness import archives
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
+from harness.names import called
 from harness.text import NotText, check_size
 from harness.uploads import Upload
 from harness.web import actor, posted
@@ -77,7 +78,7 @@ def new_benchmark(request: HttpRequest, name: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return _import_benchmark(request, agent, **form.cleaned_data)
-    into = agent.benchmarks.filter(name=request.GET.get("name")).first()
+    into = called(agent.benchmarks.all(), request.GET.get("name", ""))
     return render(request, "benchmarks/new.html", {"agent": agent, "form": form, "into": into})
 
 

@@ -15,6 +15,7 @@ from harness.errors import RatchetError
 from harness.jobs.budget import Budget, Spend
 from harness.jobs.records import JobParams
 from harness.llm.calls import Call
+from harness.names import called
 
 # A job whose worker has not been heard from for this long goes to another.
 LEASE = timedelta(seconds=int(os.environ.get("RATCHET_LEASE_SECONDS", 15)))
@@ -96,7 +97,7 @@ class Job(models.Model):
         if self._state.adding and self.agent_id is None:
             # Released callers give only the name.
             agents: Any = self._meta.get_field("agent").related_model
-            self.agent = agents.objects.filter(name=self.agent_name).first()
+            self.agent = called(agents.objects.all(), self.agent_name)
         super().save(*args, **kwargs)
 
     def get_absolute_url(self) -> str:

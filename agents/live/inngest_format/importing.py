@@ -15,6 +15,7 @@ from agents.models import Agent, Decision, Judge, Score, Version, lineage
 from harness import archives
 from harness.archives import Tree
 from harness.errors import RatchetError
+from harness.names import called
 from harness.text import decode, digest, lines_of, parse_json, storable
 from harness.validation import checked
 
@@ -62,7 +63,7 @@ def _root(tree: Tree, source: str) -> Tree:
 def take_in(name: str, tree: Tree, source: str, actor: str) -> Report:
     tree = _root(tree, source)
     registry = _read_registry(tree)
-    agent = Agent.objects.filter(name=name).first() or Agent.create_empty(name)
+    agent = called(Agent.objects.all(), name) or Agent.create_empty(name)
     agent.lock()
     report = Report()
     versions = _import_versions(agent, registry, tree, report)

@@ -10,6 +10,7 @@ from agents.live import trials
 from agents.models import Agent
 from harness import archives
 from harness.command import ACTOR, Outcome, RatchetCommand
+from harness.names import called
 
 
 class Command(RatchetCommand):
@@ -20,7 +21,7 @@ class Command(RatchetCommand):
 
     def run(self, *, name: str, file: str, confirm: bool, **options: Any) -> Outcome:
         snapshot = snapshots.read(archives.read_path(file, snapshots.LARGEST_UNPACKED), file)
-        agent = Agent.objects.filter(name=name).first()
+        agent = called(Agent.objects.all(), name)
         if agent:
             changed = [diff.path for diff in diff_files(agent.current.files, snapshot.files)]
             self.say(f"Files that differ from {agent.current}: {', '.join(changed) or 'none'}.")
