@@ -15,6 +15,7 @@ from harness import archives
 from harness.jobs.models import Job
 from harness.llm.endpoints import EMBEDDED_MODEL
 from harness.models import Milestone
+from harness.names import called
 
 NAME = "support-router"
 RECORDED_NAME = "support-router-recorded"
@@ -26,9 +27,9 @@ RECORDING = FOLDER / "recording.tar.gz"
 @transaction.atomic
 def install() -> Job | None:
     """Add the example on the first call only, so that it stays deleted. Return its job if it is unfinished."""
-    if Milestone.first_time("example") and not Agent.objects.filter(name=NAME).exists():
+    if Milestone.first_time("example") and not called(Agent.objects.all(), NAME):
         return add()
-    job = Job.objects.filter(agent__name=NAME, kind="optimize", params__example=True).first()
+    job = Job.objects.filter(kind="optimize", params__example=True).first()
     if job and job.state == Job.State.FAILED:
         job.retry()
         job.refresh_from_db()
@@ -58,7 +59,7 @@ def add() -> Job:
 @transaction.atomic
 def load_recording() -> None:
     """Give the pages data with no model at hand: a real run of the example. It is loaded once at most."""
-    if Milestone.first_time("recording") and not Agent.objects.filter(name=RECORDED_NAME).exists():
+    if Milestone.first_time("recording") and not called(Agent.objects.all(), RECORDED_NAME):
         tree = archives.read_path(str(RECORDING))
         agent = agent_archive.take_in(tree, RECORDING.name, "example", RECORDED_NAME)
         first = Evaluation.objects.filter(version__agent=agent).earliest("pk")
