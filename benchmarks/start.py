@@ -114,7 +114,7 @@ def measure_missing(benchmark: Benchmark, versions: list[Version], models: Seque
 
 
 @transaction.atomic
-def optimize(benchmark: Benchmark, plan: Plan) -> Job:
+def optimize(benchmark: Benchmark, plan: Plan, actor: str | None = None) -> Job:
     plan.validate()
     agent = benchmark.agent
     agent.lock()
@@ -124,6 +124,7 @@ def optimize(benchmark: Benchmark, plan: Plan) -> Job:
         raise RatchetError(f"{benchmark.name} has no train cases to learn from. Move some there first.")
     params = OptimizeParams(
         version=agent.current.pk,
+        started_by=actor,
         rounds=plan.rounds,
         strategy=plan.strategy_name,
         target=plan.target,
@@ -216,7 +217,8 @@ def try_again(
     shared = screening.Shared.with_writer_of(proposal.candidate)
     found = screening.screen(current, rebased, origin, margin=proposal.margin, shared=shared)
     with transaction.atomic():
-        successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor, current)
+        author = actor if files else ""
+        successor = proposal.replace(rebased, origin, note or proposal.hypothesis, actor, current, author)
         screening.attach(successor, found)
         if successor.is_pending:
             benchmark = benchmark_of(proposal)
@@ -238,6 +240,7 @@ def propose(
     all_cases: bool = False,
     budget: Budget | None = None,
     once: bool = False,
+    author: str = "",
 ) -> tuple[Proposal, Job | None]:
     """A person's own change, measured on the benchmark of this name unless the guards block it.
 
@@ -264,7 +267,7 @@ def propose(
         # A repeat may have got here while the guards were at work.
         if once and (earlier := _still_open(alike, files, chosen)):
             return earlier
-        proposal = screening.submit(parent, idea, origin, margin=margin, all_cases=all_cases)
+        proposal = screening.submit(parent, idea, origin, margin=margin, all_cases=all_cases, author=author)
         if chosen and proposal.is_pending:
             return proposal, challenge(proposal, chosen, budget)
     return proposal, None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from agents import skill_calls
-from agents.models import Agent, Reply, Version
+from agents.models import Agent, Reply, Version, authors
 from agents.proposals import learned, screening
 from agents.proposals.rewriter import NoIdea, Rewriter
 from agents.skill_calls import SkillParams
@@ -38,7 +38,7 @@ class CorrectResult(JobResult):
     proposal: int
 
 
-def start(agent: Agent, correction: str, reply: Reply | None = None) -> Job:
+def start(agent: Agent, correction: str, reply: Reply | None = None, actor: str | None = None) -> Job:
     correction = storable(correction).strip()
     if not 0 < len(correction) <= LONGEST:
         raise RatchetError(f"Say what the agent should do differently, in up to {LONGEST:,} characters.")
@@ -46,6 +46,7 @@ def start(agent: Agent, correction: str, reply: Reply | None = None) -> Job:
     if reply:
         exchange = {"message": trim(reply.message, LONGEST), "reply": trim(reply.text, LONGEST)}
     params = CorrectParams(
+        started_by=actor,
         version=agent.current.pk,
         material=Material(correction=correction, exchange=exchange),
         learned_from=list(learned.keys_of([reply])) if reply else None,
@@ -73,7 +74,10 @@ def _edit(work: Work, params: CorrectParams) -> CorrectResult:
             idea = rewriter.rewrite(params.material)
         except NoIdea as lack:
             raise RatchetError(f"There is no edit to show. {lack}") from None
-        proposal = screening.submit(parent, replace(idea, hypothesis=hypothesis), Version.Origin.FEEDBACK)
+        author = authors.on_behalf(authors.CORRECTION, params.started_by)
+        proposal = screening.submit(
+            parent, replace(idea, hypothesis=hypothesis), Version.Origin.FEEDBACK, author=author
+        )
     summary = "The edit is ready. It is unmeasured."
     if proposal.is_blocked:
         summary = "The guards blocked the edit."

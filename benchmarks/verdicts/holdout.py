@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from agents.files import differ_only_in_model
-from agents.models import Proposal, Version
+from agents.models import Proposal, Version, authors
 from agents.proposals import screening
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator import crashes, target_revisions
@@ -189,7 +189,9 @@ def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str)
     if stopped:
         headline = f"The comparison with {record.parent} was not finished. {stopped}"
         ruling = comparison.Ruling("unproven", headline)
+    started_by = record.job.params.get("started_by") if record.job else None
     proposal = record.proposal or Proposal.objects.create(
+        author=authors.on_behalf(authors.JOB, started_by),
         agent=record.agent,
         candidate=candidate,
         parent=record.parent,

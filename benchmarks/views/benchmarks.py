@@ -156,7 +156,7 @@ def improve(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     form = PlanForm(posted(request))
     if form.is_valid():
         with errors_on(form):
-            return redirect(start.optimize(benchmark, form.plan()))
+            return redirect(start.optimize(benchmark, form.plan(), actor(request)))
     plan = plan_from(typed(request, form, *form.fields))
     estimate = estimates.of_plan(benchmark, plan)
     context = {"agent": benchmark.agent, "benchmark": benchmark, "form": form, "estimate": estimate}

@@ -12,6 +12,8 @@ class JobParams(Record):
     concurrency: int | None = None
     # In words, as it was shown before the job started.
     estimate: str | None = None
+    # The person who asked for it, for a job that makes a proposal.
+    started_by: str | None = None
     # The calls, tokens and dollars spent when the budget last ran out.
     spent_before: tuple[int, int, float] | None = None
 

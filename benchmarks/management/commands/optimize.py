@@ -15,7 +15,7 @@ from benchmarks.reports import estimates, reach, warnings
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout
 from benchmarks.verdicts.models import Challenge
-from harness.command import Outcome, RatchetCommand
+from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.jobs.follow import wait_for
 from harness.jobs.models import Job
 
@@ -82,7 +82,7 @@ class Command(RatchetCommand):
         if options["estimate"]:
             estimate = estimates.of_plan(chosen, plan)
             return estimated(f"It would take up to {estimate}.", estimate, outlook)
-        job = start.optimize(chosen, plan)
+        job = start.optimize(chosen, plan, ACTOR)
         self.say(advice(outlook))
         stored = wait_for(job, self.say)
         data: dict[str, Any] = stored | {"job": job.pk, "warnings": warnings.about_job(job)}

@@ -14,7 +14,7 @@ from benchmarks.reports import estimates, reach, warnings
 from benchmarks.reports.evidence import Change, Evidence
 from benchmarks.verdicts import holdout
 from benchmarks.verdicts.models import Challenge
-from harness.command import Outcome, RatchetCommand
+from harness.command import ACTOR, Outcome, RatchetCommand
 from harness.errors import RatchetError
 from harness.jobs.follow import wait_for
 from harness.stats import margins
@@ -63,7 +63,7 @@ class Command(RatchetCommand):
         elif margin and not benchmark:
             self.say("Without --benchmark the margin is not tested yet. It will hold for a live trial.")
         proposal, job = start.propose(
-            agent, files, hypothesis, benchmark, margin=margin, all_cases=options["all_cases"]
+            agent, files, hypothesis, benchmark, margin=margin, all_cases=options["all_cases"], author=ACTOR
         )
         result = wait_for(job, self.say) if job else {}
         return self.report(Proposal.numbered(proposal.pk), result)

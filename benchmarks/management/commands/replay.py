@@ -64,7 +64,7 @@ class Command(RatchetCommand):
             return _estimated(agent, files, drawn)
         if proposal is None:
             proposal, _ = start.propose(
-                agent, files, options["hypothesis"], None, margin=options["no_worse_than"]
+                agent, files, options["hypothesis"], None, margin=options["no_worse_than"], author=ACTOR
             )
         result = {} if proposal.is_blocked else wait_for(replays.replay(proposal, sample, budget), self.say)
         return _report(Proposal.numbered(proposal.pk), result)
