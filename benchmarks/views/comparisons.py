@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from agents.models import Version
 from agents.views.versions import find
-from benchmarks import start
+from benchmarks import proposing, start
 from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import crashes
@@ -49,7 +49,8 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         ]
     else:
         context["choices"] = [
-            (found, estimates.missing(found, [old, new])) for found in agent.benchmarks.all()
+            (found, estimates.missing(found, [old, new]))
+            for found in proposing.best_first(agent.benchmarks.all())
         ]
     return render(request, "versions/compare.html", context)
 
