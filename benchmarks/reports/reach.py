@@ -51,7 +51,7 @@ class Reach:
         if strictness(self.attempt, self.models_compared) > self.attempt:
             return f"with {self.models_compared} other models compared"
         if self.attempt > 1:
-            return f"at challenge {self.attempt}"
+            return f"at test {self.attempt} against this version"
         return ""
 
     def __str__(self) -> str:
