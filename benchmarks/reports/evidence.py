@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, median
 
 from benchmarks.cases.models import Case
@@ -84,8 +85,12 @@ class Evidence:
             "left out": [pair for pair in self.comparison.pairs if pair.left_out],
         }
 
+    @cached_property
+    def _results(self) -> list[dict[int, CaseResult]]:
+        return [side.results() for side in self.sides]
+
     def changes(self) -> list[Change]:
-        before, after = (side.results() for side in self.sides)
+        before, after = self._results
         return [Change(name, self._mean(before, name), self._mean(after, name)) for name in _MEASURES]
 
     def _mean(self, results: dict[int, CaseResult], name: str) -> float | None:
@@ -98,8 +103,10 @@ class Evidence:
 
     @property
     def cost_warning(self) -> str:
-        ratio = guards.token_ratio(self.comparison, *self.sides)
-        if not ratio or ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
+        counted = self.comparison.counted
+        old, new = (sum(results[pair.case_id].tokens or 0 for pair in counted) for results in self._results)
+        ratio = new / old if old else 0
+        if ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
             return ""
         gain = (self.comparison.after or 0) - (self.comparison.before or 0)
         return f"It takes {ratio:.1f} times the tokens on every call, for a change of {gain:+.1f} points."
