@@ -11,7 +11,7 @@ from agents.models import Agent, Judge, Version
 from benchmarks import proposing
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
-from benchmarks.reports import scoreboard
+from benchmarks.reports import pairs
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
 
@@ -36,7 +36,7 @@ def benchmarks_to_test_on(agent: Agent) -> list[Benchmark]:
 def both_scores(old: Version, new: Version) -> dict[str, Any]:
     """On each benchmark, the newest scores that can be compared, or none. Then the live ones."""
     met: dict[int, tuple[Evaluation, Evaluation]] = {}
-    for before, after in scoreboard.in_common(old, new):
+    for before, after in pairs.in_common(old, new):
         met.setdefault(before.series.benchmark_id, (before, after))
     agent = old.agent
     rows = [(benchmark, met.get(benchmark.pk)) for benchmark in agent.benchmarks.defer("files")]
