@@ -82,7 +82,7 @@ class Day(RuleBasedStateMachine):
             self.shown |= self.changing_on(page)
             settling = form_on(page, "Go on")
             return self.send(settling, "Go on", side, **dict.fromkeys(settling.radios, side))
-        if "Go ahead?" in page.text:
+        if forms_on(page, "Confirm"):
             self.shown |= self.changing_on(page)
             return self.send(form_on(page, "Confirm"), "Confirm", side)
         return page
@@ -117,7 +117,7 @@ class Day(RuleBasedStateMachine):
     @rule(change=changes, side=sides, old_tab=st.booleans())
     def edit(self, change, side, old_tab):
         fresh = self.client.get(f"{self.home}v{self.agent.current.number}/edit/")
-        form = form_on(self.tab if old_tab else fresh, "Save as a new version")
+        form = form_on(self.tab if old_tab else fresh, "Save without testing")
         lines = self.typed(form, change)
         self.shown |= set(form.values["prompt"].split()) - set(lines)
         self.tab = fresh

@@ -126,7 +126,7 @@ def test_two_people_who_add_one_path_are_asked(owner, agent):
     assert "Mine." in page.text and "Theirs." in page.text and agent.last_number() == 2
 
 
-@pytest.mark.parametrize(("url", "button"), [("v1/edit/", "Save as a new version"), ("propose/", "Propose")])
+@pytest.mark.parametrize(("url", "button"), [("v1/edit/", "Save without testing"), ("propose/", "Propose")])
 def test_a_form_that_was_open_during_an_edit_keeps_that_edit(owner, agent, url, button):
     page = owner.get(f"/agents/router/{url}")
     edit(agent, f"{FIRST}\n{NO_REFUND}")
@@ -136,7 +136,7 @@ def test_a_form_that_was_open_during_an_edit_keeps_that_edit(owner, agent, url, 
 
 def test_editing_an_old_version_shows_what_the_current_one_loses(owner, agent):
     edit(agent, f"{FIRST}\n{NO_REFUND}")
-    asked = press(owner.get("/agents/router/v1/edit/"), "Save as a new version", prompt=CAREFUL)
+    asked = press(owner.get("/agents/router/v1/edit/"), "Save without testing", prompt=CAREFUL)
     assert f"− {NO_REFUND}" in words(asked)
     press(asked, "Confirm")
     assert lines(agent) == [CAREFUL]

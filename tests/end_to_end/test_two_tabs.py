@@ -42,7 +42,7 @@ def test_a_conflict_a_held_trial_a_rollback_and_an_undone_deletion(shared, bench
     page.goto(f"{home}/v2/edit/")
     edit(agent, PROMPT.replace("one word", "the name of a queue") + "\nNever promise a refund.")
     page.get_by_label("Prompt").fill(PROMPT.replace("one word", "one word, in lower case"))
-    press("Save as a new version")
+    press("Save without testing")
     page.get_by_label("Write it yourself").check()
     page.get_by_label("Your own lines").fill("Answer with the name of a queue, in lower case.")
     look("conflict"), press("Go on")

@@ -25,7 +25,7 @@ FORMS = {
     "Propose": ("/agents/router/propose/", {"prompt": "Be careful."}, Proposal),
     "Draft it": ("/new/describe/", {"name": "new", "requirement": "Helps.", "model": "openai/m"}, Job),
     "Save": ("/agents/router/benchmarks/cases/cases/new/", {"input": "Hi", "checks-0-value": "Ho"}, Case),
-    "Save as a new version": ("/agents/router/v1/edit/", {"prompt": "Be careful."}, Version),
+    "Save without testing": ("/agents/router/v1/edit/", {"prompt": "Be careful."}, Version),
     "Create a key": ("/agents/router/connect/", {}, ApiKey),
     "Send": ("/agents/router/chat/abc/", {"message": "Hi"}, Reply),
     "Audit the judge": ("/agents/router/judge/", {}, Job),
@@ -62,7 +62,7 @@ def test_a_form_that_is_sent_again_or_twice_at_once_makes_one(owner, benchmark, 
 
 
 def test_two_tabs_that_save_the_same_edit_at_once_make_one_version(owner, agent):
-    forms = [form_on(owner.get("/agents/router/v1/edit/"), "Save as a new version") for _ in range(2)]
+    forms = [form_on(owner.get("/agents/router/v1/edit/"), "Save without testing") for _ in range(2)]
     at_once(
         owner, *[lambda client, form=form: form.send(None, client, prompt="Be careful.") for form in forms]
     )

@@ -35,7 +35,7 @@ def test_a_trial_is_held_after_a_persons_change_until_it_is_merged(owner, agent,
     trial = on_trial(agent, f"Be rude.\n{FIRST}\n{CAREFUL}")
     wanted = ["Be rude.", FIRST, NO_REFUND]
     if how == "edit":
-        page = press(owner.get("/agents/router/v2/edit/"), "Save as a new version", prompt="\n".join(wanted))
+        page = press(owner.get("/agents/router/v2/edit/"), "Save without testing", prompt="\n".join(wanted))
     elif how == "correction":
         use_models(agent, optimizer_model="openai/optimizer")
         model.script("optimizer", rewrite("\n".join(wanted)))

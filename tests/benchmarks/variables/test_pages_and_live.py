@@ -95,9 +95,9 @@ def test_every_part_of_a_version_is_edited_served_and_carried_by_a_snapshot(agen
     }
     page = owner.get("/agents/router/v1/edit/")
     assert "not a valid JSON Schema" in words(
-        press(page, "Save as a new version", response_schema='{"type": 3}')
+        press(page, "Save without testing", response_schema='{"type": 3}')
     )
-    press(page, "Save as a new version", **parts)
+    press(page, "Save without testing", **parts)
     assert api.get("/api/agents/router/prompt?conversation=c").json() == {
         "version": 2,
         "prompt": "Route the ticket.",
@@ -112,7 +112,7 @@ def test_every_part_of_a_version_is_edited_served_and_carried_by_a_snapshot(agen
     }
     version = agent.version(2)
     assert snapshots.read(archives.read_archive(snapshots.export(version), "s"), "s").files == version.files
-    press(owner.get("/agents/router/v2/edit/"), "Save as a new version", **{"prompt-router": ""})
+    press(owner.get("/agents/router/v2/edit/"), "Save without testing", **{"prompt-router": ""})
     assert version.files.keys() - agent.version(3).files.keys() == {version_files.prompt_path("router")}
     api.post(
         "/v1/chat/completions",
