@@ -3,16 +3,20 @@
 SQLite stores JSON with "é" written as "\\u00e9", so the database decodes it before anything is compared.
 """
 
+import json
 import re
 from typing import Any
 
 from django.db import connection
 from django.db.models import BooleanField, F, Func, Q, QuerySet, TextField, Value
+from django.db.models.functions import Cast
 
 from benchmarks.cases.models import Case
 
 # SQLite refuses a very long pattern.
 LONGEST_SEARCH = 1000
+MOST_TAGS_OFFERED = 200
+CASES_READ_FOR_TAGS = 5000
 
 
 class _Holds(Func):
@@ -58,5 +62,7 @@ def matching(cases: QuerySet[Case], text: str) -> QuerySet[Case]:
 
 
 def tags_of(cases: QuerySet[Case]) -> list[str]:
-    lists = cases.order_by().values_list("tags", flat=True).distinct()
-    return sorted({tag for tags in lists for tag in tags}, key=str.casefold)
+    """For a menu. In a huge benchmark the others are found by searching."""
+    lists = cases.values_list(Cast("tags", TextField()), flat=True)
+    tags = {tag for text in set(lists[:CASES_READ_FOR_TAGS]) for tag in json.loads(text)}
+    return sorted(tags, key=str.casefold)[:MOST_TAGS_OFFERED]

@@ -1,16 +1,15 @@
-"""Find a benchmark's cases by their words, their tags and how the current version did on them."""
+"""How the current version did on each case of a benchmark."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import models
-from django.db.models import F, Func, OuterRef, Q, QuerySet, Subquery, Value, When
-from django.db.models.functions import Cast, Coalesce
-from django.db.models.lookups import Exact, IContains, Lookup
+from django.db.models import F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from benchmarks.cases.models import Benchmark, Case
+from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Run
 
 # Worst first. A case that was run several times has the result of its worst run.
@@ -21,47 +20,6 @@ RESULTS = {
     "right": "Right",
 }
 RANKS = {name: rank for rank, name in enumerate(RESULTS)}
-MOST_TAGS_OFFERED = 200
-CASES_READ_FOR_TAGS = 5000
-
-
-class AnyTag(Func):
-    """Whether any tag of a case passes a lookup. Django cannot look inside a JSON list on SQLite."""
-
-    output_field = models.BooleanField()
-    arg_joiner = ") AS tag WHERE ("
-    template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s))"
-
-    def __init__(self, lookup: "type[Lookup[Any]]", text: str) -> None:
-        tag = Func(template="tag.value", output_field=models.TextField())
-        super().__init__("tags", lookup(tag, text))
-
-    def as_postgresql(self, compiler: Any, connection: Any, **options: Any) -> Any:
-        template = "EXISTS (SELECT 1 FROM jsonb_array_elements_text(%(expressions)s))"
-        return self.as_sql(compiler, connection, template=template, **options)
-
-
-def tagged(tag: str) -> Q:
-    return Q(AnyTag(Exact, tag))
-
-
-def holding(text: str) -> Q:
-    # SQLite ignores the case of ASCII letters only, and stores the other letters of a JSON field as escapes.
-    spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize()}
-    found = Q()
-    for spelling in spellings:
-        found |= Q(input__icontains=spelling) | Q(expected__icontains=spelling) | Q(key__icontains=spelling)
-        found |= Q(AnyTag(IContains, spelling))
-        for stored in {spelling, json.dumps(spelling)[1:-1]}:
-            found |= Q(vars__icontains=stored)
-    return found
-
-
-def tags_of(benchmark: Benchmark) -> set[str]:
-    """For a menu. In a huge benchmark the others are found by searching."""
-    lists = benchmark.cases().values_list(Cast("tags", models.TextField()), flat=True)
-    tags = {tag for text in set(lists[:CASES_READ_FOR_TAGS]) for tag in json.loads(text)}
-    return set(sorted(tags)[:MOST_TAGS_OFFERED])
 
 
 def with_results(benchmark: Benchmark, cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -72,9 +30,11 @@ def with_results(benchmark: Benchmark, cases: QuerySet[Case]) -> QuerySet[Case]:
 
 def _newest_runs(benchmark: Benchmark) -> QuerySet[Any]:
     """The current version's on its own model: the newest evaluation first, and in it the worst run."""
-    evaluations = Evaluation.objects.filter(
-        version=benchmark.agent.current_version_id, series__benchmark=benchmark, series__imposes_model=False
-    )
+    current = benchmark.agent.current
+    here = Evaluation.objects.filter(series__benchmark=benchmark, series__imposes_model=False)
+    evaluations = here.filter(version=current)
+    if not evaluations.exists():
+        evaluations = here.filter(version__in=twins.of(current))
     rank = models.Case(
         When(state=Run.State.FAILED, then=Value(RANKS["errors"])),
         When(score__lt=F("case__points"), then=Value(RANKS["wrong"])),

@@ -11,7 +11,7 @@ from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest
 
 from benchmarks.case_forms import chosen_benchmark, tags_in
-from benchmarks.cases import bulk, live_cases
+from benchmarks.cases import bulk, finding, live_cases
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.splits import FEWEST_TO_SPLIT, HOLDOUT, SPLITS
 from benchmarks.reports import case_list
@@ -23,7 +23,6 @@ from harness.text import count
 from harness.web import actor, ask_first, number_in
 
 CASES_A_PAGE = 50
-LONGEST_SEARCH = 1000
 COLUMNS = {"case": "key", "input": "input", "rubric": "expected", "split": "split", "result": "result"}
 ACTIONS = {
     "tag": "Add a tag",
@@ -52,9 +51,9 @@ def matching(request: HttpRequest, benchmark: Benchmark) -> QuerySet[Case]:
     if asked.get("split"):
         cases = cases.filter(split=asked["split"])
     if asked.get("tag"):
-        cases = cases.filter(case_list.tagged(asked.get("tag", "")))
+        cases = finding.with_tag(cases, asked.get("tag", ""))
     if asked.get("q"):
-        cases = cases.filter(case_list.holding(asked.get("q", "")[:LONGEST_SEARCH]))
+        cases = finding.matching(cases, asked.get("q", ""))
     if asked.get("result"):
         cases = cases.filter(result=case_list.RANKS.get(asked.get("result", ""), -1))  # type: ignore[misc]
     return cases
@@ -75,7 +74,7 @@ def shown(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:
     listed = [by_id[pk] for pk in page]
     results = case_list.results_of(benchmark, listed)
     sizes = benchmark.split_sizes()
-    tags = case_list.tags_of(benchmark) | {request.GET.get("tag", "")}
+    tags = {*finding.tags_of(benchmark.cases()), request.GET.get("tag", "")}
     return {
         "agent": benchmark.agent,
         "benchmark": benchmark,

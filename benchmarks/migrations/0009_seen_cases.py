@@ -6,7 +6,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('agents', '0009_spans'),
-        ('benchmarks', '0007_replays'),
+        ('benchmarks', '0008_former_names'),
     ]
 
     operations = [

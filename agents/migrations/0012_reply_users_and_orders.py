@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('agents', '0009_spans'),
+        ('agents', '0011_former_names_and_comments'),
     ]
 
     operations = [
