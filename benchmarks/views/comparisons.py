@@ -33,7 +33,8 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "trial": agent.trials.filter(version__in=[old, new], control__in=[old, new]).last(),
     }
     if met:
-        before, after = _chosen_pair(met, request.GET.get("series"))
+        on_benchmark = [pair for pair in met if pair[0].series.benchmark.name == request.GET.get("benchmark")]
+        before, after = _chosen_pair(on_benchmark or met, request.GET.get("series"))
         context |= _measured(request, before, after)
     else:
         context["jobs"] = agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)[:5]
@@ -55,6 +56,7 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
     held_out = holdout.compare(record)
     evidence = Evidence(before, after, pairing.compare(before, after, ""))
     return case_table(request, evidence) | {
+        "benchmark": after.series.benchmark,
         "challenge": record,
         "held_out": held_out,
         "may_be_outage": crashes.unconfirmed(before).exists() and not before.series.why_outdated(),
