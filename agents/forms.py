@@ -27,7 +27,10 @@ from harness.jobs.models import Job
 from harness.secrets import unscrub
 from harness.text import parse_json, storable_json
 
-MODEL_HELP = "A litellm name such as openai/gpt-4o-mini, <provider>/<model> for a provider in Settings, or local/<hub id>."
+MODEL_HELP = (
+    "A litellm name such as openai/gpt-4o-mini, <provider>/<model> for a provider in Site settings, "
+    "or local/<hub id>."
+)
 # A snapshot that held a file of this name would be taken for a whole agent.
 _MARKS_AN_ARCHIVE = ("ratchet-agent.json",)
 
@@ -53,7 +56,7 @@ def tools_field() -> forms.MultipleChoiceField:
         choices=CHOICES,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Each run gets a fresh workspace. The shell runs in a sandbox with no network.",
+        help_text="Each run gets a fresh working folder. The shell runs in a sandbox with no network.",
     )
 
 
@@ -98,7 +101,9 @@ class DraftForm(forms.Form):
         if not may_use_shell:
             tools: Any = self.fields["tools"]
             tools.choices = [choice for choice in CHOICES if choice[0] != "shell"]
-            tools.help_text = "Each run gets a fresh workspace. Only an approver can switch the shell on."
+            tools.help_text = (
+                "Each run gets a fresh working folder. Only an approver can switch the shell on."
+            )
             tools.error_messages["invalid_choice"] = "Only an approver can switch the shell on."
         self.paths = {f"skill_{number}": path for number, path in enumerate(draft.skills)}
         for name, path in self.paths.items():

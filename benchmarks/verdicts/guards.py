@@ -98,5 +98,7 @@ def too_costly(compared: Comparison, ratio: float | None, gain_per_doubling: flo
     needed = gain_per_doubling * math.log2(ratio)
     if gain >= needed:
         return []
-    reason = f"It takes {ratio:.1f} times the tokens, which must buy {needed:.1f} points but buys {gain:.1f}."
+    reason = (
+        f"It takes {ratio:.1f} times the tokens, so it must gain {needed:.1f} points, and gains {gain:.1f}."
+    )
     return [Finding("cost", reason)]

@@ -200,9 +200,9 @@ class Examination:
         if first.cost is None:
             return (
                 "note",
-                "Unknown, so a cap on dollars does not hold. The owner can give a price in Settings.",
+                "Unknown, so a cap on dollars does not hold. The owner can give a price in Site settings.",
             )
-        source = "the price in Settings" if self.endpoint.price else "litellm's list"
+        source = "the price in Site settings" if self.endpoint.price else "litellm's list"
         return "ok", f"These calls cost {money(sum(call.cost or 0 for call in self.calls))}, by {source}."
 
 

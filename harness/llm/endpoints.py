@@ -60,7 +60,7 @@ def resolve(name: str) -> Endpoint:
     if "://" in name:
         # litellm would send some providers' keys to a URL that is given as a model's name.
         raise RatchetError(
-            "A model's name cannot hold a URL. The owner can add the URL as a provider in Settings."
+            "A model's name cannot hold a URL. The owner can add the URL as a provider in Site settings."
         )
     endpoint = _locate(name)
     price = fast_sql.first(Price, model=name)

@@ -84,7 +84,7 @@ def cannot_call_tools(name: str) -> str:
 
 
 def missing_key(endpoint: Endpoint, variable: str) -> ModelError:
-    advice = f"Set {variable} and start Ratchet again, or add it in Settings."
+    advice = f"Set {variable} and start Ratchet again, or add it in Site settings."
     return ModelError(f"{endpoint.name} needs an API key. {advice}", "setup")
 
 

@@ -17,7 +17,9 @@ DEEPEST_CAUSE = 8
 def explain(error: Exception, endpoint: Endpoint) -> ModelError:
     text = str(error)
     if "LLM Provider NOT provided" in text:
-        advice = "Write it as provider/model, such as openai/gpt-4o-mini, or add its provider in Settings."
+        advice = (
+            "Write it as provider/model, such as openai/gpt-4o-mini, or add its provider in Site settings."
+        )
         return ModelError(f"Unknown model “{endpoint.name}”. {advice}", "setup")
     status = getattr(error, "status_code", None)
     words = text.split("Exception - ", 1)[-1].partition(" Original exception:")[0]
