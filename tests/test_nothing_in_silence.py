@@ -124,7 +124,7 @@ def test_what_changes_an_agent_is_in_the_activity_log(owner, agent, benchmark):
     assert notes.keys() >= {"stored a secret", "made an API key", "removed a case", "replaced a proposal"}
     assert (notes["changed the settings"], notes["changed the live settings"]) == (
         "Judge model",
-        "Error rate",
+        "Risk of a false promotion",
     )
 
 
