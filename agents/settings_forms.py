@@ -74,16 +74,18 @@ class PolicyForm(SharedForm, forms.ModelForm):
         ]
         labels = CAPS | {
             "guards": "Check every candidate with the guards",
-            "most_growth": "Most growth",
-            "gain_per_doubling": "Points that twice the tokens must buy",
+            "most_growth": "Most that a prompt may grow",
+            "gain_per_doubling": "Least gain for doubling the tokens",
             "unattended": "Go ahead unattended",
             "shares_exchanges": "Show the live rewriter the worst exchanges",
             "replays_first": "Replay each live rewrite first",
         }
         help_texts = {
-            "most_growth": "In times the parent's length.",
-            "gain_per_doubling": "0 sets no limit.",
-            "unattended": "With no findings, a live rewrite starts its trial, and one proven on cases becomes current.",
+            "most_growth": "At 2.5, a prompt of 1,000 tokens may grow to 2,500.",
+            "gain_per_doubling": "In points out of 100. At 5, a change that uses twice the tokens must score 5 points "
+            "higher, and one that uses four times as many, 10 points. At 0 there is no limit.",
+            "unattended": "If the guards find nothing, a rewrite made from live replies starts its trial on a share "
+            "of traffic, and a change proven on cases becomes current.",
             "shares_exchanges": "Users' messages then go to the optimizer model, beside the judge's notes.",
             "replays_first": "On 200 logged conversations, in about 800 calls. One that is worse is rejected, and "
             "one that scores lower never goes on trial unattended.",

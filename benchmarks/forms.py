@@ -30,7 +30,8 @@ class SharesField(forms.CharField):
             label="Shares of train, validation and holdout",
             required=False,
             max_length=100,
-            help_text="Such as 30/20/50. A larger holdout proves smaller gains, and leaves less to learn from.",
+            help_text="Such as 30/20/50. The optimizer learns from train, chooses on validation, and never sees "
+            "the holdout. A larger holdout proves smaller gains, and leaves less to learn from.",
         )
 
     def clean(self, value: Any) -> str:
@@ -209,7 +210,7 @@ class EncodingForm(forms.Form):
 class ImportAgentForm(forms.Form):
     file = forms.FileField(
         label="Archive",
-        help_text="A snapshot of one version, a whole-agent archive, or an Inngest agent's workspace.",
+        help_text="A snapshot of one version, a whole-agent archive, or an Inngest export.",
     )
     name = forms.SlugField(
         label="Agent",

@@ -30,7 +30,7 @@ class PlanForm(forms.Form):
         ],
         initial=AUTO,
         required=False,
-        help_text="Rewriting and GEPA need an optimizer model. Examples need none.",
+        help_text="Rewriting and GEPA, which evolves several prompts, need an optimizer model. Examples need none.",
     )
     rounds = forms.IntegerField(
         initial=Plan.rounds,
@@ -54,7 +54,7 @@ class PlanForm(forms.Form):
         required=False,
         max_length=LONGEST_MODEL_NAME,
         widget=forms.TextInput({"placeholder": default_embedder()}),
-        help_text="It finds the examples nearest to each message.",
+        help_text="An embedding model, which finds the examples nearest to each message.",
     )
     margin = forms.FloatField(
         label="No worse than (points)",

@@ -13,18 +13,24 @@ from harness.text import count
 LABELS = {
     "sampled_share": ("Share to score", "Of conversations, from 0 to 1."),
     "judge_calls": ("Judge calls at once", "More clear a backlog sooner."),
-    "cron": ("Schedule", "A cron line, in UTC. Blank runs the pipeline only on demand."),
+    "cron": (
+        "Schedule of the live cycle",
+        "A cycle ends trials and rewrites weak versions. A cron line, in UTC. Blank runs it only on demand.",
+    ),
     "min_scores": (
         "Fewest scores to rank",
         "Also the fewest conversations on each side of a trial.",
     ),
-    "target": ("Target composite", "A version below this gets a rewrite."),
-    "rewrite_gap": ("Gap to the best", "So does one this far behind."),
-    "trial_share": ("A new trial's share", ""),
-    "leader_share": ("The leader's share", ""),
-    "control_share": ("The current version's least share", ""),
-    "max_active": ("Most active versions", ""),
-    "error_rate": ("Error rate", "The most that false promotions may add up to."),
+    "target": ("Target score", "A version whose mean composite, out of 10, is below this gets a rewrite."),
+    "rewrite_gap": ("Gap to the best", "A version this far behind the best gets a rewrite too."),
+    "trial_share": ("A new trial's share", "A trial gives a new version some traffic, to test it."),
+    "leader_share": ("The leader's share", "The version that scores best gets at least this."),
+    "control_share": ("The current version's least share", "It keeps this much, to be compared with."),
+    "max_active": ("Most active versions", "How many may get traffic at once."),
+    "error_rate": (
+        "Risk of a false promotion",
+        "At 0.05, a 5% chance that luck promotes a version that is no better.",
+    ),
     "idle_minutes": ("Idle minutes", "A conversation counts up to its first pause this long."),
     "max_conversations": ("Longest trial", "In conversations."),
     "decided_by": (
@@ -33,7 +39,7 @@ LABELS = {
     ),
     "lower_is_better": ("Outcomes where less is better", "Separated by commas."),
     "second_judge_model": ("Second judge", "Another model, as a check on the first."),
-    "second_judge_share": ("The second judge's share", ""),
+    "second_judge_share": ("The second judge's share", "Of the replies that are scored."),
     "requests_per_second": ("API requests a second", "For each key, in each web process."),
     "fallback_model": (
         "Fallback model",
