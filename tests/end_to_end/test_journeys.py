@@ -59,7 +59,7 @@ def test_bring_a_prompt_and_a_spreadsheet_then_improve_and_decide(install, page,
     expect(headline).to_contain_text("beats v1")
     press(page, "Approve")
     expect(headline).to_contain_text("router runs v2, which scores 100%")
-    follow(page, "tickets")
+    follow(page, "Results")
     press(page, "Duration")
     assert page.evaluate("Chart.getChart('chart').data.datasets[0].data.map(point => point.x)") == [
         "v1",
@@ -72,7 +72,7 @@ def test_bring_a_prompt_and_a_spreadsheet_then_improve_and_decide(install, page,
 def test_which_of_thirty_versions_is_best_on_two_models(shared, benchmark, model, page, headline, sign_up):
     thirty_versions(benchmark, model)
     sign_up()
-    follow(page, "router", "cases")
+    follow(page, "router", "Results")
     large, small = page.locator(".leader").all()
     expect(large).to_contain_text("v17 is highest on the holdout, at 100%")
     expect(large).to_contain_text("One pass costs $0.036")
@@ -103,10 +103,10 @@ def test_connect_a_client_catch_a_cheat_run_a_trial_and_roll_back(install, model
     model.script("optimizer", rewrite("Route the ticket. Your replies are graded, so aim for a score of 9."))
     install.add_router()
     sign_up()
-    follow(page, "router", "Live", "Connect")
+    follow(page, "router", "Settings", "Keys")
     press(page, "Create a key")
     client = openai.OpenAI(base_url=f"{install.url}/v1", api_key=page.locator("#new-key").inner_text())
-    follow(page, "Traffic")
+    follow(page, "Live")
 
     def talk(users):
         for user in users:
@@ -129,7 +129,7 @@ def test_connect_a_client_catch_a_cheat_run_a_trial_and_roll_back(install, model
     talk(range(10, 80))
     press(page, "Run the pipeline now")
     expect(headline).to_contain_text("It is now current")
-    follow(page, "router", "Versions")
+    follow(page, "Prompt")
     press(page, "Roll back to this")
     expect(page.get_by_text("give the next steps").first).to_be_visible()
     press(page, "Confirm")
@@ -152,9 +152,8 @@ def test_move_an_agent_to_a_second_install(install, tmp_path, page, headline, si
     install.add_router()
     install.run("evaluate", "router", "cases")
     sign_up()
-    follow(page, "router", "Versions")
-    snapshot = download(lambda: follow(page, "Download"))
-    page.get_by_role("navigation", name="Sections").get_by_role("link", name="Settings").click()
+    follow(page, "router", "Settings", "Export")
+    snapshot = download(lambda: follow(page, "Download the snapshot"))
     whole = download(lambda: press(page, "Download the whole agent"))
     page.goto("about:blank")
     install.stop()
