@@ -3,8 +3,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from agents.models import Agent, Decision
+from harness.sorting import sort_query
 from harness.trash.models import deleted
 from harness.web import page_of
+
+SORTS = {"when": "created_at", "who": "actor", "agent": "agent__name", "what": "action"}
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -13,7 +16,7 @@ def index(request: HttpRequest) -> HttpResponse:
     if name:
         decisions = decisions.filter(Q(agent__name=name) | Q(agent__deleted_name=name) | Q(agent_name=name))
     context = {
-        "page": page_of(request, decisions),
+        "page": page_of(request, sort_query(request, decisions, SORTS)),
         "agent_names": _names(),
         "deleted": [row for row in deleted() if not (row.owner and row.owner.deleted_at)],
     }

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import messages
@@ -18,6 +20,7 @@ from harness.accounts import owner, team
 from harness.accounts.access import access_of, needs
 from harness.accounts.forms import AccessForm, MemberForm, OwnerForm, SignInForm
 from harness.accounts.models import Access, Token
+from harness.sorting import sort_list
 from harness.web import ask_first, posted
 
 
@@ -100,7 +103,12 @@ def _people(
     request: HttpRequest, form: MemberForm, whose: User | None = None, password: str = ""
 ) -> HttpResponse:
     users = User.objects.select_related("member").order_by("pk")
-    context = {"form": form, "people": users, "whose": whose, "password": password}
+    keys: dict[str, Callable[[User], Any]] = {
+        "name": lambda user: user.username.lower(),
+        "seen": attrgetter("last_login"),
+        "role": access_of,
+    }
+    context = {"form": form, "people": sort_list(request, users, keys), "whose": whose, "password": password}
     return render(request, "accounts/people.html", context)
 
 

@@ -1,6 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
-from django.db.models import CharField
+from django.db.models import Case, CharField, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,17 +9,19 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from harness.db_threads.pool import OUTAGE, Pool
 from harness.jobs.models import Job, Worker
+from harness.sorting import sort_query
 from harness.thin_path import thin
 from harness.web import page_of
 
 HEALTH_SECONDS = 5
+SORTS = {"job": "title", "state": "state", "calls": "calls", "cost": "priced_cost", "started": "created_at"}
 
 _checks = Pool(1, "health checks")
 
 
 def index(request: HttpRequest) -> HttpResponse:
     named = Job.objects.annotate(shown_name=Coalesce("agent__name", "agent_name", output_field=CharField()))
-    jobs = named.defer("params")
+    jobs = named.defer("params").alias(priced_cost=Case(When(unpriced_calls=0, then="known_cost")))
     name = request.GET.get("agent")
     if name:
         jobs = jobs.filter(shown_name=name)
@@ -27,7 +29,7 @@ def index(request: HttpRequest) -> HttpResponse:
     if state:
         jobs = jobs.filter(state=state)
     context = {
-        "page": page_of(request, jobs),
+        "page": page_of(request, sort_query(request, jobs, SORTS)),
         "states": Job.State.choices,
         "active": jobs.filter(state__in=Job.ACTIVE).count(),
         "agent_names": named.order_by("shown_name").values_list("shown_name", flat=True).distinct(),

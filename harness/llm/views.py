@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -16,6 +17,7 @@ from harness.llm.forms import PriceForm, ProviderForm
 from harness.llm.models import Price, Provider
 from harness.secrets import is_real_key
 from harness.skills.models import PURPOSES
+from harness.sorting import sort_query
 from harness.web import ask_first, posted
 
 
@@ -28,7 +30,12 @@ def prices(request: HttpRequest) -> HttpResponse:
             request, f"Saved. From now on it applies where a model is named exactly {price.model}."
         )
         return redirect("prices")
-    return render(request, "settings/prices.html", {"form": form, "prices": Price.objects.all()})
+    listed = Price.objects.annotate(
+        cached=Coalesce("cached_input", "input"), thinking=Coalesce("reasoning", "output")
+    )
+    fields = {name: name for name in ("model", "input", "output", "cached")} | {"reasoning": "thinking"}
+    context = {"form": form, "prices": sort_query(request, listed, fields)}
+    return render(request, "settings/prices.html", context)
 
 
 @needs(Access.OWNER)

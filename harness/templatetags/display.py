@@ -1,14 +1,17 @@
 """Filters and tags that every template may use."""
 
 import json
+import re
+import time
 from datetime import datetime
 from typing import Any
 
 from django import template
 from django.template import Context
 from django.urls import resolve, reverse
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
+from django.utils.text import capfirst
 
 from harness import markdown, sorting
 from harness.accounts.access import access_of, needed_for
@@ -18,6 +21,14 @@ from harness.llm.chat_format import reasoning_in
 from harness.text import money
 
 register = template.Library()
+LOADED_AT = time.monotonic()
+# How long workers that started with this process may take to be heard from.
+WORKERS_START_SECONDS = 30
+# Jobs have stored these names of steps since the first release.
+PLAIN_STEPS = {
+    "Count the challenge": "Record this use of the holdout",
+    "Ask the target for its revision": "Ask your code which build it is",
+}
 TONES = {
     "good": (
         "proven",
@@ -111,6 +122,22 @@ def may(user: Any, role: str) -> bool:
     return access_of(user) >= Access[role.upper()]
 
 
+@register.simple_tag(takes_context=True)
+def disabled_below(context: Context, role: str) -> str:
+    """The attribute that makes a fieldset read-only for those who could not save it."""
+    return "" if may(context["user"], role) else "disabled"
+
+
+@register.simple_tag(takes_context=True)
+def link_prices(context: Context, cost: object) -> str:
+    """A cost or an estimate. If it is unknown, the owner gets a link to where prices are set."""
+    text = escape(cost)
+    request = getattr(context, "request", None)
+    if request is None or not may(request.user, "owner"):
+        return text
+    return mark_safe(re.sub("unknown(?: price)?", rf'<a href="{reverse("prices")}">\g<0></a>', text))
+
+
 register.filter(reasoning_in)
 register.filter("markdown", markdown.render)
 
@@ -118,6 +145,19 @@ register.filter("markdown", markdown.render)
 @register.filter
 def first_line(text: str) -> str:
     return text.partition("\n")[0]
+
+
+@register.filter
+def sentence(text: str) -> str:
+    """With a capital first, unless it starts with a version such as v1."""
+    if re.match(r"v\d", text):
+        return text
+    return str(capfirst(text))
+
+
+@register.filter
+def plain_step(name: str) -> str:
+    return PLAIN_STEPS.get(name, name)
 
 
 @register.filter
@@ -135,6 +175,11 @@ def pretty(value: Any) -> str:
 @register.simple_tag
 def workers_alive() -> bool:
     return Worker.any_alive()
+
+
+@register.simple_tag
+def just_started() -> bool:
+    return time.monotonic() - LOADED_AT < WORKERS_START_SECONDS
 
 
 @register.simple_tag(takes_context=True)
