@@ -60,6 +60,8 @@ def _of_row(
     benchmark_id: int | None = None,
     job_kind: str = "",
 ) -> Whereabouts | None:
+    if agent_id is None:
+        return None
     agent = known or Agent.objects.filter(pk=agent_id).first()
     if agent is None:
         return None
