@@ -10,6 +10,7 @@ from agents.views import (
     code,
     drafts,
     files,
+    landings,
     playground,
     proposals,
     snapshots,
@@ -22,6 +23,9 @@ from agents.views import (
 agent_urls: list[URLPattern | URLResolver] = [
     path("settings/", agents.settings, name="agent_settings"),
     path("settings/test/", agents.test_model, name="test_agent_model"),
+    path("code/", landings.own_code, name="own_code"),
+    path("exports/", landings.downloads, name="downloads"),
+    path("proposals/", landings.proposals, name="agent_proposals"),
     path("target/", code.target, name="target"),
     path("target/replays/", code.allow_replays, name="allow_replays"),
     path("mcp/", code.mcp, name="mcp"),

@@ -99,7 +99,6 @@ def too_costly(compared: Comparison, ratio: float | None, gain_per_doubling: flo
     if gain >= needed:
         return []
     reason = (
-        f"It takes {ratio:.1f} times the tokens. For that the policy asks for a gain of {needed:.1f} points, "
-        f"and it gains {gain:.1f}."
+        f"It takes {ratio:.1f} times the tokens, so it must gain {needed:.1f} points, and gains {gain:.1f}."
     )
     return [Finding("cost", reason)]

@@ -96,6 +96,7 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
     held_out = holdout.compare(record)
     evidence = Evidence(before, after, pairing.compare(before, after, ""))
     return case_table(request, evidence) | {
+        "benchmark": after.series.benchmark,
         "challenge": record,
         "held_out": held_out,
         "may_be_outage": crashes.unconfirmed(before).exists() and not before.series.why_outdated(),
