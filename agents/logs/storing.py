@@ -117,6 +117,7 @@ def _add_feedback(batch: list[PastReply], replies: list[Reply]) -> None:
                 )
             )
     Feedback.objects.bulk_create(rows, batch_size=BATCH)
+    Feedback.copy_from_replies(reply__in={row.reply_id for row in rows})
 
 
 def _add_usage(records: list[Record]) -> None:

@@ -1,9 +1,11 @@
 import json
 import secrets
+from datetime import UTC
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -122,6 +124,11 @@ class Reply(models.Model):
             ),
             models.Index(fields=["agent", "state"]),
             models.Index(
+                fields=["agent", "version", "created_at"],
+                condition=Q(version=None),
+                name="replies_without_version",
+            ),
+            models.Index(
                 fields=["log_import"], condition=Q(log_import__isnull=False), name="replies_imported"
             ),
             # It holds all that the list of replies is filtered by, so that no filter reads the table.
@@ -175,6 +182,9 @@ class Feedback(models.Model):
     reply = models.ForeignKey(Reply, models.CASCADE, related_name="feedback")
     # Copied from the reply, so that an agent's newest feedback is found without reading its replies.
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="feedback")
+    # Copied too, so that thumbs are counted from one index.
+    version_number = models.PositiveIntegerField(null=True)
+    reply_day = models.DateField(null=True)
     name = models.CharField(max_length=320)
     value = models.FloatField()
     who = models.CharField(max_length=200, blank=True)
@@ -184,11 +194,28 @@ class Feedback(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reply", "name", "who"], name="one_feedback_each")]
-        indexes = [models.Index(fields=["agent", "name", "reply"])]
+        indexes = [
+            models.Index(fields=["agent", "name", "reply"]),
+            models.Index(
+                fields=["agent", "name", "reply_day", "version_number", "reply", "value"],
+                name="feedback_by_day",
+            ),
+        ]
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.agent_id = self.reply.agent_id
+        self.version_number = self.reply.version.number if self.reply.version else None
+        self.reply_day = self.reply.created_at.astimezone(UTC).date()
         super().save(*args, **kwargs)
+
+    @classmethod
+    def copy_from_replies(cls, **which: Any) -> None:
+        """Call after making feedback in bulk, or changing a reply's version or time."""
+        reply = Reply.objects.filter(pk=OuterRef("reply"))
+        cls.objects.filter(**which).update(
+            version_number=Subquery(reply.values("version__number")),
+            reply_day=Subquery(reply.values(day=Cast("created_at", models.DateField()))),
+        )
 
 
 class StoredResponse(models.Model):

@@ -6,7 +6,7 @@ from agents.live import feedback_metrics, tallies
 from agents.live.records import Record
 from agents.logs import storing
 from agents.logs.past_replies import PastReply
-from agents.models import Agent, Conversation, Reply, Trace
+from agents.models import Agent, Conversation, Feedback, Reply, Trace
 
 # What the judge is shown, and what its score is counted under.
 JUDGED_FIELDS = ("context", "message", "text", "tool_calls", "vars", "version_id", "conversation_id")
@@ -25,10 +25,12 @@ def rewrite(agent: Agent, old: Reply, past: PastReply) -> None:
     new.trace = trace
     if _is_judged_alike(old, new):
         new.save(update_fields=["public_id", "trace", "created_at"])
+        Feedback.copy_from_replies(reply=new)
         return
     _remove_scores(old)
     # Saving it whole takes it from the worker that may be judging it, which then saves nothing.
     new.save()
+    Feedback.copy_from_replies(reply=new)
     if new.state != Reply.State.FAILED:
         feedback_metrics.note_tool_failures(new)
     _delete_if_empty(old.conversation)

@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, models, transaction
 
 from agents.export_secrets import Secrets
-from agents.models import Agent
+from agents.models import Agent, Feedback
 from benchmarks.evaluator.models import Run
 from benchmarks.formats import archive_secrets
 from benchmarks.formats.archive_tables import LOCAL_FIELDS, TABLES, check_row
@@ -147,6 +147,7 @@ def _restore(tree: Tree, changes: dict[str, Any]) -> Agent:
     agent_id = ids[Agent][0]
     if not Agent.objects.filter(pk=agent_id, current_version__number__gt=0).exists():
         raise IntegrityError
+    Feedback.copy_from_replies(agent=agent_id)
     running = Run.objects.filter(evaluation__series__benchmark__agent=agent_id, state=Run.State.RUNNING)
     running.update(state=Run.State.PENDING)
     return Agent.objects.get(pk=agent_id)

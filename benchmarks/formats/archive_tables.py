@@ -78,7 +78,7 @@ TABLES: dict[str, tuple[type[models.Model], str]] = {
     "audits": (Audit, "agent"),
     "probes": (Probe, "audit__agent"),
 }
-# These speak of one install's jobs, workers, secret key and deleted things.
+# These speak of one install's jobs, workers, secret key and deleted things, or are copied from other rows.
 LOCAL_FIELDS = {
     "job",
     "hands",
@@ -88,6 +88,7 @@ LOCAL_FIELDS = {
     "deleted_name",
     "agent_name",
     "version_number",
+    "reply_day",
 }
 
 

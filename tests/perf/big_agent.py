@@ -54,7 +54,8 @@ def add_scores(agent, version, count, day):
         conversation_key=key,
         composite="3 + abs(random() % 40) / 10.0",
     )
-    copy(reply.feedback.get(), count // 10, reply_id=f"{replies} + n * 10", value="abs(random() % 2)")
+    rated = {"reply_id": f"{replies} + n * 10", "reply_day": f"'{day:%Y-%m-%d}'"}
+    copy(reply.feedback.get(), count // 10, value="abs(random() % 2)", **rated)
     tally = Tally.objects.get(version=version)
     Tally.objects.filter(pk=tally.pk).update(
         day=day.date(),

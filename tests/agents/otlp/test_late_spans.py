@@ -36,7 +36,7 @@ def stored():
     links = ("version", "conversation__key", "trace__messages", "trace__input_tokens", "trace__duration_ms")
     return {
         "replies": list(Reply.objects.order_by("created_at").values_list(*words, *links)),
-        "feedback": list(Feedback.objects.values_list("name", "value")),
+        "feedback": list(Feedback.objects.values_list("name", "value", "version_number", "reply_day")),
         "conversations": list(Conversation.objects.values_list("key", flat=True)),
         "traces": Trace.objects.count(),
         "scores": [(tally.version_id, tally.sums["composite"]) for tally in Tally.objects.all()],
