@@ -1,14 +1,15 @@
 """How many replies users rated up and down."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
-from agents.live import feedback_metrics
+from agents.live.date_range import DateRange
 from agents.live.tallies import NO_VERSION
 from agents.models import Agent
+from agents.models.conversation import THUMB_UP_FROM
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,13 @@ class Thumbs:
 
 def by_version(agent: Agent, since: date | None = None, until: date | None = None) -> dict[int, Thumbs]:
     """By version number. The dates are the reply's, in UTC, and both are included."""
-    up = _counts(agent, since, until, is_up=True)
-    down = _counts(agent, since, until, is_up=False)
-    return {number: Thumbs(up[number], down[number]) for number in up | down}
-
-
-def _counts(agent: Agent, since: date | None, until: date | None, *, is_up: bool) -> Counter[int]:
-    ratings = feedback_metrics.rated(agent, is_up=is_up)
-    if since:
-        ratings = ratings.filter(reply__created_at__gte=datetime.combine(since, time.min, UTC))
-    if until:
-        ratings = ratings.filter(reply__created_at__lte=datetime.combine(until, time.max, UTC))
-    rows = ratings.values_list("reply__version__number").annotate(Count("reply", distinct=True))
-    return Counter({number or NO_VERSION: replies for number, replies in rows})
+    ratings = agent.feedback.filter(DateRange(since, until).of_days("reply_day"), name="rating")
+    # Grouped by day too, since that is the order of the index.
+    rows = ratings.values_list("reply_day", "version_number").annotate(
+        up=Count("reply", distinct=True, filter=Q(value__gte=THUMB_UP_FROM)),
+        down=Count("reply", distinct=True, filter=Q(value__lt=THUMB_UP_FROM)),
+    )
+    found: dict[int, Thumbs] = defaultdict(Thumbs)
+    for _, number, up, down in rows:
+        found[number or NO_VERSION] += Thumbs(up, down)
+    return dict(found)

@@ -4,6 +4,10 @@ from agents.live import thumbs
 from agents.live.reply_filter import ReplyFilter
 from agents.live.tallies import NO_VERSION
 from agents.live.thumbs import Thumbs
+from agents.logs import storing
+from agents.logs.past_replies import PastReply
+from benchmarks.formats import agent_archive
+from harness import archives
 from tests.helpers import converse
 
 
@@ -34,3 +38,16 @@ def test_the_dates_are_the_replys_as_in_the_list_of_replies(agent):
     days = {"since": date(2025, 3, 2), "until": date(2025, 3, 3)}
     assert thumbs.by_version(agent, **days) == {1: Thumbs(0, 2)}
     assert len(ReplyFilter({"rating": "down", "version": 1, **days}).newest(agent)) == 2
+
+
+def test_thumbs_from_a_log_survive_an_archive(agent):
+    hello = [{"role": "user", "content": "Hi"}]
+    storing.add(
+        agent, [PastReply(id="a", conversation="c", messages=hello, reply="7", feedback={"rating": 0})]
+    )
+    rated(agent, 1)
+    restored = agent_archive.take_in(
+        archives.read_archive(agent_archive.export(agent), "a.tar.gz"), "a", "ada", "copy"
+    )
+    for each in (agent, restored):
+        assert thumbs.by_version(each, since=date(2025, 1, 1)) == {1: Thumbs(1, 0), NO_VERSION: Thumbs(0, 1)}
