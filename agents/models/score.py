@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.db import models
 from django.utils.timezone import now
 
@@ -26,9 +27,11 @@ class Judge(models.Model):
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_judge_per_key")]
 
     def __str__(self) -> str:
-        if self.is_imported:
-            return self.model
-        return f"{self.model} ({self.key[:4]})"
+        """Its model. Later judges on that model, with other dimensions or another skill, get an ordinal."""
+        earlier = Judge.objects.filter(agent=self.agent_id, model=self.model, pk__lt=self.pk or 0).count()
+        if earlier:
+            return f"{self.model} ({ordinal(earlier + 1)})"
+        return self.model
 
     @classmethod
     def configured(cls, agent: Agent) -> "Judge | None":
@@ -52,6 +55,13 @@ class Judge(models.Model):
         """The judge of the newest score that was made here, or failing that of the newest imported one."""
         scored = agent.judges.filter(tallies__isnull=False).annotate(latest=models.Max("tallies__updated_at"))
         return scored.order_by("is_imported", "-latest").first()
+
+    @property
+    def exported_name(self) -> str:
+        """An import pools the scores that name one judge, so no other judge may have this name."""
+        if self.is_imported:
+            return self.model
+        return f"{self.model} ({self.key[:4]})"
 
     @property
     def scales(self) -> list[Dimension]:

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count
+from django.db.models import Avg, Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -45,12 +45,12 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 
 def _summary(agent: Agent, theme: Theme) -> Summary:
     figures = theme.members.aggregate(replies=Count("pk"), composite=Avg("reply__composite"))
-    thumbed_down = feedback_metrics.rated(agent, is_up=False).values("reply")
+    thumbed_down = feedback_metrics.rated(agent, is_up=False).filter(reply=OuterRef("reply"))
     examples: dict[str, tuple[Reply, str]] = {}
     for member in theme.members.prefetch_related("reply__scores")[:CANDIDATES]:
         message = main_message(member.reply)
         examples.setdefault(likeness(message), (member.reply, message))
-    thumbs_down = theme.members.filter(reply__in=thumbed_down).count()
+    thumbs_down = theme.members.filter(Exists(thumbed_down)).count()
     return Summary(theme, thumbs_down=thumbs_down, examples=list(examples.values())[:EXAMPLES], **figures)
 
 

@@ -8,8 +8,12 @@ from agents.audit import job, probes
 from agents.live import feedback_metrics
 from agents.models import Agent, Audit
 from harness.forms import errors_on
+from harness.sorting import sort_query
 from harness.text import check_size
 from harness.web import actor, page_of, posted
+
+AUDIT_SORTS = {"result": "passed", "when": "created_at"}
+PROBE_SORTS = {"kind": "kind", "score": "composite"}
 
 
 class AuditForm(forms.Form):
@@ -40,7 +44,7 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "form": form,
-        "audits": audits[:20],
+        "audits": sort_query(request, audits, AUDIT_SORTS)[:20],
         "agreement": feedback_metrics.agreement(agent),
         "estimate": job.estimate(agent),
         "latest": audits.filter(judge__model=agent.model_for("judge")).first(),
@@ -54,7 +58,11 @@ def audit(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     shown = audit.probes.all()
     if kinds:
         shown = shown.filter(kind__in=kinds)
-    context = {"agent": audit.agent, "audit": audit, "page": page_of(request, shown)}
+    context = {
+        "agent": audit.agent,
+        "audit": audit,
+        "page": page_of(request, sort_query(request, shown, PROBE_SORTS)),
+    }
     return render(request, "live/audit.html", context)
 
 
