@@ -71,7 +71,7 @@ def _line(score: Score) -> dict[str, Any]:
         **marks,
         "composite": score.composite,
         "rationale": score.rationale,
-        "judge": str(score.judge),
+        "judge": score.judge.exported_name,
     }
     if others:
         line["otherDimensions"] = others
