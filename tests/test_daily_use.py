@@ -177,7 +177,7 @@ class Day(RuleBasedStateMachine):
         for _ in range(9):
             converse(self.agent, self.agent.current.number, 2), converse(self.agent, winner.number, 9)
         score_waiting()
-        self.press(f"{self.home}live/", "Run the pipeline now")
+        self.press(f"{self.home}live/", "Run a cycle now")
         outcome = finish(self.agent.jobs().filter(kind="cycle").first()).result["outcome"]
         self.tally["promoted"] += "It is now current" in outcome
         self.tally["held"] += "promotion is held" in outcome

@@ -81,7 +81,7 @@ def test_live_scores_are_those_of_the_page(agent, judged, caller, owner):
     score_waiting()
     live = caller.ask("/agents/router/live").json()
     page = owner.get("/agents/router/live/").context
-    assert [row["composite"] for row in live["versions"]] == [vars(row["means"][-1]) for row in page["rows"]]
+    assert [row["composite"] for row in live["versions"]] == [vars(row.main.score) for row in page["rows"]]
     control = live["versions"][1]
     assert (control["version"], control["scores"], control["dimensions"]["tone"]["mean"]) == (1, 2, 5)
     assert control["signals"]["rating"]["conversations"] == 2
