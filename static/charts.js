@@ -13,7 +13,7 @@ function datasets() {
     borderColor: COLOURS[index % COLOURS.length],
     backgroundColor: COLOURS[index % COLOURS.length],
     pointStyle: SHAPES[index % SHAPES.length],
-    pointRadius: 5,
+    pointRadius: labels.length > 45 ? 2 : 5,
     borderWidth: 2,
     clip: false,
   }));
@@ -35,7 +35,7 @@ const chart = new Chart("chart", {
     interaction: { mode: "nearest", intersect: false },
     onClick: (event, [hit]) => hit && location.assign(chart.data.datasets[hit.datasetIndex].data[hit.index].url),
     scales: {
-      x: { offset: true, grid: { display: false } },
+      x: { offset: true, grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24 } },
       y: { min: 0, suggestedMax: TOPS[metric], ticks: { maxTicksLimit: 6, callback: (value) => FORMATS[metric](value) } },
     },
     plugins: {

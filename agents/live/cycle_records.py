@@ -1,4 +1,4 @@
-"""What each step of a pipeline cycle hands to the next. Versions go by their numbers."""
+"""What each step of a live cycle hands to the next. Versions go by their numbers."""
 
 from dataclasses import dataclass
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from django.db.models import Avg, Exists, OuterRef, QuerySet
 
+from agents.live.date_range import ALL_TIME, DateRange
 from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Feedback, Reply, Trial
@@ -117,10 +118,11 @@ def _is_event(name: str, values: Iterable[float]) -> bool:
     return is_outcome and set(values) == {1}
 
 
-def _with_silences(agent: Agent, name: str) -> _Values:
+def _with_silences(agent: Agent, name: str, days: DateRange) -> _Values:
     """Whether an event happened, in each conversation that has one of the newest replies."""
     happened = Exists(Feedback.objects.filter(reply=OuterRef("pk"), name=name))
-    rows = agent.replies.order_by("-pk").values_list("version__number", "conversation", happened)
+    newest = agent.replies.filter(days.of_moments("created_at")).order_by("-pk")
+    rows = newest.values_list("version__number", "conversation", happened)
     versions: Any = defaultdict(dict)
     for number, conversation, seen in rows[:NEWEST_READ]:
         conversations = versions[number or NO_VERSION]
@@ -129,23 +131,40 @@ def _with_silences(agent: Agent, name: str) -> _Values:
     return dict(versions)
 
 
-def by_version(agent: Agent) -> dict[str, dict[int, tuple[Interval, int]]]:
+def by_version(
+    agent: Agent, days: DateRange = ALL_TIME, *, with_ratings: bool = True
+) -> dict[str, dict[int, tuple[Interval, int]]]:
     """Each signal's mean over conversations, and their count, from the newest feedback."""
-    signals = _newest_values(agent)
-    for name, versions in signals.items():
+    names = [name for name in _names(agent) if with_ratings or name != "rating"]
+    found = {}
+    for name in names:
+        versions = _newest_values(agent, name, days, NEWEST_READ // len(names))
         if _is_event(name, _every_value(versions)):
-            signals[name] = _with_silences(agent, name)
-    shown = sorted(signals)[:MOST_SHOWN]
-    return {name: _means_and_counts(signals[name]) for name in shown}
+            versions = _with_silences(agent, name, days)
+        if versions:
+            found[name] = _means_and_counts(versions)
+    return found
 
 
-def _newest_values(agent: Agent) -> dict[str, _Values]:
-    newest = agent.feedback.order_by("-pk")
-    rows = newest.values_list("name", "reply__version__number", "reply__conversation", "value")
-    signals: Any = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for name, number, conversation, value in rows[:NEWEST_READ]:
-        signals[name][number or NO_VERSION][conversation].append(value)
-    return signals
+def _names(agent: Agent) -> list[str]:
+    """One step through the index for each, where DISTINCT would read all of it."""
+    ordered = agent.feedback.order_by("name").values_list("name", flat=True)
+    names: list[str] = []
+    name = ordered.first()
+    while name is not None and len(names) < MOST_SHOWN:
+        names.append(name)
+        name = ordered.filter(name__gt=name).first()
+    return names
+
+
+def _newest_values(agent: Agent, name: str, days: DateRange, most: int) -> _Values:
+    newest = agent.feedback.filter(days.of_days("reply_day"), name=name).order_by("-reply_day", "-pk")
+    versions: Any = defaultdict(lambda: defaultdict(list))
+    for number, conversation, value in newest.values_list("version_number", "reply__conversation", "value")[
+        :most
+    ]:
+        versions[number or NO_VERSION][conversation].append(value)
+    return dict(versions)
 
 
 def _every_value(versions: _Values) -> Iterator[float]:
@@ -182,7 +201,7 @@ class Agreement:
 
 
 def agreement(agent: Agent) -> Agreement | None:
-    marked = agent.feedback.filter(name=REVIEW).exclude(reply__composite=None).order_by("-pk")
+    marked = agent.feedback.filter(name=REVIEW).exclude(reply__composite=None).order_by("-reply_day", "-pk")
     rows = marked.values_list("reply__composite", "value")[:NEWEST_READ]
     pairs = [(judged or 0, given) for judged, given in rows]
     if not pairs:

@@ -1,31 +1,30 @@
-"""What the live page shows."""
+"""What the API says of an agent's live traffic, and the warnings that the live page shares with it."""
 
 from collections import Counter
 from datetime import date, timedelta
 from typing import Any, TypedDict
 
-from django.db.models import Max, QuerySet, Sum
-from django.urls import reverse
+from django.db.models import Sum
 from django.utils.timezone import now
 
 from agents import variables
-from agents.live import feedback_metrics, scoring, shortfalls, tallies, traffic
-from agents.live.tallies import COMPOSITE, NO_VERSION, MeanUsage
-from agents.models import Agent, Judge, Reply, Tally, Usage
+from agents.live import feedback_metrics, figures, scoring
+from agents.live.date_range import DateRange
+from agents.live.tallies import NO_VERSION, MeanUsage
+from agents.models import Agent, Judge, Reply, Usage
 from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
-from harness.stats.clusters import Sums
 from harness.stats.intervals import Interval
 from harness.text import count
 
 DAYS_CHARTED = 60
-RETIRED_SHOWN = 10
+RETIRED_SHOWN = figures.RETIRED_SHOWN
 REPLIES_CHECKED = 200
 
 
 class Row(TypedDict):
-    """One version in the table."""
+    """One version, over all time."""
 
     number: int
     # In percent. None if it is retired.
@@ -41,101 +40,54 @@ class Row(TypedDict):
 
 
 def rows(agent: Agent, judge: Judge | None) -> list[Row]:
-    """Active versions, then the retired ones that served last, then the replies that name none."""
-    shares = traffic.weights_of(agent)
-    usage = tallies.usage(agent)
-    scored = tallies.of_judge(judge).values_list("version__number", flat=True).distinct()
-    missing = shortfalls.by_version(agent)
-    served = {*usage, *missing, *filter(None, scored)} - {NO_VERSION}
-    retired = sorted(served - shares.keys(), reverse=True)[:RETIRED_SHOWN]
-    numbers = [*sorted(shares, reverse=True), *retired]
-    unversioned = agent.replies.filter(version=None).count()
-    if unversioned:
-        numbers.append(NO_VERSION)
-        usage[NO_VERSION] = MeanUsage(replies=unversioned, tokens=None, cost=None, duration_ms=None)
-    measured = feedback_metrics.by_version(agent)
-    totals = tallies.totals(judge, numbers)
-    names = _score_names(judge)
     found = []
-    for number in numbers:
-        sums = totals.get(number, {})
-        row = Row(
-            number=number,
-            weight=100 * shares[number] if number in shares else None,
-            usage=usage.get(number, {}),
-            signals={name: versions.get(number) for name, versions in measured.items()},
-            count=round(sums.get(COMPOSITE, Sums()).n),
-            shortfalls={kind: missing.get(number, Counter())[kind] for kind in shortfalls.KINDS},
-            means=[_interval(sums.get(name)) for name in names],
+    for row in figures.Figures(agent, judge).rows(feedback_metrics.by_version(agent)):
+        usage = row.usage
+        if row.number == NO_VERSION:
+            usage = MeanUsage(replies=row.main.replies, tokens=None, cost=None, duration_ms=None)
+        plain = Row(
+            number=row.number,
+            weight=row.weight,
+            usage=usage or {},
+            signals=row.signals,
+            count=row.main.scores,
+            shortfalls=row.main.shortfalls,
+            means=[*row.dimensions.values(), row.main.score] if judge else [],
         )
-        found.append(row)
+        found.append(plain)
     return found
 
 
-def _score_names(judge: Judge | None) -> list[str]:
-    if judge is None:
-        return []
-    return [scale.name for scale in judge.scales] + [COMPOSITE]
-
-
-def _interval(sums: Sums | None) -> Interval | None:
-    if sums is None:
-        return None
-    return sums.interval(0, 10)
-
-
 def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
-    scores = tallies.of_judge(judge)
-    replies = Usage.objects.filter(version__agent=agent)
-    last_days = [days.aggregate(last=Max("day"))["last"] for days in (scores, replies)]
-    ends = [day for day in last_days if day]
-    if not ends:
+    """The days up to the newest that has a figure."""
+    every = figures.Figures(agent, judge).chart()
+    if every is None:
         return None
-    since = max(ends) - timedelta(days=DAYS_CHARTED)
-    points = _points(agent, scores.filter(day__gt=since), replies.filter(day__gt=since))
-    labels = sorted({day for days in points.values() for day in days})
-    lines = [
-        {"label": f"v{number}" if number else "No version", "points": [days[day] for day in sorted(days)]}
-        for number, days in sorted(points.items())
-    ]
-    return {"labels": labels, "lines": lines[-8:]}
-
-
-def _points(agent: Agent, scores: QuerySet[Tally], replies: QuerySet[Usage]) -> dict[int, dict[str, Any]]:
-    """By version number, then by day."""
-    points: dict[int, dict[str, dict[str, Any]]] = {}
-
-    def point(number: int | None, day: date) -> dict[str, Any]:
-        url = (
-            f"{reverse('replies', args=[agent.name])}?version={number or NO_VERSION}&since={day}&until={day}"
-        )
-        blank = {"x": str(day), "url": url, "composite": [None], "replies": [0]}
-        days = points.setdefault(number or NO_VERSION, {})
-        return days.setdefault(str(day), blank)
-
-    for number, day, sums in scores.values_list("version__number", "day", "sums"):
-        composite = Sums(*sums[COMPOSITE])
-        point(number, day)["composite"] = [composite.s / composite.n]
-    for number, day, total in replies.values_list("version__number", "day", "replies"):
-        point(number, day)["replies"] = [total]
-    return points
+    since = date.fromisoformat(every["labels"][-1]) - timedelta(days=DAYS_CHARTED - 1)
+    return figures.Figures(agent, judge, DateRange(since)).chart()
 
 
 def why_idle(agent: Agent) -> list[str]:
-    settings = agent.settings
-    reasons = []
+    return why_unscored(agent) + why_cycle_idles(agent)
+
+
+def why_unscored(agent: Agent) -> list[str]:
     if not agent.model_for("judge"):
-        reasons.append(f"Replies are not scored. {scoring.NO_JUDGE}")
-    elif not settings.sampled_share:
-        reasons.append("Replies are not scored, because the sampled share is 0.")
-    else:
-        newest = agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()
-        if newest and newest.note and not newest.note.startswith(FALLBACK):
-            reasons.append(f"The newest reply has no score. {newest.note}")
-    if not settings.cron:
-        reasons.append("The pipeline has no schedule, so it runs only when you start it.")
+        return [f"Replies are not scored. {scoring.NO_JUDGE}"]
+    if not agent.settings.sampled_share:
+        return ["Replies are not scored, because the sampled share is 0."]
+    newest = agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()
+    if newest and newest.note and not newest.note.startswith(FALLBACK):
+        return [f"The newest reply has no score. {newest.note}"]
+    return []
+
+
+def why_cycle_idles(agent: Agent) -> list[str]:
+    reasons = []
+    if not agent.settings.cron:
+        reasons.append("The live cycle has no schedule, so it runs only when someone starts it.")
     if not agent.model_for("optimizer"):
-        reasons.append("The pipeline writes no rewrites, because the agent has no optimizer model.")
+        reasons.append("The live cycle writes no rewrites, because the agent has no optimizer model.")
     return reasons
 
 

@@ -1,4 +1,4 @@
-"""Start pipeline cycles, by the clock or on demand."""
+"""Start live cycles, by the clock or on demand."""
 
 from django.db import IntegrityError, transaction
 from django.utils.timezone import now
@@ -21,7 +21,7 @@ def start_cycle(agent: Agent, budget: Budget | None = None, *, replay: bool = Fa
     )
     try:
         with transaction.atomic():
-            return agent.start_job("cycle", f"Pipeline cycle for {agent.name}", params)
+            return agent.start_job("cycle", f"Live cycle for {agent.name}", params)
     except IntegrityError:
         return agent.jobs().filter(kind="cycle", state__in=Job.ACTIVE).first() or agent.jobs().latest("pk")
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q
 from django.utils.timezone import now
 
+from agents.live.date_range import ALL_TIME, DateRange
 from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Conversation, Reply, Trial
@@ -26,13 +27,16 @@ _TRIAL_COUNTS = KINDS | {
 }
 
 
-def by_version(agent: Agent) -> dict[int, Counter[str]]:
+def by_version(agent: Agent, days: DateRange = ALL_TIME) -> dict[int, Counter[str]]:
     """How many replies of each kind, by version number."""
     numbers = dict(agent.numbered.values_list("pk", "number"))
     found: dict[int, Counter[str]] = defaultdict(Counter)
+    # The dates are told apart in the count, which keeps the database on the index of states.
+    in_range = Count("pk", filter=days.of_moments("created_at") or None)
     for kind, condition in KINDS.items():
-        for version, replies in agent.replies.filter(condition).values_list("version").annotate(Count("pk")):
-            found[numbers.get(version) or NO_VERSION][kind] = replies
+        for version, replies in agent.replies.filter(condition).values_list("version").annotate(n=in_range):
+            if replies:
+                found[numbers.get(version) or NO_VERSION][kind] = replies
     return dict(found)
 
 

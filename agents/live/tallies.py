@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.timezone import now
 
+from agents.live.date_range import ALL_TIME, DateRange
 from agents.models import Agent, Conversation, Judge, Reply, Score, Tally, Trace, Usage
 from harness import fast_sql
 from harness.records import Record
@@ -108,10 +109,12 @@ def of_judge(judge: Judge | None) -> QuerySet[Tally]:
     return Tally.objects.filter(judge=judge.pk if judge else 0)
 
 
-def totals(judge: Judge | None, numbers: Iterable[int] | None = None) -> dict[int, dict[str, Sums]]:
+def totals(
+    judge: Judge | None, numbers: Iterable[int] | None = None, days: DateRange = ALL_TIME
+) -> dict[int, dict[str, Sums]]:
     """By version number, then by dimension."""
     found: dict[int, dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
-    tallies = of_judge(judge)
+    tallies = of_judge(judge).filter(days.of_days("day"))
     if numbers is not None:
         wanted = list(numbers)
         which = Q(version__number__in=wanted)
@@ -206,10 +209,14 @@ def remove_usage(replies: QuerySet[Reply]) -> None:
     sums.save()
 
 
-def usage(agent: Agent) -> dict[int, MeanUsage]:
+def usage(
+    agent: Agent, days: DateRange = ALL_TIME, numbers: Iterable[int] | None = None
+) -> dict[int, MeanUsage]:
     """By version number."""
     counters = ["replies", *MEASURES, *(f"{name}_known" for name in MEASURES)]
-    rows: Any = Usage.objects.filter(version__agent=agent).values("version__number")
+    rows: Any = Usage.objects.filter(days.of_days("day"), version__agent=agent).values("version__number")
+    if numbers is not None:
+        rows = rows.filter(version__number__in=numbers)
     found = {}
     for row in rows.annotate(**{f"all_{name}": Sum(name) for name in counters}):
         means = {name: _mean(row[f"all_{name}"], row[f"all_{name}_known"]) for name in MEASURES}

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -8,6 +9,8 @@ from django.views.decorators.http import require_POST
 
 from agents.live import (
     dimension_drafts,
+    feedback_metrics,
+    figures,
     inngest_format,
     overview,
     schedule,
@@ -17,6 +20,7 @@ from agents.live import (
     trials,
 )
 from agents.live.backlog import Backlog
+from agents.live.date_range import PRESETS, DateRangeForm
 from agents.live.forms import LiveSettingsForm, weights_from
 from agents.live.verdicts import Standing
 from agents.merging import Settlement
@@ -24,8 +28,20 @@ from agents.models import Agent, ApiKey, Judge, Reply, Trial, lineage
 from harness import archives, once
 from harness.accounts.access import needs
 from harness.accounts.models import Access
+from harness.sorting import sort_list
 from harness.text import storable
 from harness.web import actor, ask_first, download, number_in, posted
+
+SORTS: dict[str, Callable[[figures.Row], Any]] = {
+    "version": lambda row: row.number or None,
+    "traffic": lambda row: row.weight,
+    "score": lambda row: row.main.score and row.main.score.mean,
+    "replies": lambda row: row.main.replies,
+    "thumbs": lambda row: row.main.thumbs.down,
+    "errors": lambda row: sum(row.main.shortfalls.values()),
+    "cost": lambda row: row.usage.cost if row.usage else None,
+    "latency": lambda row: row.usage.duration_ms if row.usage else None,
+}
 
 
 def live(request: HttpRequest, name: str) -> HttpResponse:
@@ -33,27 +49,57 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
     deciding = Judge.deciding(agent)
     judges = list(agent.judges.filter(tallies__isnull=False).distinct())
     shown = next((judge for judge in judges if judge.key == request.GET.get("judge")), deciding)
-    running = [(trial, trials.standing(trial, deciding)) for trial in trials.running(agent)]
-    ended = agent.trials.exclude(state=Trial.State.RUNNING).select_related("version", "control")
+    dates = DateRangeForm(request.GET)
+    found = figures.Figures(agent, shown, dates.chosen() or figures.usual_range(shown))
+    if "details" in request.GET:
+        return _details(request, found)
     context = {
         "agent": agent,
         "judge": shown,
         "judges": judges,
-        "rows": overview.rows(agent, shown),
-        "chart": overview.chart(agent, shown),
-        "warnings": overview.unfilled_variables(agent)
-        + overview.missing_embedder(agent)
-        + overview.outages(agent),
-        "idle": overview.why_idle(agent),
-        "running": [_trial_row(trial, found) for trial, found in running],
+        "dates": dates,
+        "presets": PRESETS,
+        "figures": found,
+        "rows": sort_list(request, found.rows(signals={}), SORTS),
+        "chart": found.chart(),
+        "has_history": bool(judges or found.served) or agent.replies.exists(),
+        "has_served": figures.has_served(agent),
+    }
+    return render(request, "live/overview.html", context | _problems(agent) | _traffic(agent, deciding))
+
+
+def _details(request: HttpRequest, found: figures.Figures) -> HttpResponse:
+    """Fetched when it is unfolded, since signals are worked out from thousands of rows."""
+    signals = feedback_metrics.by_version(found.agent, found.days, with_ratings=False)
+    rows = sort_list(request, found.rows(signals), SORTS)
+    return render(
+        request, "live/version_details.html", {"agent": found.agent, "judge": found.judge, "rows": rows}
+    )
+
+
+def _problems(agent: Agent) -> dict[str, Any]:
+    backlog = Backlog.of(agent)
+    serious = {
+        "warnings": overview.outages(agent) + overview.missing_embedder(agent),
+        "why_unscored": overview.why_unscored(agent),
+        "unfilled": overview.unfilled_variables(agent),
+    }
+    return serious | {
+        "needs_attention": any(serious.values()) or backlog.is_late,
+        "backlog": backlog,
+        "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
+    }
+
+
+def _traffic(agent: Agent, judge: Judge | None) -> dict[str, Any]:
+    ended = agent.trials.exclude(state=Trial.State.RUNNING).select_related("version", "control")
+    return {
+        "running": [_trial_row(trial, trials.standing(trial, judge)) for trial in trials.running(agent)],
         "ended": ended.reverse()[:10],
         "period": agent.periods.last(),
         "cycle": agent.jobs().filter(kind="cycle").first(),
-        "backlog": Backlog.of(agent),
-        "has_replies": agent.replies.exists(),
-        "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
+        "idle": overview.why_cycle_idles(agent),
     }
-    return render(request, "live/overview.html", context)
 
 
 def _trial_row(trial: Trial, found: Standing) -> dict[str, Any]:

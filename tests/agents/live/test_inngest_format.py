@@ -59,7 +59,7 @@ def test_a_workspace_imports_with_its_lineage_weights_and_real_scores(owner):
     assert (agent.current.number, agent.current.parent.prompt) == (2, "Root soul")
     assert traffic.weights_of(agent) == pytest.approx({2: 0.75, 5: 0.25})
     assert tallies.composites(Judge.deciding(agent), 1) == pytest.approx({2: 5.3})
-    assert "5.30" in owner.get("/agents/soul/live/").text
+    assert "<b>5.3</b>" in owner.get("/agents/soul/live/").text
     assert "No rollback." in owner.get("/agents/soul/v2/imported-scores/").text
 
 

@@ -7,6 +7,7 @@ import pytest
 from django.utils.timezone import now
 
 from agents.live.conversations import rng
+from agents.live.date_range import DateRange
 from agents.models import Conversation, Reply
 from tests.forms import words
 from tests.helpers import converse, cycle, fail, judge_by_number, on_trial, use_models
@@ -47,7 +48,9 @@ def test_a_version_that_fails_most_requests_is_retired_and_the_page_counts_them(
     assert (agent.current.number, trial.state) == (1, "worse")
     assert "of v2's replies fail, against 0% of v1's" in trial.conclusion
     failed = agent.replies.filter(state="failed").count()
-    assert f'?version=2&state=failed"> {failed} failed' in words(owner.get("/agents/router/live/"))
+    assert f'?version=2&since={DateRange.last(30).since}&state=failed">{failed} failed' in words(
+        owner.get("/agents/router/live/")
+    )
 
 
 def test_a_version_that_always_fails_is_retired_without_one_score(owner, agent, trial):
