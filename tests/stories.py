@@ -15,7 +15,7 @@ from agents.audit import job as audit
 from agents.files import MESSAGE_TEMPLATE, RESPONSE_SCHEMA, new_files
 from agents.live import conversations, dimension_drafts
 from agents.live.scoring import score_waiting
-from agents.models import Agent, ApiKey, Secret, Tally, Usage
+from agents.models import Agent, ApiKey, Feedback, Secret, Tally, Usage
 from agents.themes import job as themes
 from benchmarks.cases import live_cases
 from benchmarks.formats.case_files import CaseFile
@@ -232,4 +232,5 @@ def a_week_later(model):
         agent.replies.filter(created_at__date=now().date()).update(created_at=moment)
         for totals in (Tally, Usage):
             totals.objects.filter(day=now().date()).update(day=moment.date())
+    Feedback.copy_from_replies()
     return agent

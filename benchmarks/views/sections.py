@@ -26,6 +26,7 @@ SECTIONS = {
             "cases",
             "case",
             "case_page",
+            "run_case",
             "new_case",
             "delete_case",
             "right_answers",
@@ -34,7 +35,14 @@ SECTIONS = {
             "reply_to_case",
             "replies_to_cases",
         ],
-        "Options": ["benchmark_settings", "scorer", "deal_again", "delete_benchmark", "export_benchmark"],
+        "Options": [
+            "benchmark_settings",
+            "scorer",
+            "deal_again",
+            "rename_benchmark",
+            "delete_benchmark",
+            "export_benchmark",
+        ],
         "Add a benchmark": ["new_benchmark", "design_benchmark"],
     },
     "Results": {
@@ -42,6 +50,7 @@ SECTIONS = {
         "Scoreboard": [
             "benchmark",
             "evaluate",
+            "run_changed_cases",
             "evaluation",
             "retry_failed",
             "rescore",
@@ -73,6 +82,7 @@ SECTIONS = {
             "replies",
             "reply",
             "conversation",
+            "export_replies",
             "reply_footer",
             "rate",
             "correct_reply",
@@ -83,7 +93,7 @@ SECTIONS = {
         "Judge": ["judge", "audit", "review"],
     },
     "Settings": {
-        "Models": ["agent_settings", "test_agent_model", "delete_agent"],
+        "Models": ["agent_settings", "test_agent_model", "rename_agent", "delete_agent"],
         "Your code": ["own_code", "target", "allow_replays", "mcp"],
         "Policy": ["policy"],
         "Live rules": ["live_settings", "draft_dimensions"],
@@ -96,6 +106,7 @@ SECTIONS = {
 JOB_ROUTES = {
     "design": "cases",
     "evaluate": "benchmark",
+    "run_case": "cases",
     "optimize": "improve",
     "challenge": "proposal",
     "replay": "proposal",
