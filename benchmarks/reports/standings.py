@@ -58,12 +58,13 @@ class Standing:
         cases = self._unquoted_holdout(top)
         scores = self._scores(top, case__split=HOLDOUT)
         found = leaders.lead(cases, scores, len(shares))
-        own = [(scores[found.best][pk], points) for pk, _, points in cases if pk in scores[found.best]]
-        if not own:
+        earned = scores[found.best]
+        most = {pk: points for pk, _, points in cases if pk in earned}
+        if not most:
             return None
         return vars(found) | {
-            "score": share_interval(*zip(*own, strict=True)).scaled(100),
-            "cases": len(own),
+            "score": share_interval([earned[pk] for pk in most], list(most.values())).scaled(100),
+            "cases": len(most),
             "evaluation": self.evaluations[found.best],
             "beaten": len(top) - 1 - len(found.rivals),
             "tested": len(top) - 1,

@@ -1,8 +1,9 @@
 """Links and labels for the pages that set versions side by side."""
 
+from urllib.parse import urlencode
+
 from django import template
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from agents.models import Agent, Version
 from benchmarks.reports.standings import Standing

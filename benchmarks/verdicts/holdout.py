@@ -53,7 +53,7 @@ def challenge(
     if challenge_id is None:
         # The look is counted before it is taken, so cancelling after a peek saves nothing.
         opened = work.atomic_step(
-            "Record this look at the holdout",
+            "Count the challenge",
             lambda: _open(work, before, candidate, proposal, margin),
             key="open-challenge",
         )
