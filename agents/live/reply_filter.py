@@ -85,6 +85,8 @@ class ReplyFilter(forms.Form):
     sort = forms.CharField(required=False, widget=forms.HiddenInput)
     # Where a search goes on from: a reply's time and id, which still serve once that reply is erased.
     before = forms.CharField(required=False)
+    # Search every reply at once, however long that takes.
+    everywhere = forms.CharField(required=False)
     # The id of the last reply that there was when the list was drawn, so that an action takes in no later one.
     last = forms.IntegerField(required=False, min_value=0)
 
@@ -114,7 +116,9 @@ class ReplyFilter(forms.Form):
         given = self.given
         conditions = _conditions(agent, given)
         found = Found()
-        if "q" in given:
+        if given.get("everywhere") and "q" in given:
+            conditions.append(Condition(_holding(given["q"])))
+        elif "q" in given:
             conditions = [_search(agent, conditions, given, found)]
         ids: dict[int, None] = {}
         for group, order in SORTS[self.cleaned_data.get("sort") or "-time"]:

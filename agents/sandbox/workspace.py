@@ -42,7 +42,7 @@ class Workspace:
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)
             raise RatchetError(
-                f"The case's files could not be put in a workspace: {error.strerror}."
+                f"The case's files could not be put in a working folder: {error.strerror}."
             ) from None
         return folder
 

@@ -11,6 +11,7 @@ from benchmarks.cases import revisions, seen
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import Benchmark, Case, CaseSource
 from benchmarks.cases.splits import HOLDOUT
+from harness.names import called
 from harness.text import count, digest
 
 KEYS_NAMED = 5
@@ -146,7 +147,7 @@ class Change:
 def target_called(name: str, source: Benchmark, *, with_scorer: bool) -> Benchmark:
     """The agent's benchmark of that name, or else an unsaved one that is set up like the source."""
     check_name(name)
-    existing = source.agent.benchmarks.select_for_update().filter(name=name).first()
+    existing = called(source.agent.benchmarks.select_for_update(), name)
     if existing:
         return existing
     scorer = source.scorer if with_scorer else {}

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, Q
 
 from benchmarks.cases.models import Case
-from benchmarks.evaluator import keys, single_run
+from benchmarks.evaluator import keys, single_run, twins
 from benchmarks.evaluator.models import Run, Series
 from harness.stats.intervals import TINY
 from harness.text import count, digest
@@ -129,7 +129,9 @@ class CaseHistory:
         if self.is_deleted:
             return Outcome(f"{key} has been deleted")
         current = self.agent.current
-        own = [answer for answer in self.single_runs + self._evaluated if answer.version == current.number]
+        same_files = self.agent.versions.filter(pk__in=[current.pk, *twins.of(current)])
+        numbers = set(same_files.values_list("number", flat=True))
+        own = [answer for answer in self.single_runs + self._evaluated if answer.version in numbers]
         fitting = [answer for answer in own if not answer.state.difference]
         scored = [answer for answer in fitting if answer.share is not None]
         if fitting and not scored:

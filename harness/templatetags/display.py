@@ -4,6 +4,7 @@ import json
 import re
 import time
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -24,8 +25,9 @@ register = template.Library()
 LOADED_AT = time.monotonic()
 # How long workers that started with this process may take to be heard from.
 WORKERS_START_SECONDS = 30
-# Jobs have stored these names of steps since the first release.
-PLAIN_STEPS = {
+# Names of steps and actors that have been stored and sent since the first release.
+PLAIN_NAMES = {
+    "pipeline": "the live cycle",
     "Count the challenge": "Record this use of the holdout",
     "Ask the target for its revision": "Ask your code which build it is",
 }
@@ -98,6 +100,12 @@ def number(value: float | None) -> str:
 
 
 @register.filter
+def significant(value: float) -> str:
+    """Three figures, with no zeros at the end."""
+    return f"{Decimal(f'{value:.3g}'):f}"
+
+
+@register.filter
 def when(moment: datetime | None) -> str:
     """A time in UTC, which the page's script turns into the reader's own."""
     if moment is None:
@@ -156,8 +164,8 @@ def sentence(text: str) -> str:
 
 
 @register.filter
-def plain_step(name: str) -> str:
-    return PLAIN_STEPS.get(name, name)
+def plain_name(name: str) -> str:
+    return PLAIN_NAMES.get(name, name)
 
 
 @register.filter

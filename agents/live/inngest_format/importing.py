@@ -55,7 +55,7 @@ def _root(tree: Tree, source: str) -> Tree:
         return archives.under(tree, outermost.removesuffix(REGISTRY).rstrip("/"))
     folders = archives.folders_holding(tree, "SOUL.md")
     if not folders:
-        raise RatchetError(f"{source} is not a workspace: it has no {REGISTRY} and no SOUL.md.")
+        raise RatchetError(f"{source} is not an Inngest export: it has no {REGISTRY} and no SOUL.md.")
     return archives.under(tree, folders[0])
 
 
@@ -115,7 +115,7 @@ def _import_version(
         number=max(number, agent.last_number() + 1),
         parent=parent,
         origin=Version.Origin.IMPORTED,
-        note=f"From a workspace's {entry.id}.",
+        note=f"From an Inngest export's {entry.id}.",
         files=files,
         imported_as=identity,
         **dates,
@@ -127,7 +127,7 @@ def _read_prompt(entry: Entry, tree: Tree) -> str:
     for path in (own_path, "SOUL.md", "IDENTITY.md"):
         if tree.get(path, b"").strip():
             return decode(tree[path], path)
-    raise RatchetError(f"The workspace has no {own_path}, and no SOUL.md to fall back on.")
+    raise RatchetError(f"The export has no {own_path}, and no SOUL.md to fall back on.")
 
 
 def _aware(moment: datetime) -> datetime:
@@ -144,7 +144,7 @@ def _serve_unless_changed(agent: Agent, registry: Registry, versions: dict[str, 
     if previous and previous != default and not _is_replaceable(previous, last_change):
         return (
             f"{previous} stays current and traffic is as it was, since {previous} was chosen here. "
-            f"The workspace's default is {default}: make it current on its page, if you want it."
+            f"The export's default is {default}: make it current on its page, if you want it."
         )
     _serve(agent, registry, versions, actor)
     if previous:
@@ -158,7 +158,7 @@ def _is_replaceable(version: Version, last_change: Decision | None) -> bool:
 
 
 def _serve(agent: Agent, registry: Registry, versions: dict[str, Version], actor: str) -> None:
-    agent.make_current(versions[registry.currentDefault], "imported", actor, "The workspace's default.")
+    agent.make_current(versions[registry.currentDefault], "imported", actor, "The Inngest export's default.")
     current = traffic.number_of(agent.current)
     active = [entry for entry in registry.versions if entry.active]
     shares = {traffic.number_of(versions[entry.id]): entry.weight for entry in active}

@@ -92,6 +92,7 @@ def test_a_search_says_how_far_it_went_and_goes_on_from_there(agent, owner, monk
     add_logs(agent, [past(number, time=day(1)) for number in range(5)])
     first = owner.get(f"{REPLIES}?q=order")
     assert listed(first) == "r4 r3" and "Only the newest 2 replies" in words(first)
+    assert listed(follow(first, "Search all")) == "r4 r3 r2 r1 r0"
     agent.replies.filter(public_id="r3").delete()
     second = follow(first, "Search older")
     third = follow(second, "Search older")

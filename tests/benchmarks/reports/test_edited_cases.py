@@ -149,6 +149,11 @@ def test_a_version_with_the_same_files_has_its_twins_results_at_no_cost(owner, a
     assert "same files as v1" in owner.get("/agents/router/versions/").text
     assert owner.get("/agents/router/compare/?old=2&new=3").context["ruling"].verdict == "worse"
     assert "have the same files" in owner.get("/agents/router/compare/?old=1&new=3").text
+    case = benchmark.cases().first()
+    assert f"v3 gets {case.key} right" in owner.get(case.get_absolute_url()).text
+    assert (
+        owner.get(f"{benchmark.get_absolute_url()}cases/?result=right").context["page"].paginator.count == 10
+    )
     model.requests.clear()
     assert (evaluate(benchmark, twin).percent, model.requests) == (first.percent, [])
 
