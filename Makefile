@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The install compiles no module ahead of its first import, so that import must be able to keep the result.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-all lint
 
@@ -25,5 +27,5 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/python -P harness/installer.py $*
 	touch $@
