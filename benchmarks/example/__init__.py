@@ -21,6 +21,9 @@ RECORDED_NAME = "support-router-recorded"
 FOLDER = Path(__file__).parent
 # Made by running the example, approving its proposal, and `ratchet export_agent support-router`.
 RECORDING = FOLDER / "recording.tar.gz"
+# Each call takes most of a second on two cores, so a first run takes only the start of the file, half of it as holdout.
+CASES = 60
+SHARES = "1/1/2"
 
 
 @transaction.atomic
@@ -39,17 +42,19 @@ def install() -> Job | None:
 
 @transaction.atomic
 def add() -> Job:
+    """Start the real run, with the recorded one to look at meanwhile."""
+    load_recording()
     files = new_files((FOLDER / "prompt.md").read_text(encoding="utf-8"), max_tokens=6, temperature=0)
     description = "An example on the embedded model. It costs nothing, and can be deleted in its settings."
     agent = Agent.create(NAME, files, "example", model=EMBEDDED_MODEL, description=description)
-    drafts = read_cases((FOLDER / "cases.csv").read_bytes(), "cases.csv")
+    drafts = read_cases((FOLDER / "cases.csv").read_bytes(), "cases.csv")[:CASES]
     # At temperature 0 a second run would only repeat the first.
-    benchmark = revisions.merge(agent, "routing", drafts, runs=1).benchmark
+    benchmark = revisions.merge(agent, "routing", drafts, runs=1, shares=SHARES).benchmark
     benchmark.description = (
         "Messages to an online shop, each with its queue. Model-written and model-labelled."
     )
     benchmark.save(update_fields=["description"])
-    job = start.optimize(benchmark, start.Plan(rounds=2, strategy="examples"))
+    job = start.optimize(benchmark, start.Plan(rounds=1, strategy="examples"))
     job.params["example"] = True
     job.save(update_fields=["params"])
     return job

@@ -43,11 +43,8 @@ def test_a_failed_download_is_explained_on_the_page_and_can_be_retried(install, 
         "XDG_CACHE_HOME": str(install.folder / "cache"),
     }
     sign_up("--example")
-    reloads = 0
     expect(page.get_by_text("Could not download")).to_be_visible()
-    while "support-router-recorded" not in page.content():
-        assert (reloads := reloads + 1) < 50
-        page.wait_for_timeout(200), page.reload()
+    expect(page.get_by_role("link", name="See its proposal")).to_be_visible()
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
 

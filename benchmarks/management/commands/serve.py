@@ -76,8 +76,6 @@ class Command(RatchetCommand):
             result = JobResult.read(job.result)
         link = setup_path() or result.link or job.get_absolute_url()
         self.say(f"\n{result.summary}\n\n    {self.url}{link}\n")
-        if job.state == Job.State.FAILED and not job.calls:
-            example.load_recording()
         self.job = None
 
 

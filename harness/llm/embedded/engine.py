@@ -20,6 +20,9 @@ from harness.llm.embedded.state import EngineFolder, Status
 
 DEFAULT_MAX_TOKENS = 256
 MOST_GROWTH = 1500 * 2**20
+# How long an idle thread spins before it sleeps. At the default, it takes a core from the thread that has work
+# whenever anything else is running, such as the browser that shows the progress.
+SPIN_LIMIT = "100"
 
 
 class Engine:
@@ -132,6 +135,7 @@ def leave_when_unused(folder: EngineFolder) -> None:
 
 
 def main(source: str) -> None:
+    os.environ.setdefault("CANDLE_BARRIER_POOL_SPIN_LIMIT", SPIN_LIMIT)
     folder = EngineFolder(source)
     threading.Thread(target=leave_when_unused, args=[folder], daemon=True).start()
     try:
