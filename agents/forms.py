@@ -53,7 +53,7 @@ def tools_field() -> forms.MultipleChoiceField:
         choices=CHOICES,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Each run gets a fresh workspace. The shell runs in a sandbox with no network.",
+        help_text="Each run gets a fresh working folder. The shell runs in a sandbox with no network.",
     )
 
 
@@ -98,7 +98,9 @@ class DraftForm(forms.Form):
         if not may_use_shell:
             tools: Any = self.fields["tools"]
             tools.choices = [choice for choice in CHOICES if choice[0] != "shell"]
-            tools.help_text = "Each run gets a fresh workspace. Only an approver can switch the shell on."
+            tools.help_text = (
+                "Each run gets a fresh working folder. Only an approver can switch the shell on."
+            )
             tools.error_messages["invalid_choice"] = "Only an approver can switch the shell on."
         self.paths = {f"skill_{number}": path for number, path in enumerate(draft.skills)}
         for name, path in self.paths.items():

@@ -8,11 +8,14 @@ from harness.accounts.access import access_of
 from harness.accounts.models import Access
 from harness.forms import errors_on
 from harness.jobs.models import Job
+from harness.llm import suggestions
 from harness.web import actor, posted
 
 
 def new(request: HttpRequest) -> HttpResponse:
-    form = RequirementForm(posted(request), initial={"model": default_model("optimizer")})
+    suggested = (found.models.optimizer for found in suggestions.find_providers() if found.models)
+    model = default_model("optimizer") or next(suggested, "")
+    form = RequirementForm(posted(request), initial={"model": model})
     if form.is_valid():
         with errors_on(form):
             return redirect(creation.start(**form.cleaned_data))

@@ -76,12 +76,15 @@ def new_benchmark(request: HttpRequest, name: str) -> HttpResponse:
     form = NewBenchmarkForm(posted(request), request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         with errors_on(form):
-            return _import_benchmark(request, agent, **form.cleaned_data)
+            return import_benchmark(request, agent, **form.cleaned_data)
     into = agent.benchmarks.filter(name=request.GET.get("name")).first()
     return render(request, "benchmarks/new.html", {"agent": agent, "form": form, "into": into})
 
 
-def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, sheet: str) -> HttpResponse:
+def import_benchmark(
+    request: HttpRequest, agent: Agent, file: Any, name: str = "", sheet: str = "", *, evaluate: bool = False
+) -> HttpResponse:
+    """With `evaluate`, the current version is run on the cases once they are in."""
     if not file:
         benchmark = revisions.merge(agent, name, []).benchmark
         return redirect("new_case", agent.name, benchmark.name)
@@ -89,9 +92,11 @@ def _import_benchmark(request: HttpRequest, agent: Agent, file: Any, name: str, 
         check_size(file.size, LARGEST_FILE, file.name)
         with suppress(NotText, WhichSheet):  # The preview asks.
             CaseFile(file.read(), file.name, sheet, in_prompt=all_variables(agent.current.files))
-        query = urlencode({"name": name or name_from(file.name), "sheet": sheet})
+        query = {"name": name or name_from(file.name), "sheet": sheet}
+        if evaluate:
+            query["evaluate"] = "1"
         preview = reverse("preview_cases", args=[agent.name, Upload.keep(file).pk])
-        return redirect(f"{preview}?{query}")
+        return redirect(f"{preview}?{urlencode(query)}")
     folder = folder_import.read(_tree(file), file.name, name)
     merge = folder_import.take_in(agent, folder, name)
-    return announce(request, merge)
+    return announce(request, merge, evaluate=evaluate)
