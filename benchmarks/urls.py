@@ -9,6 +9,7 @@ from benchmarks.views import (
     exports,
     imports,
     model_grid,
+    new_agent,
     proposals,
     reply_cases,
 )
@@ -31,6 +32,7 @@ benchmark_urls = [
 ]
 
 urlpatterns = [
+    path("new/", new_agent.new, name="new_agent"),
     path("import/", imports.agent, name="import_agent"),
     path("agents/<slug:name>/export/", exports.agent, name="export_agent"),
     path("agents/<slug:name>/uploads/<int:pk>/", case_preview.preview_cases, name="preview_cases"),

@@ -64,6 +64,7 @@ ALIASES = {
     "agents.roles": "agents.skill_calls",
     "agents.runtime.shell": "agents.sandbox.shell",
     "agents.runtime.workspace": "agents.sandbox.workspace",
+    "agents.views.agents:new": "benchmarks.views.new_agent:new",
     "benchmarks.checks": "benchmarks.cases.checks",
     "benchmarks.checks:LONGEST_REGEX": "benchmarks.cases.patterns:LONGEST_REGEX",
     "benchmarks.checks:MOST_REPEATS": "benchmarks.cases.patterns:MOST_REPEATS",

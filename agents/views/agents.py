@@ -1,19 +1,14 @@
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents import connections
-from agents.code_forms import NewTargetForm
-from agents.forms import NewAgentForm
 from agents.models import Agent, Proposal, Spending, Version
 from agents.runtime import prompt
 from agents.settings_forms import PolicyForm, SettingsForm
-from harness.accounts.access import access_of, needs
+from harness.accounts.access import needs
 from harness.accounts.models import Access
-from harness.forms import errors_on
 from harness.jobs.models import Job
 from harness.llm.views import test_result
 from harness.trash import views as trash
@@ -32,19 +27,6 @@ def home(request: HttpRequest) -> HttpResponse:
         "jobs": Job.objects.needing_attention()[:5],
     }
     return render(request, "agents/home.html", context)
-
-
-def new(request: HttpRequest) -> HttpResponse:
-    form = NewAgentForm(posted(request))
-    code = NewTargetForm(posted(request))
-    if form.is_valid() and code.is_valid():
-        if code.cleaned_data["target"] and access_of(request.user) < Access.OWNER:
-            raise PermissionDenied
-        with errors_on(form), transaction.atomic():
-            agent = form.save(actor(request))
-            connections.set_target(agent, code.program(), actor(request))
-            return redirect(agent)
-    return render(request, "agents/new.html", {"form": form, "code": code})
 
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:
