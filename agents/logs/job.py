@@ -81,4 +81,7 @@ def _read(work: Work, params: ImportParams) -> JobResult:
         work.checkpoint()
 
     importing.read(record, file, params.encoding, after_batch)
-    return JobResult(summary=str(record), link=reverse("logs", args=[record.agent.name]))
+    link = reverse("logs", args=[record.agent.name])
+    if record.added:
+        link = reverse("replies", args=[record.agent.name], query={"log": record.pk})
+    return JobResult(summary=str(record), link=link)

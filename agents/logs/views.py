@@ -29,9 +29,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with errors_on(form):
-            upload = Upload.keep(form.cleaned_data["file"])
-            request.session[OWN_UPLOADS] = [*request.session.get(OWN_UPLOADS, [])[-20:], upload.pk]
-            return redirect("preview_logs", name, upload.pk)
+            return to_preview(request, agent, form.cleaned_data["file"])
     sample_form = SampleForm()
     sample = typed(request, sample_form, "sample")["sample"]
     context = {
@@ -44,6 +42,12 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "jobs": agent.jobs().filter(kind__in=["import_logs", "score_logs"], state__in=Job.ACTIVE),
     }
     return render(request, "live/logs.html", context)
+
+
+def to_preview(request: HttpRequest, agent: Agent, file: Any) -> HttpResponse:
+    upload = Upload.keep(file)
+    request.session[OWN_UPLOADS] = [*request.session.get(OWN_UPLOADS, [])[-20:], upload.pk]
+    return redirect("preview_logs", agent.name, upload.pk)
 
 
 def preview(request: HttpRequest, name: str, pk: int) -> HttpResponse:

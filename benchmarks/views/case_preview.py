@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from agents.models import Agent
 from agents.runtime.prompt import all_variables
+from benchmarks import start
 from benchmarks.cases import revisions, scoring
 from benchmarks.cases.splits import THIRDS
 from benchmarks.formats import previews, prompt_import
@@ -108,10 +109,17 @@ def _import(
     if chosen["scorer"]:
         scorer = scoring.as_scorer(Program(address=chosen["scorer"]), agent)
         scoring.set_scorer(merge.benchmark, scorer, actor(request))
-    return announce(request, merge, taken)
+    return announce(request, merge, taken, evaluate="evaluate" in request.GET)
 
 
-def announce(request: HttpRequest, merge: revisions.Merge, more: str = "") -> HttpResponse:
+def announce(
+    request: HttpRequest, merge: revisions.Merge, more: str = "", *, evaluate: bool = False
+) -> HttpResponse:
     merge.log(actor(request))
     messages.success(request, f"{merge} {more}".strip())
+    if evaluate:
+        try:
+            return redirect(start.evaluate(merge.benchmark, merge.benchmark.agent.current))
+        except RatchetError as error:
+            messages.warning(request, f"They could not be run yet. {error}")
     return redirect(merge.benchmark)
