@@ -148,4 +148,6 @@ def with_scores(versions: Iterable[Version]) -> list[tuple[Version, Evaluation |
 
 @register.inclusion_tag("agents/checklist.html", takes_context=True)
 def first_steps(context: RequestContext) -> dict[str, Any]:
-    return {"steps": checklist.steps(), "request": context.request}
+    steps = checklist.steps()
+    recorded = checklist.recorded_example() if steps else None
+    return {"steps": steps, "recorded": recorded, "request": context.request}

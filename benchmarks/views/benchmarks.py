@@ -139,7 +139,8 @@ def improve(request: HttpRequest, name: str, slug: str) -> HttpResponse:
 
 @require_POST
 def add_example(request: HttpRequest) -> HttpResponse:
-    return redirect(example.add())
+    job = example.add()
+    return redirect("home" if "home" in request.POST else job)
 
 
 @require_POST
