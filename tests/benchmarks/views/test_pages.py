@@ -92,13 +92,13 @@ def test_the_example_is_added_once_and_stays_deleted(owner):
     job = example.install()
     assert example.install() == job
     assert Agent.named(example.NAME).benchmarks.get().split_sizes() == {
-        "train": 30,
-        "validation": 30,
+        "train": 15,
+        "validation": 15,
         "holdout": 30,
     }
     owner.post(f"/agents/{example.NAME}/delete/", {"confirm": ""})
     assert example.install() is None
-    assert not Agent.objects.exists() and not Job.objects.exists()
+    assert Agent.objects.get().recorded and not Job.objects.exists()
 
 
 @pytest.mark.parametrize("url", ["/evaluations/{}/?case=", "/agents/router/compare/?new=1&old="])
