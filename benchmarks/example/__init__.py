@@ -19,7 +19,7 @@ from harness.models import Milestone
 NAME = "support-router"
 RECORDED_NAME = "support-router-recorded"
 FOLDER = Path(__file__).parent
-# Made by running the example, approving its proposal, and `ratchet export_agent support-router`.
+# Made by `python -m tests.perf.record_example`.
 RECORDING = FOLDER / "recording.tar.gz"
 # Each call takes most of a second on two cores, so a first run takes only the start of the file, half of it as holdout.
 CASES = 60
