@@ -10,6 +10,7 @@ from agents.views import (
     code,
     drafts,
     files,
+    first_reply,
     landings,
     playground,
     proposals,
@@ -51,6 +52,7 @@ agent_urls: list[URLPattern | URLResolver] = [
     path("vault/<str:secret>/delete/", vault.delete, name="delete_secret"),
     path("snapshots/<int:pk>/", snapshots.preview, name="preview_snapshot"),
     path("v<int:number>/snapshot/", snapshots.export, name="export_snapshot"),
+    path("first-reply/", first_reply.index, name="first_reply"),
     path("playground/", playground.index, name="playground"),
     path("candidates/<int:pk>/", versions.candidate, name="candidate"),
     path("v<int:number>/", versions.detail, name="version"),
@@ -60,7 +62,6 @@ agent_urls: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("v1/traces", export_traces),
     *api_urls,
-    path("new/", agents.new, name="new_agent"),
     path("new/describe/", drafts.new, name="describe_agent"),
     path("new/drafts/<int:pk>/", drafts.review, name="review_draft"),
     path("agents/<slug:name>/", include(agent_urls)),

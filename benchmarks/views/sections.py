@@ -17,7 +17,7 @@ SECTIONS = {
             "export_snapshot",
         ],
         "Skills": ["files", "edit_file", "attach_reference", "detach_reference"],
-        "Playground": ["playground"],
+        "Playground": ["playground", "first_reply"],
         "Chat": ["new_chat", "chat"],
     },
     "Cases": {
