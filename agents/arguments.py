@@ -40,16 +40,22 @@ def read_prompt(path: str) -> str:
 
 
 def add_version_options(parser: CommandParser) -> None:
-    parser.add_argument("--prompt", metavar="FILE")
+    parser.add_argument("--prompt", metavar="FILE", help="a text file that holds the system prompt")
     parser.add_argument(
         "--named-prompt",
         action="append",
         default=[],
         metavar="NAME=FILE",
-        help="one more prompt; repeat it for each",
+        help="one more prompt, for your own code to use; repeat it for each",
     )
-    parser.add_argument("--message-template", metavar="FILE", help="the user's message, with {{variables}}")
-    parser.add_argument("--response-schema", metavar="FILE", help="a JSON Schema, sent as response_format")
+    parser.add_argument(
+        "--message-template", metavar="FILE", help="a template for the user's message, with {{variables}}"
+    )
+    parser.add_argument(
+        "--response-schema",
+        metavar="FILE",
+        help="a JSON Schema for the reply, sent to the model as response_format",
+    )
     parser.add_argument(
         "--model-options", metavar="FILE", help="YAML with reasoning_effort, top_p, seed, stop or extra_body"
     )
@@ -106,24 +112,31 @@ def add_margin_option(parser: CommandParser, help: str) -> None:
 def add_program_options(parser: CommandParser, *, python: bool = True) -> None:
     if python:
         parser.add_argument(
-            "--python", default="", metavar="PATH", help="default: a .venv near the file, else python3"
+            "--python",
+            default="",
+            metavar="PATH",
+            help="the Python that runs your function (default: a .venv near its file, else python3)",
         )
     parser.add_argument(
         "--header",
         action="append",
         default=[],
         metavar="LINE",
-        help="for a URL, such as 'Authorization: Bearer {{APP_TOKEN}}', where APP_TOKEN is in the vault",
+        help="a header for your URL, such as 'Authorization: Bearer {{APP_TOKEN}}', where APP_TOKEN is"
+        " in the vault",
     )
     parser.add_argument(
         "--env",
         action="append",
         default=[],
         metavar="NAME",
-        help="a vault entry to pass as an environment variable",
+        help="pass this secret from the vault as an environment variable; repeat it for each",
     )
     parser.add_argument(
-        "--timeout", type=float, metavar="SECONDS", help=f"for one call (default: {USUAL_SECONDS})"
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"how long one call to your code may take (default: {USUAL_SECONDS})",
     )
 
 
@@ -131,7 +144,7 @@ def add_crashes_option(parser: CommandParser) -> None:
     parser.add_argument(
         "--crashes",
         choices=["zero", "unscored"],
-        help="what a run that crashes the target gets (default: zero)",
+        help="whether a run that crashes your target scores zero or is left unscored (default: zero)",
     )
 
 

@@ -11,15 +11,24 @@ from harness.jobs.estimates import Estimate
 
 
 def add_limits(parser: CommandParser, *, concurrency: bool = True) -> None:
-    parser.add_argument("--max-calls", type=int, metavar="N")
-    parser.add_argument("--max-tokens", type=int, metavar="N")
-    parser.add_argument("--max-dollars", type=float, metavar="N")
+    parser.add_argument(
+        "--max-calls", type=int, metavar="N", help="the most model calls that the job may make"
+    )
+    parser.add_argument(
+        "--max-tokens", type=int, metavar="N", help="the most tokens that the job may use in all"
+    )
+    parser.add_argument(
+        "--max-dollars",
+        type=float,
+        metavar="N",
+        help="the most that the job may spend; a model with no known price never reaches it",
+    )
     if concurrency:
         parser.add_argument(
             "--concurrency",
             type=int,
             metavar="N",
-            help="calls at once (default: as many as the provider takes)",
+            help="the most model calls at once (default: as many as the provider takes)",
         )
     parser.add_argument("--estimate", action="store_true", help="say what it would spend, and start nothing")
 
