@@ -24,7 +24,7 @@ class Command(RatchetCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: 127.0.0.1)")
-        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: 8000)")
         parser.add_argument("--example", action="store_true", help="add the example agent and improve it")
         parser.add_argument(
             "--processes", type=int, default=1, metavar="N", help="web processes (default: 1)"
