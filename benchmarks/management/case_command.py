@@ -30,34 +30,64 @@ class CaseCommand(RatchetCommand):
     cases_shown = 3
 
     def add_case_options(self, parser: CommandParser) -> None:
-        parser.add_argument("--input", action="append", metavar="COLUMN", help="repeat it to join several")
-        parser.add_argument("--expected", metavar="COLUMN")
-        parser.add_argument("--rubric", metavar="COLUMN")
         parser.add_argument(
-            "--var", action="append", metavar="COLUMN", help="a variable that no prompt names"
+            "--input",
+            action="append",
+            metavar="COLUMN",
+            help="the column that holds the input; repeat it to join several (default: guessed)",
         )
         parser.add_argument(
-            "--match", choices=MATCHES, default="", help="how a reply is held to the expected answer"
+            "--expected", metavar="COLUMN", help="the column that holds the right answer (default: guessed)"
+        )
+        parser.add_argument(
+            "--rubric",
+            metavar="COLUMN",
+            help="the column that holds the criteria for a judge (default: guessed)",
+        )
+        parser.add_argument(
+            "--var",
+            action="append",
+            metavar="COLUMN",
+            help="keep this column as a variable, though no prompt names it; repeat it for each",
+        )
+        parser.add_argument(
+            "--match",
+            choices=MATCHES,
+            default="",
+            help="how a reply is checked against the expected answer (default: by the answer's form)",
         )
         parser.add_argument(
             "--criterion",
             default="",
             metavar="TEXT",
-            help="judge every case by it, with its answer as the reference",
+            help="have the judge mark every case by this, with any expected answer as the reference",
         )
         parser.add_argument(
             "--choice-by",
             choices=NOTATIONS,
             default="",
-            help="how the answers name a choice, if that is unclear",
+            help="how the answers to multiple-choice cases name a choice, if that is unclear",
         )
-        parser.add_argument("--encoding", default="", metavar="NAME", help="such as cp1252 (default: UTF-8)")
-        parser.add_argument("--schema", metavar="FILE", help="a JSON Schema that every reply must fit")
-        parser.add_argument("--scorer", metavar="FILE.py:FUNCTION|URL", help="your own scorer")
-        arguments.add_program_options(parser)
-        parser.add_argument("--sheet", default="", help="for a workbook with cases on several sheets")
         parser.add_argument(
-            "--skip-unsupported", action="store_true", help="list what cannot be taken, and go on"
+            "--encoding",
+            default="",
+            metavar="NAME",
+            help="the file's text encoding, such as cp1252 (default: UTF-8)",
+        )
+        parser.add_argument("--schema", metavar="FILE", help="a JSON Schema that every reply must fit")
+        parser.add_argument(
+            "--scorer",
+            metavar="FILE.py:FUNCTION|URL",
+            help="a function or URL of your own that scores each reply",
+        )
+        arguments.add_program_options(parser)
+        parser.add_argument(
+            "--sheet", default="", help="the sheet to read, in a workbook with cases on several"
+        )
+        parser.add_argument(
+            "--skip-unsupported",
+            action="store_true",
+            help="list the cases that cannot be read, and go on without them",
         )
 
     def read_cases(

@@ -17,11 +17,20 @@ from harness.stats import margins
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("id", type=int, metavar="ID")
-        parser.add_argument("--trial", action="store_true", help="give it a share of live traffic instead")
-        add_margin_option(parser, "with --trial, promote it once it is shown to lose less than this")
+        parser.add_argument("id", type=int, metavar="ID", help="the proposal's number")
         parser.add_argument(
-            "--confirm", "--yes", action="store_true", help="approve even if it is not proven"
+            "--trial",
+            action="store_true",
+            help="give it a share of live traffic, and leave the current version in place",
+        )
+        add_margin_option(parser, "with --trial, promote it once it is shown to lose fewer points than this")
+        parser.add_argument(
+            "--confirm", "--yes", action="store_true", help="approve without asking, even if it is not proven"
+        )
+        parser.epilog = (
+            "A proposal that is neither proven nor as good (for a trial: one that is worse) is asked "
+            "about at a terminal, and needs --confirm in a script. The command fails if the proposal "
+            "conflicts with a newer version, or was approved before and is not in use any more."
         )
 
     def run(self, *, id: int, trial: bool, confirm: bool, **options: Any) -> Outcome:

@@ -15,9 +15,12 @@ MARKS = {True: "pass", False: "FAIL", None: "  ? "}
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         parser.add_argument(
-            "--pairs", metavar="FILE", help="JSON with input, output_1, output_2 and label (1 or 2)"
+            "--pairs",
+            metavar="FILE",
+            help="also test it on your own preferences: JSON with input, output_1, output_2 and label (1 "
+            "or 2)",
         )
 
     def run(self, *, name: str, pairs: str | None, **options: Any) -> Outcome:

@@ -16,23 +16,57 @@ from harness.programs.program import Program
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("name", metavar="NAME", help="a name for the new agent")
         arguments.add_version_options(parser)
-        parser.add_argument("--model", default="", help="default: RATCHET_MODEL, else the embedded model")
-        parser.add_argument("--judge-model", default="", help="default: RATCHET_JUDGE_MODEL")
-        parser.add_argument("--optimizer-model", default="", help="default: RATCHET_OPTIMIZER_MODEL")
         parser.add_argument(
-            "--tools", nargs="+", choices=TOOLS, default=[], metavar="TOOL", help=", ".join(TOOLS)
+            "--model",
+            default="",
+            metavar="M",
+            help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the "
+            "embedded model)",
         )
-        parser.add_argument("--max-tokens", type=int, metavar="N", help="the longest reply")
-        runs_on = parser.add_mutually_exclusive_group()
-        runs_on.add_argument("--target", metavar="FILE.py:FUNCTION|URL", help="your own code as the agent")
-        runs_on.add_argument("--mcp", metavar="COMMAND|URL", help="an MCP server for Ratchet's own loop")
         parser.add_argument(
-            "--mcp-tool", action="append", default=[], metavar="NAME", help="offer this tool of it"
+            "--judge-model",
+            default="",
+            metavar="M",
+            help="the model that marks replies (default: RATCHET_JUDGE_MODEL)",
+        )
+        parser.add_argument(
+            "--optimizer-model",
+            default="",
+            metavar="M",
+            help="the model that rewrites prompts (default: RATCHET_OPTIMIZER_MODEL)",
+        )
+        parser.add_argument(
+            "--tools",
+            nargs="+",
+            choices=TOOLS,
+            default=[],
+            metavar="TOOL",
+            help=f"built-in tools that the agent may call: {', '.join(TOOLS)}",
+        )
+        parser.add_argument("--max-tokens", type=int, metavar="N", help="the longest reply, in tokens")
+        runs_on = parser.add_mutually_exclusive_group()
+        runs_on.add_argument(
+            "--target",
+            metavar="FILE.py:FUNCTION|URL",
+            help="a function or URL of your own that runs the agent",
+        )
+        runs_on.add_argument(
+            "--mcp",
+            metavar="COMMAND|URL",
+            help="an MCP server that has tools for the agent; not with --target",
+        )
+        parser.add_argument(
+            "--mcp-tool",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="offer the agent this tool of the MCP server; repeat it for each",
         )
         arguments.add_program_options(parser)
         arguments.add_crashes_option(parser)
+        parser.epilog = "Give at least --prompt or --named-prompt. They become version 1."
 
     def run(self, *, name: str, prompt: str | None, max_tokens: int | None, **options: Any) -> Outcome:
         options = self.with_defaults(options)

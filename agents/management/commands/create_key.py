@@ -1,4 +1,4 @@
-"""Make an API key for an agent. It is shown once."""
+"""Make the API key with which an app calls an agent. It is shown once."""
 
 from typing import Any
 
@@ -10,8 +10,8 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("--label", default="", help="what will use it")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument("--label", default="", help="a note of what will use the key")
 
     def run(self, *, name: str, label: str, **options: Any) -> Outcome:
         row, key = ApiKey.issue(Agent.named(name), label)

@@ -28,13 +28,15 @@ class Use:
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT", nargs="?", help="default: every agent")
+        parser.add_argument(
+            "name", metavar="AGENT", nargs="?", help="the agent whose models to try (default: every agent)"
+        )
         parser.add_argument(
             "--model",
             action="append",
             default=[],
             metavar="M",
-            help="try this one instead, as AGENT's model if one is named; repeat it for more",
+            help="try this model instead, as AGENT's model if one is named; repeat it for more",
         )
 
     def run(self, *, name: str | None, model: list[str], **options: Any) -> Outcome:

@@ -12,8 +12,10 @@ from harness.text import count, storable
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent")
-        parser.add_argument("conversation", help="its key, as a reply's page shows it")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
+        parser.add_argument(
+            "conversation", metavar="KEY", help="the conversation's key, as a reply's page shows it"
+        )
 
     def run(self, *, agent: str, conversation: str, **options: Any) -> Outcome:
         erased = retention.erase(Agent.named(agent), storable(conversation), ACTOR)

@@ -1,4 +1,4 @@
-"""Write a version as a snapshot."""
+"""Write one version's files as an archive, called a snapshot."""
 
 from typing import Any
 
@@ -12,8 +12,12 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reference", metavar="AGENT[@N]")
-        parser.add_argument("-o", "--output", metavar="FILE", help="default: <agent>-v<N>.tar.gz")
+        parser.add_argument(
+            "reference", metavar="AGENT[@N]", help="the agent's current version, or with @N its version N"
+        )
+        parser.add_argument(
+            "-o", "--output", metavar="FILE", help="the file to write (default: <agent>-v<N>.tar.gz)"
+        )
 
     def run(self, *, reference: str, output: str | None, **options: Any) -> Outcome:
         version = find_version(reference)

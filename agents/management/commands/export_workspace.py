@@ -1,4 +1,4 @@
-"""Write an agent's prompts, weights and live scores as an Inngest agent's workspace."""
+"""Write an agent's prompts, weights and live scores as an Inngest export."""
 
 from typing import Any
 
@@ -12,9 +12,9 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         parser.add_argument(
-            "-o", "--output", required=True, metavar="DIR", help="a new folder, or a .tar.gz file"
+            "-o", "--output", required=True, metavar="DIR", help="a new folder, or a .tar.gz file, to write"
         )
 
     def run(self, *, name: str, output: str, **options: Any) -> Outcome:

@@ -21,10 +21,16 @@ from harness.text import count, printable, trim
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("path", metavar="FILE")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         parser.add_argument(
-            "--mask", action="store_true", help="mask e-mail addresses, phone and card numbers"
+            "path",
+            metavar="FILE",
+            help="the log file, such as JSONL, CSV or an export from Langfuse or LangSmith",
+        )
+        parser.add_argument(
+            "--mask",
+            action="store_true",
+            help="mask e-mail addresses, phone and card numbers before anything is stored",
         )
         parser.add_argument(
             "--made-by", metavar="VERSION", help="the version that made the replies which name none"
@@ -32,7 +38,9 @@ class Command(RatchetCommand):
         parser.add_argument(
             "--replace", action="store_true", help="first remove earlier imports of a file with this name"
         )
-        parser.add_argument("--encoding", default="UTF-8", help="such as cp1252 (default: UTF-8)")
+        parser.add_argument(
+            "--encoding", default="UTF-8", help="the file's text encoding, such as cp1252 (default: UTF-8)"
+        )
         parser.add_argument(
             "--score", type=int, metavar="N", help="score a random sample of N replies, without asking"
         )
@@ -41,6 +49,7 @@ class Command(RatchetCommand):
             action="store_true",
             help="say what the file holds and scoring costs, and import nothing",
         )
+        parser.epilog = "Without --score, it says what scoring a sample would cost, and asks at a terminal."
 
     def run(self, *, name: str, path: str, score: int | None, **options: Any) -> Outcome:
         agent = Agent.named(name)

@@ -14,9 +14,11 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("file", metavar="FILE")
-        parser.add_argument("--confirm", action="store_true", help="import even if it is not newer")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument("file", metavar="FILE", help="the snapshot to import")
+        parser.add_argument(
+            "--confirm", action="store_true", help="import it without asking, even if it is not newer"
+        )
 
     def run(self, *, name: str, file: str, confirm: bool, **options: Any) -> Outcome:
         snapshot = snapshots.read(archives.read_path(file, snapshots.LARGEST_UNPACKED), file)

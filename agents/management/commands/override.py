@@ -10,8 +10,10 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("id", type=int, metavar="ID")
-        parser.add_argument("--reason", required=True, metavar="TEXT")
+        parser.add_argument("id", type=int, metavar="ID", help="the proposal's number")
+        parser.add_argument(
+            "--reason", required=True, metavar="TEXT", help="why the guards are wrong about this proposal"
+        )
 
     def run(self, *, id: int, reason: str, **options: Any) -> Outcome:
         Proposal.numbered(id).unblock(ACTOR, reason)

@@ -12,7 +12,13 @@ from harness.text import count
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--older-than", required=True, type=int, metavar="DAYS")
+        parser.add_argument(
+            "--older-than",
+            required=True,
+            type=int,
+            metavar="DAYS",
+            help="delete the traces that are more than this many days old",
+        )
 
     def run(self, *, older_than: int, **options: Any) -> Outcome:
         if not 1 <= older_than <= 36_500:

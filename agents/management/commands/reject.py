@@ -10,8 +10,8 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("id", type=int, metavar="ID")
-        parser.add_argument("--reason", default="")
+        parser.add_argument("id", type=int, metavar="ID", help="the proposal's number")
+        parser.add_argument("--reason", default="", metavar="TEXT", help="why, for the record")
 
     def run(self, *, id: int, reason: str, **options: Any) -> Outcome:
         Proposal.numbered(id).reject(ACTOR, reason)

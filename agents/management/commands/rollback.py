@@ -12,8 +12,9 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("number", metavar="N")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument("number", metavar="N", help="the number of the version to go back to")
+        parser.epilog = "It lists the lines that the agent loses by going back."
 
     def run(self, *, name: str, number: str, **options: Any) -> Outcome:
         agent = Agent.named(name)

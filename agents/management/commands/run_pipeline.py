@@ -1,4 +1,4 @@
-"""Run one cycle of the live loop now."""
+"""Run a live cycle now: decide trials, and propose rewrites of weak versions."""
 
 from typing import Any
 
@@ -14,8 +14,8 @@ from harness.jobs.models import Job
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("--replay", action="store_true", help="replay each rewrite on logged requests")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument("--replay", action="store_true", help="also test each rewrite on logged requests")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
         job = start_cycle(Agent.named(name), replay=bool(options.get("replay")))

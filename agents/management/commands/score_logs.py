@@ -13,9 +13,13 @@ from harness.jobs.follow import wait_for
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         parser.add_argument(
-            "--sample", type=int, default=sampling.USUAL_SAMPLE, metavar="N", help="default: %(default)s"
+            "--sample",
+            type=int,
+            default=sampling.USUAL_SAMPLE,
+            metavar="N",
+            help="how many replies to score (default: %(default)s)",
         )
         parser.add_argument(
             "--estimate", action="store_true", help="say what it would spend, and start nothing"

@@ -11,10 +11,21 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("address", metavar="COMMAND|URL|none")
-        parser.add_argument("--mcp-tool", action="append", default=[], metavar="NAME", help="offer this tool")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument(
+            "address",
+            metavar="COMMAND|URL|none",
+            help="the command that starts the server, its URL, or none to disconnect it",
+        )
+        parser.add_argument(
+            "--mcp-tool",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="offer the agent this tool; repeat it for each",
+        )
         arguments.add_program_options(parser, python=False)
+        parser.epilog = "It replaces the server and all of its options at once."
 
     def run(self, *, name: str, address: str, **options: Any) -> Outcome:
         agent = Agent.named(name)

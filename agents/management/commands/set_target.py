@@ -11,10 +11,15 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("address", metavar="FILE.py:FUNCTION|URL|none")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument(
+            "address",
+            metavar="FILE.py:FUNCTION|URL|none",
+            help="your function or URL, or none to have Ratchet call the model itself",
+        )
         arguments.add_program_options(parser)
         arguments.add_crashes_option(parser)
+        parser.epilog = "It replaces the target and all of its options at once."
 
     def run(self, *, name: str, address: str, **options: Any) -> Outcome:
         agent = Agent.named(name)

@@ -13,7 +13,7 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("name", metavar="NAME", help="the agent's name")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
         agent = Agent.named(name)

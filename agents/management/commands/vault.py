@@ -13,10 +13,14 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         action = parser.add_mutually_exclusive_group()
-        action.add_argument("--set", metavar="NAME", help="the value is read from standard input")
-        action.add_argument("--remove", metavar="NAME")
+        action.add_argument(
+            "--set",
+            metavar="NAME",
+            help="store a secret under this name; its value is read from standard input",
+        )
+        action.add_argument("--remove", metavar="NAME", help="delete the secret of this name")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
         agent = Agent.named(name)

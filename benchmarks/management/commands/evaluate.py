@@ -36,17 +36,28 @@ _REPORTED_FIELDS = (
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reference", metavar="AGENT[@N]")
-        parser.add_argument("benchmark", metavar="BENCHMARK")
+        parser.add_argument(
+            "reference", metavar="AGENT[@N]", help="the agent's current version, or with @N its version N"
+        )
+        parser.add_argument("benchmark", metavar="BENCHMARK", help="the benchmark's name")
         parser.add_argument(
             "--model", action="append", metavar="M", help="run it on this model; repeat it to compare several"
         )
         add_limits(parser)
         parser.add_argument(
-            "--fresh", action="store_true", help="reuse no reply, even if only the marking changed"
+            "--fresh",
+            action="store_true",
+            help="ask for every reply again, even if only the marking has changed",
         )
         parser.add_argument(
-            "--fail-under", type=float, metavar="PERCENT", help="exit with 1 below this score"
+            "--fail-under",
+            type=float,
+            metavar="PERCENT",
+            help="exit with 1 below this score, or when more than 5%% is unscored",
+        )
+        parser.epilog = (
+            "Every case is run afresh, unless only the marking has changed. With several models, the "
+            "spending limits and --fail-under apply to each."
         )
 
     def run(self, *, reference: str, benchmark: str, fail_under: float | None, **options: Any) -> Outcome:

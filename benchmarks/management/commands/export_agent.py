@@ -12,9 +12,15 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
-        parser.add_argument("-o", "--output", metavar="FILE", help="default: <agent>.ratchet.tar.gz")
-        parser.add_argument("--confirm", action="store_true", help="hide secrets that were pasted into files")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
+        parser.add_argument(
+            "-o", "--output", metavar="FILE", help="the file to write (default: <agent>.ratchet.tar.gz)"
+        )
+        parser.add_argument(
+            "--confirm",
+            action="store_true",
+            help="if secrets were pasted into files, hide them and go on without asking",
+        )
 
     def run(self, *, name: str, output: str | None, confirm: bool, **options: Any) -> Outcome:
         agent = Agent.named(name)

@@ -14,20 +14,25 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent", metavar="AGENT")
-        parser.add_argument("name", metavar="BENCHMARK")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
+        parser.add_argument("name", metavar="BENCHMARK", help="the benchmark's name")
         parser.add_argument(
             "-o",
             "--output",
             required=True,
             metavar="DIR",
-            help="a new folder, or a .tar.gz, .csv or .jsonl file",
+            help="a new folder, or a .tar.gz, .csv or .jsonl file, to write",
         )
         parser.add_argument(
-            "--generation", choices=["current", "v2"], default="current", help="of the scoreboard"
+            "--generation",
+            choices=["current", "v2"],
+            default="current",
+            help="the format of the scoreboard: current holds means, and v2 sums (default: current)",
         )
         parser.add_argument(
-            "--traces", action="store_true", help="write benchmarks/<name>/ with traces/ beside it"
+            "--traces",
+            action="store_true",
+            help="include the traces: write benchmarks/<name>/ with traces/ beside it",
         )
 
     def run(self, *, agent: str, name: str, output: str, **options: Any) -> Outcome:

@@ -16,9 +16,13 @@ from harness.errors import RatchetError
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reference", metavar="AGENT[@N]")
-        parser.add_argument("name", metavar="BENCHMARK")
-        parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .csv or .jsonl file")
+        parser.add_argument(
+            "reference", metavar="AGENT[@N]", help="the agent's current version, or with @N its version N"
+        )
+        parser.add_argument("name", metavar="BENCHMARK", help="the benchmark's name")
+        parser.add_argument(
+            "-o", "--output", required=True, metavar="FILE", help="the .csv or .jsonl file to write"
+        )
 
     def run(self, *, reference: str, name: str, output: str, **options: Any) -> Outcome:
         version = find_version(reference)

@@ -33,43 +33,72 @@ class Command(CaseCommand):
     cases_shown = 1
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", metavar="CASES")
+        parser.add_argument("path", metavar="CASES", help="a case file, or a benchmark folder or archive")
         parser.add_argument(
             "--base", metavar="FILE", help="the prompt before the change; --prompt is the one after"
         )
         arguments.add_version_options(parser)
         parser.add_argument(
-            "--model", default="", metavar="M", help="default: RATCHET_MODEL, else the embedded model"
+            "--model",
+            default="",
+            metavar="M",
+            help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the "
+            "embedded model)",
         )
-        parser.add_argument("--base-named-prompt", action="append", default=[], metavar="NAME=FILE")
+        parser.add_argument(
+            "--base-named-prompt",
+            action="append",
+            default=[],
+            metavar="NAME=FILE",
+            help="a named prompt before the change; repeat it for each",
+        )
         for part in ("message-template", "response-schema", "tool-specs", "model-options"):
-            parser.add_argument(f"--base-{part}", metavar="FILE")
+            parser.add_argument(f"--base-{part}", metavar="FILE", help=f"the --{part} before the change")
         parser.add_argument(
             "--base-model",
             default="",
             metavar="M",
-            help="like each --base- option, it is the change's unless given",
+            help="the model before the change",
         )
-        arguments.add_margin_option(parser, "pass only if the change is shown to lose less than this")
-        parser.add_argument("--judge-model", default="", metavar="M", help="default: RATCHET_JUDGE_MODEL")
-        parser.add_argument("--max-tokens", type=int, metavar="N", help="the longest reply")
-        parser.add_argument("--temperature", type=float, metavar="T")
-        parser.add_argument("--target", metavar="FILE.py:FUNCTION|URL", help="your own code as the agent")
+        arguments.add_margin_option(parser, "pass only if the change is shown to lose fewer points than this")
+        parser.add_argument(
+            "--judge-model",
+            default="",
+            metavar="M",
+            help="the model that marks replies (default: RATCHET_JUDGE_MODEL)",
+        )
+        parser.add_argument("--max-tokens", type=int, metavar="N", help="the longest reply, in tokens")
+        parser.add_argument(
+            "--temperature", type=float, metavar="T", help="the model's sampling temperature, on both sides"
+        )
+        parser.add_argument(
+            "--target",
+            metavar="FILE.py:FUNCTION|URL",
+            help="a function or URL of your own that runs the agent",
+        )
         arguments.add_crashes_option(parser)
         self.add_case_options(parser)
-        parser.epilog = "The gate has no vault: --env and {{NAME}} in a header read the environment."
-        parser.add_argument("--runs", type=int, default=1, metavar="N", help="runs per case (default: 1)")
+        parser.epilog = (
+            "It exits with 3 if the change fails. The base has the same parts as the change, except "
+            "where a --base option names another. The gate has no vault: --env and {{NAME}} in a "
+            "header read the environment."
+        )
+        parser.add_argument(
+            "--runs", type=int, default=1, metavar="N", help="how often each case is run (default: 1)"
+        )
         parser.add_argument(
             "--concurrency",
             type=int,
             metavar="N",
-            help="calls at once (default: as many as the provider takes)",
+            help="the most model calls at once (default: as many as the provider takes)",
         )
         parser.add_argument(
-            "--summary", "--markdown", metavar="FILE", help="write the Markdown summary here too"
+            "--summary", "--markdown", metavar="FILE", help="also write the Markdown summary to this file"
         )
-        parser.add_argument("--junit", metavar="FILE", help="write JUnit XML here")
-        parser.add_argument("--cache", metavar="DIR", help="keep the base's scores here, and reuse them")
+        parser.add_argument("--junit", metavar="FILE", help="write a JUnit XML report to this file")
+        parser.add_argument(
+            "--cache", metavar="DIR", help="keep the base's scores in this folder, and reuse them"
+        )
 
     def run(self, *, summary: str | None, junit: str | None, **options: Any) -> Outcome:
         has_base = options["base"] or any(options[f"base_{part}"] for part in (*PARTS, "model"))

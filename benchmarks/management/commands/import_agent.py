@@ -11,8 +11,8 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", metavar="FILE")
-        parser.add_argument("--name", default="", help="restore it under another name")
+        parser.add_argument("file", metavar="FILE", help="an archive that export_agent wrote")
+        parser.add_argument("--name", default="", help="restore the agent under this name")
 
     def run(self, *, file: str, name: str, **options: Any) -> Outcome:
         agent = agent_archive.take_in(archives.read_path(file), file, ACTOR, name)

@@ -16,17 +16,28 @@ from harness.text import count
 
 class Command(CaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent", metavar="AGENT")
-        parser.add_argument("path", metavar="PATH")
-        parser.add_argument("--name", default="", help="default: the file's or folder's name")
-        parser.add_argument("--runs", type=int, metavar="N", help="runs per case (default: 3)")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
         parser.add_argument(
-            "--shares", default="", metavar="T/V/H", help="of train, validation and holdout (default: thirds)"
+            "path", metavar="PATH", help="a case file, such as CSV or JSONL, or a benchmark folder or archive"
+        )
+        parser.add_argument(
+            "--name",
+            default="",
+            help="the benchmark to make or add to (default: the file's or folder's name)",
+        )
+        parser.add_argument(
+            "--runs", type=int, metavar="N", help="how often each case is run in an evaluation (default: 3)"
+        )
+        parser.add_argument(
+            "--shares",
+            default="",
+            metavar="T/V/H",
+            help="the shares of the train, validation and holdout splits, such as 30/20/50 (default: thirds)",
         )
         parser.add_argument(
             "--deal-again",
             action="store_true",
-            help="give every case a new split, even one that was learnt from",
+            help="split all the cases again, even those that a version has learnt from",
         )
         parser.add_argument(
             "--take-prompt",

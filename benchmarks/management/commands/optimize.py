@@ -1,4 +1,4 @@
-"""Search for a better version, and test the best on the holdout."""
+"""Search for a better version, and test the best on cases that the search never saw."""
 
 from typing import Any
 
@@ -22,23 +22,34 @@ from harness.jobs.models import Job
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent", metavar="AGENT")
-        parser.add_argument("benchmark", metavar="BENCHMARK")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
+        parser.add_argument("benchmark", metavar="BENCHMARK", help="the benchmark's name")
         parser.add_argument(
-            "--rounds", type=int, default=start.Plan.rounds, metavar="N", help="default: %(default)s"
+            "--rounds",
+            type=int,
+            default=start.Plan.rounds,
+            metavar="N",
+            help="the most rounds of making and comparing candidates (default: %(default)s)",
         )
         parser.add_argument(
             "--strategy",
             default="",
             metavar="S",
-            help=f"{', '.join(strategies.NAMES)} (default: race all that can run)",
+            help=f"make candidates in one way: {', '.join(strategies.NAMES)} (default: all that can run)",
         )
-        parser.add_argument("--target", type=float, default=100, metavar="PERCENT", help="stop at this score")
+        parser.add_argument(
+            "--target",
+            type=float,
+            default=100,
+            metavar="PERCENT",
+            help="stop once a candidate reaches this score (default: %(default)s)",
+        )
         parser.add_argument(
             "--embedder",
             default="",
             metavar="MODEL",
-            help="for nearest examples (default: RATCHET_EMBEDDING_MODEL, else a local MiniLM)",
+            help="the model that finds the nearest examples (default: RATCHET_EMBEDDING_MODEL, else a "
+            "local MiniLM)",
         )
         parser.add_argument(
             "--share-feedback",
@@ -46,22 +57,29 @@ class Command(RatchetCommand):
             help="show the rewriter the failed criteria and the judge's reasons, for train cases",
         )
         parser.add_argument(
-            "--goal", choices=GOALS, default="score", help="cost: the cheapest version that is as good"
+            "--goal",
+            choices=GOALS,
+            default="score",
+            help="look for a higher score, or for the cheapest version that is as good (default: score)",
         )
         parser.add_argument(
             "--margin",
             type=float,
             metavar="POINTS",
-            help=f"with --goal cost: the loss to accept (default: {USUAL_MARGIN})",
+            help=f"if the goal is cost: the loss to accept, in points out of 100 (default: {USUAL_MARGIN})",
         )
         parser.add_argument(
             "--models",
             nargs="+",
             default=[],
             metavar="MODEL",
-            help="with --goal cost: smaller models to try, the cheapest first",
+            help="if the goal is cost: smaller models to try, the cheapest first",
         )
         add_limits(parser)
+        parser.epilog = (
+            "The result is a proposal, and nothing changes until you approve it. With --estimate, it "
+            "also says how large a gain these cases could prove."
+        )
 
     def run(self, *, agent: str, benchmark: str, **options: Any) -> Outcome:
         plan = start.Plan(

@@ -22,22 +22,33 @@ from harness.stats import margins
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         add_version_options(parser)
         parser.add_argument("--model", metavar="M", help="the model that the new version runs on")
-        parser.add_argument("--benchmark", metavar="B", help="without it, the proposal is not measured")
-        parser.add_argument("--hypothesis", default="", metavar="TEXT", help="why this should be better")
-        add_margin_option(parser, "test whether it is as good: whether it loses less than this")
+        parser.add_argument(
+            "--benchmark",
+            metavar="B",
+            help="the benchmark to test it on; without one, the proposal is not measured",
+        )
+        parser.add_argument(
+            "--hypothesis",
+            default="",
+            metavar="TEXT",
+            help="why this should be better, for whoever decides on the proposal",
+        )
+        add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
         parser.add_argument(
             "--all-cases",
             action="store_true",
-            help="it was not written from the cases, so test it on all of them",
+            help="test it on every case and not only the holdout; this is your word that you did not write"
+            " it from them",
         )
         parser.add_argument(
             "--estimate",
             action="store_true",
             help="say what it would spend and could prove, and start nothing",
         )
+        parser.epilog = "Whatever you do not name stays as it is in the current version."
 
     def run(
         self, *, name: str, prompt: str | None, benchmark: str | None, hypothesis: str, **options: Any

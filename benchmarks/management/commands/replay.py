@@ -22,27 +22,36 @@ from harness.text import count
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="AGENT")
+        parser.add_argument("name", metavar="AGENT", help="the agent's name")
         add_version_options(parser)
         parser.add_argument("--model", metavar="M", help="the model that the new version runs on")
         parser.add_argument(
-            "--proposal", type=int, metavar="ID", help="replay one that is waiting, unmeasured"
+            "--proposal",
+            type=int,
+            metavar="ID",
+            help="replay this proposal, which is waiting unmeasured, instead of a new change",
         )
         parser.add_argument(
             "--sample",
             type=int,
             default=replays.USUAL_SAMPLE,
             metavar="N",
-            help="conversations (default: %(default)s)",
+            help="the most conversations to take a request from (default: %(default)s)",
         )
-        parser.add_argument("--hypothesis", default="", metavar="TEXT", help="why this should be better")
-        add_margin_option(parser, "test whether it is as good: whether it loses less than this")
+        parser.add_argument(
+            "--hypothesis",
+            default="",
+            metavar="TEXT",
+            help="why this should be better, for whoever decides on the proposal",
+        )
+        add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
         parser.add_argument(
             "--allow-target",
             action="store_true",
-            help="the agent's own code has no effects, so replays may run it",
+            help="let replays run the agent's own code; this is your word that it has no side effects",
         )
         add_limits(parser, concurrency=False)
+        parser.epilog = "Give either a change, such as --prompt or --model, or --proposal."
 
     def run(self, *, name: str, prompt: str | None, sample: int, **options: Any) -> Outcome:
         if names_a_change(prompt, options) == (options["proposal"] is not None):

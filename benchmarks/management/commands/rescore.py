@@ -17,12 +17,22 @@ from harness.jobs.records import JobResult
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reference", metavar="AGENT[@N]")
-        parser.add_argument("benchmark", metavar="BENCHMARK")
         parser.add_argument(
-            "--match", choices=MATCHES, required=True, help="how a reply is held to the expected answer"
+            "reference", metavar="AGENT[@N]", help="the agent's current version, or with @N its version N"
         )
-        parser.add_argument("--model", default="", metavar="M", help="if it was evaluated with --model")
+        parser.add_argument("benchmark", metavar="BENCHMARK", help="the benchmark's name")
+        parser.add_argument(
+            "--match",
+            choices=MATCHES,
+            required=True,
+            help="how a reply is checked against the expected answer",
+        )
+        parser.add_argument(
+            "--model",
+            default="",
+            metavar="M",
+            help="the model whose replies to mark, if the version was evaluated with --model",
+        )
 
     def run(self, *, reference: str, benchmark: str, match: str, model: str, **options: Any) -> Outcome:
         version = find_version(reference)

@@ -13,10 +13,15 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent", metavar="AGENT")
-        parser.add_argument("benchmark", metavar="BENCHMARK")
-        parser.add_argument("address", metavar="FILE.py:FUNCTION|URL|none")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
+        parser.add_argument("benchmark", metavar="BENCHMARK", help="the benchmark's name")
+        parser.add_argument(
+            "address",
+            metavar="FILE.py:FUNCTION|URL|none",
+            help="your function or URL, or none to stop using one",
+        )
         add_program_options(parser)
+        parser.epilog = "It replaces the scorer and all of its options at once."
 
     def run(self, *, agent: str, benchmark: str, address: str, **options: Any) -> Outcome:
         chosen = Benchmark.named(Agent.named(agent), benchmark)

@@ -14,7 +14,9 @@ from harness.upgrades import copy_sqlite
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("folder", type=Path, metavar="DIR")
+        parser.add_argument(
+            "folder", type=Path, metavar="DIR", help="the folder to make, which must not exist yet"
+        )
 
     def run(self, *, folder: Path, **options: Any) -> Outcome:
         if connection.vendor != "sqlite":

@@ -1,4 +1,4 @@
-"""Make a personal token for the API. It is shown once."""
+"""Make a personal token for the management API. It is shown once."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="USERNAME")
-        parser.add_argument("--label", default="", help="what will use it")
+        parser.add_argument("name", metavar="USERNAME", help="the account that the token acts as")
+        parser.add_argument("--label", default="", help="a note of what will use the token")
 
     def run(self, *, name: str, label: str, **options: Any) -> Outcome:
         token = Token.issue(team.named(name), label)

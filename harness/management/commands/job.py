@@ -13,9 +13,11 @@ from harness.jobs.records import JobResult
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("id", type=int, metavar="ID")
+        parser.add_argument("id", type=int, metavar="ID", help="the job's number, as the Jobs page shows it")
         action = parser.add_mutually_exclusive_group()
-        action.add_argument("--cancel", action="store_true")
+        action.add_argument(
+            "--cancel", action="store_true", help="stop the job; if it has ended, say so and do not fail"
+        )
         action.add_argument("--retry", action="store_true", help="go on from the step that did not finish")
 
     def run(self, *, id: int, cancel: bool, retry: bool, **options: Any) -> Outcome:

@@ -10,7 +10,7 @@ from harness.command import Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="USERNAME")
+        parser.add_argument("name", metavar="USERNAME", help="the account's name")
 
     def run(self, *, name: str, **options: Any) -> Outcome:
         password = team.reset_password(team.named(name))
