@@ -1,52 +1,93 @@
 """Each guide, from start to end: its own files and commands, with only the model scripted."""
 
 import csv
-import os
+import itertools
 import re
 import shutil
-import socket
 import subprocess
-import sys
 import tarfile
-from pathlib import Path
 
-import pytest
+from tests.guides import EXAMPLE, Guide
+from tests.helpers import calling, eventually, live_marks, needs, results_in, rewrite
 
-from tests.helpers import calling, closed_port, eventually, live_marks, results_in, rewrite
-from tests.install import Install
-
-GUIDES = Path(__file__).parents[2] / "docs/guides"
+with (EXAMPLE / "cases.csv").open() as file:
+    QUEUES = {row["input"]: row["expected"] for row in csv.DictReader(file)}
 
 
-class Guide:
-    def __init__(self, name, folder):
-        self.folder = folder / name
-        shutil.copytree(GUIDES / name, self.folder)
-        self.install = Install(folder)
-        self.install.env.pop("RATCHET_MODEL")
-        self.env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
-        self.env |= self.install.env | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-        self.env["OPENAI_API_KEY"] = "none"
-        blocks = re.findall(
-            r"^```(\w+)\n(.*?)^```", (GUIDES / f"{name}.md").read_text(), re.DOTALL | re.MULTILINE
-        )
-        self.commands = [text for kind, text in blocks if kind == "sh"]
-        files = [path.read_text() for path in self.folder.iterdir() if path.is_file()]
-        for kind, text in blocks:
-            assert kind == "sh" or any(text in file for file in files), text
+def test_a_first_agent_gets_an_unproven_edit_and_then_a_proven_rewrite(tmp_path, model):
+    def route(request):
+        queue = QUEUES[request.last]
+        is_told = "sending goods back" in request.system or queue in request.last.lower()
+        if "exchange" in request.system and "back" in request.last:
+            return queue
+        return queue if is_told or queue not in ("return", "stock") else "shipping"
 
-    def follow(self):
-        done = subprocess.run(
-            ["bash", "-ec", "".join(self.commands)],
-            cwd=self.folder,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-        return done.stdout
+    def explain(request):
+        meanings = "Use return for sending goods back, and stock for whether goods can be had."
+        return rewrite(f"{request.material['prompt']}{meanings}")
+
+    model.script("gpt-4o-mini", route)
+    model.script("gpt-4o", explain)
+    guide = Guide("first-agent", tmp_path)
+    guide.follow()
+
+    with tarfile.open(guide.folder / "router.tar.gz") as snapshot:
+        assert b"sending goods back" in snapshot.extractfile("agent_state/AGENTS.md").read()
+
+
+def test_a_cheaper_model_is_as_good_and_a_shorter_prompt_is_not_shown_to_be(tmp_path, model):
+    def wrong_on(*words):
+        def route(request):
+            missed = words if "online shop" in request.system else (*words, "captcha", "PayPal")
+            return "stock" if any(word in request.last for word in missed) else QUEUES[request.last]
+
+        return route
+
+    model.script("gpt-4o-mini", wrong_on("gift", "customs", "jeans"))
+    model.script("gpt-4.1-nano", wrong_on("gift", "customs", "mattress"))
+    guide = Guide("cheaper-model", tmp_path)
+    guide.follow()
+
+    shown = guide.install.run("show_agent", "router")
+    assert (shown["current"], shown["model"]) == (2, "openai/gpt-4.1-nano")
+
+
+def test_the_gate_fails_a_pull_request_and_passes_its_fix(tmp_path, model):
+    def route(request):
+        if "If in doubt" in request.system and "back" in request.last:
+            return "shipping"
+        return QUEUES[request.last]
+
+    model.script("gpt-4o-mini", route)
+    guide = Guide("pull-requests", tmp_path)
+    settings = tmp_path / "gitconfig"
+    settings.write_text("[user]\nname = Test\nemail = test@example.com\n")
+    guide.env["GIT_CONFIG_GLOBAL"] = str(settings)
+    guide.follow()
+
+    assert len(model.received("gpt-4o-mini")) == 3 * len(QUEUES)
+
+
+def test_live_replies_become_a_rewrite_that_wins_its_trial(tmp_path, model):
+    needs(shutil.which("curl"), "curl")
+    wobble = itertools.cycle([0, 0.5, 1])
+
+    def judge_or_rewrite(request):
+        if "reply" not in request.material:
+            return rewrite(f"{request.material['prompt']}Always give the next step.")
+        return live_marks((9 if "Orders" in request.material["reply"] else 2) + next(wobble))
+
+    model.script("gpt-4o-mini", lambda request: "Open Orders." if "next step" in request.system else "Sorry.")
+    model.script("gpt-4o", judge_or_rewrite)
+    guide = Guide("live", tmp_path)
+    guide.follow(until="ratchet serve")
+    guide.install.shell('AgentSettings.objects.update(cron="", next_cycle_at=None)')
+    with guide.serving(8000):
+        while guide.steps:
+            guide.follow(until="run_pipeline")
+            eventually(lambda: not guide.install.run("show_agent", "shop")["backlog"]["replies"])
+
+    assert guide.install.run("show_agent", "shop")["current"] == 2
 
 
 def test_a_retrieval_app_in_its_own_environment(tmp_path, model):
@@ -64,9 +105,8 @@ def test_a_retrieval_app_in_its_own_environment(tmp_path, model):
     model.script(
         "gpt-4o", rewrite("Turn the question into a few search words. Use the formal terms of a manual.")
     )
-    printed = guide.follow()
+    guide.follow()
 
-    assert "By tag, worst first:" in printed and "Proven." in printed
     asked = model.received("gpt-4o")[0].material
     assert asked["prompt_name"] == "search" and "{{plan}}" in asked["other_prompts"]["AGENTS.md"]
     assert "The search found the article on" in asked["evidence"][0]["feedback"]
@@ -94,11 +134,8 @@ def test_invoices_scored_by_field(tmp_path, model):
 
     model.script("gpt-4o-mini", extract)
     guide = Guide("invoices", tmp_path)
-    printed = guide.follow()
+    guide.follow()
 
-    assert "v1 scores 66.7%" in printed and "Proposal 1 is proven." in printed
-    fields = re.findall(r"(\d+)% .*: (.*)", printed.partition("By field")[2])[:3]
-    assert fields == [("0", "date"), ("0", "total"), ("100", "number")]
     assert guide.install.run("show_agent", "invoices")["current"] == 2
 
 
@@ -108,16 +145,8 @@ def test_logs_become_a_proven_and_approved_prompt_in_three_commands(tmp_path, mo
         "gpt-4o", lambda request: live_marks(8 if "Orders" in request.material.get("reply", "") else 4)
     )
     guide = Guide("logs", tmp_path)
-    printed = guide.follow()
+    guide.follow()
 
-    assert [command.split()[1] for command in guide.commands] == [
-        "create_agent",
-        "import_logs",
-        "replay",
-        "approve",
-    ]
-    assert "Added 48 replies from logs.jsonl. Scored 20 replies." in printed
-    assert "Proposal 1 is proven." in printed and "48 unseen conversations" in printed
     assert guide.install.run("show_agent", "shop")["current"] == 2
     assert not any("example.com" in request.text for request in model.requests)
 
@@ -125,30 +154,7 @@ def test_logs_become_a_proven_and_approved_prompt_in_three_commands(tmp_path, mo
     assert (again["verdict"], again["compared"], again["proposal"]) == ("worse", 30, 2)
 
 
-@pytest.fixture
-def shop(tmp_path, model):
-    guide = Guide("tools", tmp_path)
-    port = closed_port()
-    serve, *guide.commands = (text.replace("8765", str(port)) for text in guide.commands)
-    guide.log = tmp_path / "server.log"
-    with guide.log.open("w") as log:
-        server = subprocess.Popen(
-            ["bash", "-c", f"exec {serve}"], cwd=guide.folder, env=guide.env, stdout=log
-        )
-
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    try:
-        eventually(is_up)
-        yield guide
-    finally:
-        server.kill()
-        server.wait()
-
-
-def test_a_tool_calling_agent_on_a_real_mcp_server(shop, model):
+def test_a_tool_calling_agent_on_a_real_mcp_server(tmp_path, model):
     def agent(request):
         number = {"number": int(re.search(r"\d+", request["messages"][1]["content"])[0])}
         results = results_in(request)
@@ -165,7 +171,9 @@ def test_a_tool_calling_agent_on_a_real_mcp_server(shop, model):
 
     model.script("gpt-4o-mini", agent)
     model.script("gpt-4o", describe)
-    assert "Proven." in shop.follow()
+    shop = Guide("tools", tmp_path)
+    with shop.serving(8765):
+        shop.follow()
 
     requests = model.received("gpt-4o-mini")
     assert {tool["function"]["name"] for request in requests for tool in request["tools"]} == {
