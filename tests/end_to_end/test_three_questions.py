@@ -89,7 +89,7 @@ def test_the_gate_needs_no_set_up_and_leaves_nothing_behind_even_when_it_is_stop
 
 
 def test_the_manuals_workflow_fails_a_worse_prompt_and_fills_the_cache(install, model):
-    manual = (Path(__file__).parents[2] / "docs/gate.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/guides/pull-requests.md").read_text()
     workflow = yaml.safe_load(manual.partition("```yaml")[2].partition("```")[0])
     step = next(step for step in workflow["jobs"]["gate"]["steps"] if step.get("name") == "Gate")
     model.script("gpt-4o-mini", router)
