@@ -190,3 +190,13 @@ def money(dollars: float | None) -> str:
     if dollars >= 0.1:
         return f"${dollars:,.2f}"
     return f"${dollars:.6f}".rstrip("0").ljust(len("$0.00"), "0")
+
+
+def plain_name(name: str) -> str:
+    """For the names of steps and actors that have been stored and sent since the first release."""
+    plain = {
+        "pipeline": "the live cycle",
+        "Count the challenge": "Record this use of the holdout",
+        "Ask the target for its revision": "Ask your code which build it is",
+    }
+    return plain.get(name, name)

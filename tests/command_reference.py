@@ -23,7 +23,7 @@ OPENING = """\
 If you are new to Ratchet, start with [the first guide](guides/first-agent.md). \
 [Scripting](scripting.md) has the exit statuses, the JSON and the environment variables."""
 TASKS = {
-    "Set up an agent": "create_agent show_agent doctor set_target set_mcp vault",
+    "Set up an agent": "create_agent show_agent rename doctor set_target set_mcp vault",
     "Add cases and measure": "import_benchmark evaluate rescore set_scorer audit_judge",
     "Test a change": "optimize propose gate",
     "Decide": "approve reject override rollback",

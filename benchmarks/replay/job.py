@@ -22,7 +22,9 @@ def run(work: Work) -> ReplayResult:
             work.step("Choose the requests", lambda: _draw(proposal, params.sample), key="draw")
         )
         # The try is counted before it is made, so cancelling after a peek saves nothing.
-        opened = work.atomic_step("Count the try", lambda: _open(work, proposal, drawn), key="open")
+        opened = work.atomic_step(
+            "Record this use of the logs", lambda: _open(work, proposal, drawn), key="open"
+        )
         replay_id = Counted.read(opened).replay
     replay = Replay.objects.get(pk=replay_id)
 

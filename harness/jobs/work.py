@@ -20,6 +20,7 @@ from harness.llm import pacing
 from harness.llm.embedded import client as embedded
 from harness.llm.embedded.state import Status
 from harness.llm.endpoints import Endpoint, resolve
+from harness.text import plain_name
 
 # A step's output or a job's result as it is stored. Make and read one through its `Record`.
 Output = dict[str, Any]
@@ -82,7 +83,7 @@ class Work:
         step, _ = Step.objects.get_or_create(job=self.job, key=key, defaults=defaults)
         if step.finished_at is None:
             self.checkpoint()
-            self.report(name)
+            self.report(plain_name(name))
             with scope():
                 step.output = action()
                 step.finished_at = now()

@@ -19,18 +19,12 @@ from harness.accounts.access import access_of, needed_for
 from harness.accounts.models import Access
 from harness.jobs.models import Worker
 from harness.llm.chat_format import reasoning_in
-from harness.text import money
+from harness.text import money, plain_name
 
 register = template.Library()
 LOADED_AT = time.monotonic()
 # How long workers that started with this process may take to be heard from.
 WORKERS_START_SECONDS = 30
-# Names of steps and actors that have been stored and sent since the first release.
-PLAIN_NAMES = {
-    "pipeline": "the live cycle",
-    "Count the challenge": "Record this use of the holdout",
-    "Ask the target for its revision": "Ask your code which build it is",
-}
 TONES = {
     "good": (
         "proven",
@@ -163,9 +157,7 @@ def sentence(text: str) -> str:
     return str(capfirst(text))
 
 
-@register.filter
-def plain_name(name: str) -> str:
-    return PLAIN_NAMES.get(name, name)
+register.filter(plain_name)
 
 
 @register.filter

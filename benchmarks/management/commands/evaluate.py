@@ -47,7 +47,7 @@ class Command(RatchetCommand):
         parser.add_argument(
             "--fresh",
             action="store_true",
-            help="ask for every reply again, even if only the marking has changed",
+            help="ask for every reply again, even those that stored runs could give",
         )
         parser.add_argument(
             "--fail-under",

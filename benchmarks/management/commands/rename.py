@@ -11,8 +11,8 @@ from harness.command import ACTOR, Outcome, RatchetCommand
 
 class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("agent", metavar="AGENT")
-        parser.add_argument("name", metavar="NEW_NAME")
+        parser.add_argument("agent", metavar="AGENT", help="the agent's name")
+        parser.add_argument("name", metavar="NEW_NAME", help="what it is to be called")
         parser.add_argument("--benchmark", metavar="NAME", help="rename this benchmark, and not the agent")
 
     def run(self, *, agent: str, name: str, benchmark: str | None, **options: Any) -> Outcome:
