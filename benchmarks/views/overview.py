@@ -57,8 +57,16 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
         "waiting": Proposal.for_lists().filter(agent=agent, state=Proposal.State.PENDING)[:5],
         "jobs": Job.objects.needing_attention().filter(agent=agent)[:3],
+        "is_being_measured": _is_being_measured(agent),
     }
     return render(request, "agents/detail.html", context)
+
+
+def _is_being_measured(agent: Agent) -> bool:
+    jobs = agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)
+    return agent.current.evaluations.filter(
+        pk__in=list(jobs.values_list("params__evaluation", flat=True))
+    ).exists()
 
 
 def _reports(agent: Agent) -> list[Report]:

@@ -93,7 +93,7 @@ SECTIONS = {
         "Judge": ["judge", "audit", "review"],
     },
     "Settings": {
-        "Models": ["agent_settings", "test_agent_model", "rename_agent", "delete_agent"],
+        "Name and models": ["agent_settings", "test_agent_model", "rename_agent", "delete_agent"],
         "Your code": ["own_code", "target", "allow_replays", "mcp"],
         "Policy": ["policy"],
         "Live rules": ["live_settings", "draft_dimensions"],

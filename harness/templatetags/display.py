@@ -83,7 +83,12 @@ def signed(points: float | None) -> str:
         return "–"
     if not round(points):
         return "0"
-    return f"{points:+.0f}".replace("-", "−")
+    return with_minus(f"{points:+.0f}")
+
+
+@register.filter
+def with_minus(figure: str) -> str:
+    return figure.replace("-", "−")
 
 
 @register.filter

@@ -9,6 +9,7 @@ from agents.files import new_files
 from agents.live import trend
 from agents.live.scoring import score_waiting
 from agents.models import Agent
+from benchmarks import start
 from tests.helpers import (
     converse,
     edit,
@@ -91,6 +92,14 @@ def test_scores_on_another_model_are_no_setback_and_are_marked(owner, agent, ben
     rows = owner.get("/agents/router/versions/").context["rows"]
     assert [row.cells[0].note for row in rows] == ["", "earlier model", ""]
     assert owner.get("/").context["page"][0].previous is None
+
+
+def test_a_version_that_is_being_measured_is_not_given_its_parents_score(owner, agent, benchmark):
+    evaluate(benchmark)
+    version = edit(agent, "Be careful.")
+    assert "runs v2, which has no score yet" in words(owner.get("/agents/router/"))
+    start.evaluate(benchmark, version)
+    assert "v2 is being measured" in words(owner.get("/agents/router/"))
 
 
 def test_the_live_trend_never_pools_two_judges(agent, model):

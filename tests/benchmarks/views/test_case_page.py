@@ -76,7 +76,7 @@ def test_the_address_survives_an_edit_whatever_the_key(agent, owner, key):
 def test_an_old_rows_form_leads_to_that_state_on_the_page(case, owner):
     change(case, rubric=Rubric.expecting("elsewhere"))
     page = owner.get(f"/cases/{case.pk}/", follow=True)
-    assert "Earlier rubric" in page.text.split('id="earlier" open')[1]
+    assert "With an earlier rubric" in page.text.split('id="earlier" open')[1]
 
 
 def test_a_move_to_another_split_keeps_the_replies_as_they_are(case, owner):
