@@ -59,7 +59,9 @@ def kept_out_of_holdout(
 ) -> list[Draft]:
     """A seen case that asks for the holdout, or for no split, stays where it is. A new one goes where it was seen."""
     may_enter = ("", HOLDOUT)
-    seen = among(benchmark.agent, [draft for draft in drafts if draft.split in may_enter], replaced)
+    # Not `benchmark.agent`, which would leave the caller's benchmark holding today's copy of its agent.
+    agent = Agent._base_manager.get(pk=benchmark.agent_id)
+    seen = among(agent, [draft for draft in drafts if draft.split in may_enter], replaced)
     if not seen:
         return list(drafts)
     present = dict(benchmark.cases(revision).values_list("fingerprint", "split"))

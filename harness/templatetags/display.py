@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -168,6 +169,12 @@ register.filter(plain_name)
 @register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """For a mapping whose keys a user chose. `mapping.items` would find a key called "items" first."""
+    return list(mapping.items()) if mapping else []
 
 
 @register.filter

@@ -144,7 +144,7 @@ def test_editing_an_old_version_shows_what_the_current_one_loses(owner, agent):
 
 def test_a_rollback_shows_what_goes_and_asks_again_if_more_would(owner, agent):
     edit(agent, f"{FIRST}\n{CAREFUL}")
-    asked = press(owner.get("/agents/router/versions/"), "Roll back to this")
+    asked = press(owner.get("/agents/router/versions/"), "Roll back to v1")
     edit(agent, f"{FIRST}\n{CAREFUL}\n{NO_REFUND}")
     assert f"− {CAREFUL}" in words(asked)
     asked = press(asked, "Confirm")

@@ -40,7 +40,7 @@ def test_versions_are_never_compared_across_revisions(agent, benchmark, service)
     service.answer = lambda case: (200, {"reply": "refund", "revision": "a"})
     at_url(agent, service.url)
     first = evaluate(benchmark)
-    assert len(service.received) == 30 and "(a)" in str(first.series)
+    assert len(service.received) == 30 and "(build a)" in str(first.series)
     service.answer = lambda case: (200, {"reply": case["input"].split()[-1], "revision": "b"})
     agent.refresh_from_db()
     proposal = propose(agent, "Route the ticket, please.", benchmark)
@@ -55,7 +55,7 @@ def test_a_new_revision_in_the_middle_of_a_job_stops_it(agent, benchmark, servic
     )
     at_url(agent, service.url)
     job = finish(start.evaluate(benchmark, agent.current, 1))
-    assert "from revision “a” to “b”" in job.error
+    assert "from build “a” to “b”" in job.error
     assert Evaluation.objects.get().runs.filter(state="scored").count() == 9
     agent.refresh_from_db()
     assert evaluate(benchmark).runs_scored == 30
@@ -67,7 +67,7 @@ def test_a_url_that_starts_to_report_a_revision_gets_a_new_series(agent, benchma
     first = evaluate(benchmark)
     service.answer = lambda case: (200, {"reply": "lost", "revision": "a"})
     job = finish(start.evaluate(benchmark, agent.current, 1))
-    assert "now at revision “a”" in job.error and job.calls == 1
+    assert "now reports build “a”" in job.error and job.calls == 1
     agent.refresh_from_db()
     assert evaluate(benchmark).series != first.series
 
@@ -95,7 +95,7 @@ def test_a_verdict_on_an_old_baseline_says_so_if_the_target_reports_no_revision(
     evaluate(benchmark)
     service.answer = lambda case: (200, case["input"].split()[-1])
     [warning] = warnings.about_proposal(propose(agent, "Route the ticket!", benchmark))
-    assert "reports no revision" in warning
+    assert "does not say which build" in warning
 
 
 def test_a_tie_is_no_sign_of_an_ignored_prompt_once_a_version_has_changed_the_replies(agent, benchmark, app):

@@ -47,6 +47,9 @@ def test_an_exchange_or_a_note_that_it_saw_does_not_count_if_it_becomes_a_case(a
         *(Draft(f"MESSAGE-{n}", Rubric.expecting("a"), split="holdout") for n in (0, 9)),
     ]
     benchmark = make_benchmark(agent, drafts)
+    learnt = benchmark.cases().filter(input__startswith="MESSAGE")
+    assert {case.split for case in learnt} == {"train"}
+    learnt.update(split="holdout")  # As an earlier release may have stored them.
     result = finish(start.challenge(Proposal.objects.get(), benchmark)).result
     assert result["cases"] == benchmark.split_sizes()["holdout"] - 2
 

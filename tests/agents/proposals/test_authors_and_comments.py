@@ -15,7 +15,7 @@ def authors(client, query=""):
 def test_a_proposal_names_who_wrote_it_and_the_list_sorts_by_that(owner, agent):
     for name in ("Zoe", "bo"):
         page = signed_in(name, Access.EDITOR).post("/agents/router/v1/edit/", {"prompt": name}, follow=True)
-        assert f"Proposed by {name}," in words(page)
+        assert f", by {name}," in words(page)
     owner.post("/agents/router/propose/", {"prompt": "Be careful."})
     assert authors(owner, "?sort=-author") == ["Zoe", "bo", "ada"]
 

@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks import start
 from benchmarks.cases import revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Rubric
 from benchmarks.models import Run
 from harness.accounts.models import Access
 from tests.forms import form_on, signed_in, words
-from tests.helpers import edit, evaluate, make_benchmark, routing_cases
+from tests.helpers import edit, evaluate, finish, make_benchmark, routing_cases
 from tests.scripted import Reply
 
 LIST = "/agents/router/benchmarks/cases/cases/"
@@ -48,7 +49,7 @@ def test_cases_filter_and_sort_by_the_current_versions_newest_result(agent, owne
     )
 
     model.script("agent", "close")
-    evaluate(benchmark)
+    finish(start.evaluate(benchmark, agent.current, fresh=True))
     assert results(owner, q="Ticket 002") == results(owner, result="right") == ["right"]
     edit(agent, "Be careful.")
     assert results(owner) == [None] * 4

@@ -48,6 +48,11 @@ def change(benchmark, **changes):
     return revisions.edit(case, replace(case.draft(), **changes))
 
 
+def move_a_case(benchmark):
+    case = benchmark.cases().filter(split="train").first()
+    revisions.edit(case, replace(case.draft(), split="validation"))
+
+
 @pytest.fixture
 def judged(agent, model):
     use_models(agent, judge_model="openai/judge")
@@ -57,9 +62,9 @@ def judged(agent, model):
     return benchmark
 
 
-def test_a_new_tag_costs_nothing_and_changes_no_figure(benchmark, model):
+def test_moving_a_case_costs_nothing_and_changes_no_figure(benchmark, model):
     before = evaluate(benchmark)
-    change(benchmark, tags=["urgent"])
+    move_a_case(benchmark)
     after, calls, _ = measure(benchmark, model)
     assert after.series != before.series and calls == 0
     assert (after.score, after.runs_scored) == (before.score, 30)
@@ -143,7 +148,7 @@ def test_no_reply_counts_twice_in_one_evaluation(agent, model):
     draft = Draft("A number?", Rubric.expecting("0"))
     benchmark = make_benchmark(agent, [draft], runs=2)
     evaluate(benchmark)
-    change(benchmark, tags=["one"])
+    move_a_case(benchmark)
     measure(benchmark, model)
     benchmark.set_runs(3)
     revisions.add(benchmark, draft)
@@ -178,10 +183,10 @@ def test_a_failed_pruned_or_hidden_reply_is_made_again(agent, model):
     assert (calls, after.percent) == (3, 100)
 
 
-def test_evaluate_still_runs_every_case_afresh(benchmark, model):
+def test_evaluate_runs_every_case_afresh_when_told_to(benchmark, model):
     evaluate(benchmark)
-    change(benchmark, tags=["urgent"])
-    evaluate(benchmark)
+    move_a_case(benchmark)
+    finish(start.evaluate(benchmark, benchmark.agent.current, fresh=True))
     assert len(model.requests) == 60
 
 
@@ -198,7 +203,7 @@ def test_a_tag_does_not_turn_a_later_challenge_into_a_first_one(benchmark, model
     propose(agent, "Guess.", benchmark)
     second = propose(agent, "Be careful.", benchmark).approve("ada", confirmed=True)
     finish()
-    change(benchmark, tags=["urgent"])
+    move_a_case(benchmark)
     before, after = (measure(benchmark, model, version)[0] for version in (first, second))
     assert not model.requests and holdout.looking_back(before, after).attempt == 2
 
@@ -206,7 +211,7 @@ def test_a_tag_does_not_turn_a_later_challenge_into_a_first_one(benchmark, model
 def test_a_reply_to_a_prompt_that_is_now_filled_in_otherwise_is_not_reused(benchmark, model):
     evaluate(benchmark, edit(benchmark.agent, "You may use: {{VAULT_KEYS}}"))
     Secret.store(benchmark.agent, "CRM_TOKEN", "a-value-1234")
-    change(benchmark, tags=["urgent"])
+    move_a_case(benchmark)
     assert measure(benchmark, model)[1] == 30
 
 

@@ -75,7 +75,8 @@ def test_the_case_form_edits_one_and_leaves_the_others_as_they_are(agent, owner)
         .cases()
         .get()
     )
-    form = form_on(owner.get(saved.get_absolute_url()), "Save")
+    assert "{{items}}" in owner.get(saved.get_absolute_url()).text
+    form = form_on(owner.get(f"/cases/{saved.pk}/"), "Save")
     form.send("Save", new_name="tier", new_value="gold", **{"var-customer": "Lee", "var-old": ""})
     assert Case.objects.latest("pk").vars == {
         "customer": "Lee",

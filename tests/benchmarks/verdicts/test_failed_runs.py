@@ -1,5 +1,6 @@
 """A result with too many runs missing decides nothing, on every page, and no version gains by failing."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -36,7 +37,9 @@ def test_no_page_gives_a_score_when_most_runs_are_unscored(owner, agent, model, 
     assert (evaluation.percent, evaluation.runs_scored) == (100, 30)
     job = benchmark.jobs().first()
     for url in ("", "versions/", "v2/", "benchmarks/cases/", "compare/?old=1&new=2"):
-        assert "100%" not in words(owner.get(f"/agents/router/{url}")), url
+        page = re.sub("<svg.*?</svg>", "", words(owner.get(f"/agents/router/{url}")))  # Without the axes.
+        assert "100%" not in page, url
+    assert "v2: 100%" not in owner.get("/agents/router/").text
     for thing in (agent, benchmark, evaluation, job):
         page = words(owner.get(thing.get_absolute_url()))
         assert "60 of 90 runs have no score" in page and "scores 100" not in page

@@ -91,7 +91,7 @@ def test_each_challenge_to_one_version_is_tested_more_strictly(owner, benchmark)
     lows = [challenge.result["gain"]["low"] for challenge in Challenge.objects.all()]
     assert attempts() == [1, 2, 3] and lows[0] > lows[1] > lows[2]
     page = owner.get(proposals[1].get_absolute_url()).text
-    assert "2nd change to be tested" in page and "1.250%" in page and "fresh cases" in page
+    assert "2nd change to be tested" in page and "1.25%" in page and "fresh cases" in page
 
 
 def test_the_count_survives_new_revisions_copies_and_respacing(agent, benchmark):

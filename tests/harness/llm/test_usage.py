@@ -63,7 +63,7 @@ def test_the_owner_can_give_those_prices(owner):
         model="a/b", input=2, output=8, cached_input=0.5
     )
     assert (Price.objects.get().cached_input, Price.objects.get().reasoning) == (0.5, None)
-    assert "$0.50 cached" in owner.get("/settings/prices/").text
+    assert '"Cached">$0.50' in owner.get("/settings/prices/").text
 
 
 @given(ANYTHING)
