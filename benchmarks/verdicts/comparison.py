@@ -126,6 +126,8 @@ class Comparison:
         copies = defaultdict(list)
         for pair in self.counted:
             copies[pair.fingerprint].append(pair)
+        if len(copies) == len(self.counted):
+            return [(pair.change, pair.points) for pair in self.counted]
         return [
             (math.fsum(pair.change for pair in pairs), math.fsum(pair.points for pair in pairs))
             for pairs in copies.values()

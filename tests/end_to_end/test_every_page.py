@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import make_benchmark, needs
+from benchmarks.cases import revisions
+from tests.helpers import evaluate, make_benchmark, needs, routing_cases
 from tests.routes import pages_of
-from tests.stories import a_busy_agent, a_race, an_agent_in_its_own_code, an_agent_with_logs
+from tests.stories import a_busy_agent, a_race, a_week_later, an_agent_in_its_own_code, an_agent_with_logs
 
 # Colours do not depend on the width, nor the layout on the colours, so two looks check all four.
 CHECKED = [("light", 1440), ("dark", 390)]
 SHOTS = os.environ.get("RATCHET_TEST_SHOTS")
 LOOKS = [*CHECKED, ("dark", 1440), ("light", 390)] if SHOTS else CHECKED
 AUDIT = """async () => (await axe.run({resultTypes: ["violations"]})).violations
-    .filter(found => ["serious", "critical"].includes(found.impact))
     .map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`)"""
 
 
@@ -27,13 +27,29 @@ def every_page(agent, owner):
     return urls
 
 
-@pytest.mark.parametrize("state", ["empty", "full", "own code", "race", "logs"])
+def pages_of_a_week(agent):
+    """Those that change most with several versions and benchmarks, live traffic, and an edit of the cases."""
+    tickets = agent.benchmarks.get(name="tickets")
+    revisions.revise(tickets, routing_cases(1, first=300))
+    evaluate(tickets, agent.version(5))
+    paths = {"overview": "", "versions": "versions/", "benchmarks": "cases/", "live": "live/"}
+    paths |= {
+        "compare": "compare/?old=2&new=4",
+        "worst": "replies/?sort=score",
+        "scoreboard": "benchmarks/tickets/",
+    }
+    return {"home": "/"} | {name: f"/agents/{agent.name}/{path}" for name, path in paths.items()}
+
+
+@pytest.mark.parametrize("state", ["empty", "full", "own code", "race", "logs", "week"])
 def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, page, state, tmp_path):
     axe = Path(needs(os.environ.get("RATCHET_TEST_AXE"), "axe-core (RATCHET_TEST_AXE)")).read_text()
     if state == "own code":
         urls = an_agent_in_its_own_code(tmp_path)
     elif state == "race":
         urls = a_race(agent, model)
+    elif state == "week":
+        urls = pages_of_a_week(a_week_later(model))
     elif state == "logs":
         urls = an_agent_with_logs(agent, model, owner)
     else:

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from html import unescape
 
 import pytest
@@ -18,8 +19,8 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def crawl(client):
-    """Follow every link, visiting at most three pages of each shape."""
-    queue, seen, shapes = ["/"], {"/"}, {}
+    """Follow every link, visiting at most three pages for each kind of address and each choice in a query."""
+    queue, seen, shapes = ["/"], {"/"}, Counter()
     while queue:
         url = queue.pop(0)
         response = client.get(url, follow=True)
@@ -29,10 +30,11 @@ def crawl(client):
         yield url, response.text
         for link in map(unescape, re.findall(r'<a [^>]*?href="([/?][^"#]*)', response.text)):
             link = url.partition("?")[0] + link if link.startswith("?") else link
-            shape = re.sub(r"\d+", "N", link)
-            if link not in seen and shapes.setdefault(shape, 0) < 3:
+            path, _, query = re.sub(r"\d+", "N", link).partition("?")
+            choices = [(path, choice) for choice in query.split("&")]
+            if link not in seen and min(shapes[choice] for choice in choices) < 3:
                 seen.add(link), queue.append(link)
-                shapes[shape] += 1
+                shapes.update(choices)
 
 
 def test_every_link_works_and_text_stays_text(owner, agent, model):
