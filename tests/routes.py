@@ -41,6 +41,14 @@ def pages_of(agent, client):
             urls[name] = filled(path, **values, pk=row.pk if row else 0)
     urls["skill"] = "/settings/skills/live-judge/"
     urls["compare"] += f"?old=1&new={agent.current.number}"
+    for name, query in [
+        ("live", "days=all"),
+        ("versions", "sort=-live"),
+        ("versions", f"sort=-on-{values['slug']}"),
+        ("evaluation", "sort=score"),
+        ("cases", "result=wrong"),
+    ]:
+        urls[f"{name}?{query}"] = f"{urls[name]}?{query}"
     for query in (
         "version=1",
         "at_most=2",

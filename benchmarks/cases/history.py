@@ -1,5 +1,7 @@
 """Which cases stayed the same while a benchmark was edited."""
 
+from functools import cached_property
+
 from django.db.models import Count, QuerySet
 
 from benchmarks.cases.models import Benchmark, Case
@@ -15,8 +17,12 @@ class History:
     """Counts for any revisions, from one query."""
 
     def __init__(self, benchmark: Benchmark) -> None:
-        spans = benchmark.all_cases.order_by().values_list("added_in", "removed_in")
-        self.spans = list(spans.annotate(Count("pk")))
+        self.benchmark = benchmark
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int | None, int]]:
+        spans = self.benchmark.all_cases.order_by().values_list("added_in", "removed_in")
+        return list(spans.annotate(Count("pk")))
 
     def shared(self, *revisions: int) -> int:
         return sum(

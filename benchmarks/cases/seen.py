@@ -27,29 +27,44 @@ def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
 
 
 def _add_rewordings(agent: Agent, seen: dict[str, str]) -> None:
-    """An edit of the input gives a case another fingerprint, but does not make it a new case."""
+    """An edit of the input gives a case another fingerprint, but it is the same case before and after."""
     rows = Case.objects.filter(benchmark__agent=agent).exclude(added_in=1, removed_in=None).order_by("pk")
-    ended: dict[tuple[int, str, int | None], str] = {}
+    ended: dict[tuple[int, str, int | None], list[str]] = {}
     for benchmark, key, added_in, removed_in, fingerprint in rows.values_list(
         "benchmark", "key", "added_in", "removed_in", "fingerprint"
     ):
-        split = seen.get(fingerprint) or ended.get((benchmark, key, added_in))
+        ended[benchmark, key, removed_in] = [*ended.pop((benchmark, key, added_in), []), fingerprint]
+    for wordings in ended.values():
+        split = next((seen[fingerprint] for fingerprint in wordings if fingerprint in seen), "")
         if split:
-            seen[fingerprint] = split
-            ended[benchmark, key, removed_in] = split
+            seen |= {fingerprint: seen.get(fingerprint, split) for fingerprint in wordings}
+
+
+def read_live(agent: Agent) -> set[str]:
+    """The fingerprints of the cases whose input is a live message that a rewriter learned from."""
+    keys = learned.by_any_rewriter(agent)
+    if not keys:
+        return set()
+    cases = Case.visible().filter(benchmark__agent=agent).values_list("fingerprint", "input")
+    return {fingerprint for fingerprint, text in cases.iterator() if learned.key_of(text) in keys}
+
+
+def behind(version: Version) -> set[str]:
+    """The fingerprints of the cases that may have shaped this version or an earlier one."""
+    return read_live(version.agent).union(by_searches(version.agent, version))
 
 
 def among(agent: Agent, drafts: Sequence[Draft], replaced: Sequence[Case] = ()) -> dict[str, str]:
     """Those of the drafts that a search or a rewriter of live replies has seen, as `by_searches` gives them."""
     searched = by_searches(agent)
-    read_live = learned.by_any_rewriter(agent)
-    if not searched and not read_live:
+    live_keys = learned.by_any_rewriter(agent)
+    if not searched and not live_keys:
         return {}
     by_key = {case.key: searched.get(case.fingerprint) for case in replaced}
     seen = {}
     for draft in drafts:
         split = searched.get(draft.fingerprint) or by_key.get(draft.key)
-        if split or (read_live and learned.key_of(draft.input) in read_live):
+        if split or (live_keys and learned.key_of(draft.input) in live_keys):
             seen[draft.fingerprint] = split or TRAIN
     return seen
 

@@ -8,6 +8,7 @@ from django.db.models import Count, F, QuerySet
 from agents.live import trend
 from agents.live.trend import Trend
 from agents.models import Agent, Proposal
+from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.reports import overview, scoreboard, setups
@@ -38,7 +39,7 @@ class Row:
 def of(agents: QuerySet[Agent]) -> list[Row]:
     listed = list(agents)
     scores = scoreboard.latest_of_each([agent.current for agent in listed])
-    names = dict(Benchmark.objects.filter(agent__in=agents).values_list("pk", "name"))
+    benchmarks = Benchmark.objects.filter(agent__in=agents).defer("files").in_bulk()
     live = trend.of_each([agent.pk for agent in listed], 2 * trend.WEEK)
     waiting = Proposal.visible().filter(state=Proposal.State.PENDING).order_by()
     proposals = dict(waiting.values_list("agent").annotate(Count("pk")))
@@ -46,7 +47,11 @@ def of(agents: QuerySet[Agent]) -> list[Row]:
     rows = []
     for agent in listed:
         score = max(scores[agent.current.pk].values(), key=lambda found: found.cases_total, default=None)
-        name = names[score.series.benchmark_id] if score else ""
+        name = ""
+        if score:
+            score.series.benchmark = benchmarks[score.series.benchmark_id]
+            score.series.benchmark.agent = agent
+            name = score.series.benchmark.name
         rows.append(
             Row(agent, score, name, live[agent.pk], proposals.get(agent.pk, 0), jobs.get(agent.pk, 0))
         )
@@ -66,10 +71,11 @@ def add_trends(rows: list[Row]) -> None:
     for evaluation in scoreboard.listed(recent):
         by_benchmark[evaluation.series.benchmark_id].append(evaluation)
     for row, score in scored:
+        history = History(score.series.benchmark)
         alike = [
             evaluation
             for evaluation in by_benchmark[score.series.benchmark_id]
-            if evaluation.is_reliable and evaluation.series.is_alike_but_for_the_cases(score.series)
+            if evaluation.is_reliable and setups.fits(evaluation.series, score.series, history)
         ]
         earlier = list(setups.newest_of_each(alike).values())
         if earlier:

@@ -1,7 +1,10 @@
 """Estimate a benchmark's jobs: from the runs of its newest evaluation, or failing that from the texts' length."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from statistics import fmean
 
 from django.db.models import Count
@@ -11,7 +14,7 @@ from agents.files import model_settings
 from agents.models import Agent, Trace, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
-from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.models import Run, Series
 from benchmarks.optimizer import entries
 from benchmarks.optimizer.plans import Plan
 from benchmarks.optimizer.records import AUTO
@@ -24,6 +27,8 @@ SAMPLE = 100
 # In characters: a role's skill with its schema, and the evidence for a rewrite.
 SKILL = 2500
 EVIDENCE = 16_000
+# A prompt with one of these may read otherwise than when its stored replies were made.
+CHANGING_SLOT = re.compile(r"\{\{(DATE|AGENT_ID|VAULT_KEYS|PLATFORM|OS_VERSION)\}\}")
 USUAL_REPLY = USUAL_REPLY_TOKENS * CHARACTERS_PER_TOKEN
 
 
@@ -80,44 +85,54 @@ def evaluation(benchmark: Benchmark, model: str = "") -> Estimate:
 
 def missing(benchmark: Benchmark, versions: Sequence[Version]) -> Estimate:
     """What full evaluations of these take at most, given the results that they can reuse."""
+    sources = _reusable(benchmark, versions)
+    stored = Run.objects.filter(evaluation__in=list(sources.values()), state=Run.State.SCORED)
+    kept = stored.filter(number__lte=benchmark.runs, case__removed_in=None).exclude(trace=None)
+    runs_kept = dict(kept.values_list("evaluation").annotate(Count("pk")))
+    cases = benchmark.cases().count()
+    by_model: dict[str, float] = defaultdict(float)
+    for version in versions:
+        by_model[version.model] += cases - runs_kept.get(sources.get(version.pk), 0) / benchmark.runs
+    return sum((_case(benchmark, model) * left for model, left in by_model.items() if left), Estimate())
+
+
+def _reusable(benchmark: Benchmark, versions: Sequence[Version]) -> dict[int, int]:
+    """By version id: the id of the evaluation whose runs it can count on."""
     known = scoreboard.latest_of_each(versions)
-    newest = [found[benchmark.pk] for found in known.values() if benchmark.pk in found]
-    series = {evaluation.series for evaluation in newest}
-    for one in series:
-        one.benchmark = benchmark
-    alike = {one for one in series if not one.why_outdated(counting_cases=False)}
-    sources = Evaluation.objects.filter(pk__in=[found.pk for found in newest if found.series in alike])
-    # A prompt that takes in the date is another prompt each day.
-    sources = sources.exclude(version__files__icontains="{{DATE}}")
-    stored = Run.objects.filter(evaluation__in=sources, state=Run.State.SCORED, number__lte=benchmark.runs)
-    kept = stored.filter(case__removed_in=None).exclude(trace=None)
-    reusable = dict(kept.values_list("evaluation").annotate(Count("pk")))
-    reused = sum(reusable.get(found.pk, 0) for found in newest) / benchmark.runs
-    model = versions[0].model if len(versions) == 1 else ""
-    return _case(benchmark, model) * (len(versions) * benchmark.cases().count() - reused)
+
+    @cache
+    def is_todays_setup(series: Series) -> bool:
+        series.benchmark = benchmark
+        return not series.why_outdated(counting_cases=False)
+
+    sources = {}
+    for version in versions:
+        found = known[version.pk].get(benchmark.pk)
+        if found is None or not is_todays_setup(found.series):
+            continue
+        stands = found.version_id == version.pk and found.series.revision == benchmark.revision
+        if stands or not any(CHANGING_SLOT.search(text) for text in version.files.values()):
+            sources[version.pk] = found.pk
+    return sources
 
 
 def challenge(benchmark: Benchmark, rounds: int = 0) -> Estimate:
-    """The baseline if it is missing, every round in full, and the holdout."""
+    """What the baseline lacks, every round in full, and the holdout."""
     sizes = benchmark.split_sizes()
     runs = _case(benchmark) * (rounds * (sizes[TRAIN] + sizes[VALIDATION]) + sizes[HOLDOUT])
-    if _needs_baseline(benchmark):
-        runs += missing(benchmark, [benchmark.agent.current])
-    return runs
+    return runs + _baseline(benchmark)
 
 
-def _needs_baseline(benchmark: Benchmark) -> bool:
-    latest = scoreboard.latest(benchmark)
-    return not latest or bool(latest.series.why_outdated())
+def _baseline(benchmark: Benchmark) -> Estimate:
+    return missing(benchmark, [benchmark.agent.current])
 
 
 def proposal(benchmark: Benchmark, model: str, all_cases: bool) -> Estimate:
     """A challenge by a candidate that runs on this model."""
     sizes = benchmark.split_sizes()
-    runs = _case(benchmark, model) * (sum(sizes.values()) if all_cases else sizes[HOLDOUT])
-    if _needs_baseline(benchmark):
-        runs += missing(benchmark, [benchmark.agent.current])
-    return runs
+    return _case(benchmark, model) * (sum(sizes.values()) if all_cases else sizes[HOLDOUT]) + _baseline(
+        benchmark
+    )
 
 
 def optimization(benchmark: Benchmark, rounds: int, strategy: str) -> Estimate:
@@ -148,9 +163,9 @@ def of_plan(benchmark: Benchmark, plan: Plan) -> Estimate:
     studied = min(sizes[TRAIN], entries.STUDY_SIZES[-1]) if plan.goal == "score" else 0
     cases = (plan.rounds * candidates + len(plan.models)) * deciding + sizes[HOLDOUT]
     cases += studied * (plan.rounds if has_rewriter else 1)
-    if _needs_baseline(benchmark):
-        cases += deciding + sizes[HOLDOUT]
-    most = _case(benchmark) * cases
+    case = _case(benchmark)
+    baseline = min(case * (deciding + sizes[HOLDOUT]), _baseline(benchmark), key=lambda found: found.calls)
+    most = case * cases + baseline
     if has_rewriter:
         most += _rewrite(benchmark.agent) * (plan.rounds * rewrites)
     if plan.budget.calls and plan.budget.calls < most.calls:

@@ -8,9 +8,11 @@ from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.reports import estimates, scoreboard, standings
 from benchmarks.reports.standings import Standing
-from benchmarks.verdicts import holdout
+from benchmarks.verdicts import holdout, pairing
+from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.estimates import Estimate
 from harness.plots import Column, Plot
+from harness.stats.intervals import ALPHA
 
 VERSIONS_PLOTTED = 20
 
@@ -20,6 +22,8 @@ class Setback:
     """A version that did better than the current one."""
 
     better: Evaluation
+    # From that version to the current one, on cases that both were run on.
+    compared: Comparison
     is_proven: bool
 
 
@@ -71,7 +75,8 @@ class Report:
         """The one that has the current version's score, or else the newest."""
         found = standings.of(self.benchmark)
         for standing in found:
-            if self.latest in standing.evaluations.values():
+            if self.latest and self.latest in standing.evaluations.values():
+                standing.current = self.latest.version_number
                 return standing
         return next(iter(found), None)
 
@@ -107,10 +112,18 @@ class Report:
         if lead and self.latest.version_number not in (lead["best"], *lead["rivals"]):
             # The comparison page has the last word, since it knows what else can bar a verdict.
             record = holdout.looking_back(lead["evaluation"], self.latest)
-            if holdout.ruling_on(record, holdout.compare(record)).verdict == "worse":
-                return Setback(lead["evaluation"], is_proven=True)
-        reliable = [evaluation for evaluation in self.standing.evaluations.values() if evaluation.is_reliable]
+            held_out = holdout.compare(record)
+            if holdout.ruling_on(record, held_out).verdict == "worse":
+                return Setback(lead["evaluation"], held_out, is_proven=True)
+        return self._likely_setback(self.latest, self.standing)
+
+    def _likely_setback(self, latest: Evaluation, standing: Standing) -> Setback | None:
+        """On all cases, allowing for the highest score having been picked from many."""
+        reliable = [evaluation for evaluation in standing.evaluations.values() if evaluation.is_reliable]
         highest = max(reversed(reliable), key=lambda evaluation: evaluation.interval.mean)
-        if highest.interval.low > self.latest.interval.high:
-            return Setback(highest, is_proven=False)
-        return None
+        if highest.interval.low <= latest.interval.high:
+            return None
+        compared = pairing.compare(highest, latest, "")
+        if compared.verdict(ALPHA / (len(reliable) - 1)) != "worse":
+            return None
+        return Setback(highest, compared, is_proven=False)

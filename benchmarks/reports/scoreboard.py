@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet, Sum
 from agents.models import Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import twins
-from benchmarks.evaluator.models import Evaluation
+from benchmarks.evaluator.models import Evaluation, Series
 
 # What a list of scores has no use for.
 UNLISTED = ("summary", "summary_title", "hands", "splits", "created_at")
@@ -30,7 +30,11 @@ def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
     """The newest first, with no more than a list of scores needs. Those of one series share its object."""
     own = [column.name for column in Evaluation._meta.fields if column.name not in UNLISTED]
     slim = found.select_related(None).select_related("version").defer(None).only(*own, "version__number")
-    return list(slim.prefetch_related("series").order_by("-finished_at", "-pk"))
+    newest_first = list(slim.order_by("-finished_at", "-pk"))
+    series = Series.objects.in_bulk({evaluation.series_id for evaluation in newest_first})
+    for evaluation in newest_first:
+        evaluation.series = series[evaluation.series_id]
+    return newest_first
 
 
 def latest(benchmark: Benchmark) -> Evaluation | None:

@@ -39,24 +39,26 @@ def of(benchmark: Benchmark) -> list[Setup]:
 
 def _group(benchmark: Benchmark, measured: set[Series]) -> dict[int, Setup]:
     """By series id."""
-    history = History(benchmark) if len(measured) > 1 else None
+    history = History(benchmark)
     found: list[Setup] = []
     setup_of = {}
-
-    def fits(series: Series, newest: Series) -> bool:
-        assert history
-        if not series.is_alike_but_for_the_cases(newest):
-            return False
-        return 2 * history.shared(series.revision, newest.revision) >= history.shared(newest.revision)
-
     for series in sorted(measured, key=lambda series: (-series.revision, -series.pk)):
         series.benchmark = benchmark
-        setup = next((setup for setup in found if fits(series, setup.series)), None)
+        setup = next((setup for setup in found if fits(series, setup.series, history)), None)
         if setup is None:
             setup = Setup(series)
             found.append(setup)
         setup_of[series.pk] = setup
     return setup_of
+
+
+def fits(series: Series, newest: Series, history: History) -> bool:
+    """Whether its scores may stand on one line with those of the newest."""
+    if series == newest:
+        return True
+    if not series.is_alike_but_for_the_cases(newest):
+        return False
+    return 2 * history.shared(series.revision, newest.revision) >= history.shared(newest.revision)
 
 
 def _name(benchmark: Benchmark, found: list[Setup]) -> None:

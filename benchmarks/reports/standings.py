@@ -5,22 +5,24 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Avg, QuerySet
+from django.db.models import QuerySet
 
 from benchmarks.cases.history import unchanged
 from benchmarks.cases.models import Benchmark, Case
 from benchmarks.cases.quotes import Quotes
-from benchmarks.cases.seen import by_searches
+from benchmarks.cases.seen import behind
 from benchmarks.cases.splits import HOLDOUT
+from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Run, Series
 from benchmarks.reports import setups
 from benchmarks.verdicts import leaders
+from benchmarks.verdicts.comparison import alpha_for
 from benchmarks.verdicts.leaders import Scores
-from harness.stats.intervals import share_interval
+from harness.stats.intervals import ALPHA, share_interval
 
 # A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
 MOST_VERSIONS = 30
-MOST_RUNS = 8_000
+MOST_RUNS = 5_000
 SERIES_SHOWN = 4
 
 
@@ -31,6 +33,8 @@ class Standing:
     # Each version's newest full evaluation, by its number, in order.
     evaluations: dict[int, Evaluation]
     name: str = ""
+    # The number of the evaluation that stands for the current version. It is tested however low it is.
+    current: int | None = None
 
     @property
     def room(self) -> int:
@@ -38,11 +42,15 @@ class Standing:
         return max(2, min(MOST_VERSIONS, MOST_RUNS // runs))
 
     def _scores(self, numbers: list[int], **filters: str) -> dict[int, Scores]:
-        scores: dict[int, Scores] = {self.evaluations[number].pk: {} for number in numbers}
-        runs = Run.objects.filter(evaluation__in=list(scores), score__isnull=False, **filters)
-        for evaluation, case, mean in runs.values_list("evaluation", "case").annotate(Avg("score")):
-            scores[evaluation][case] = mean
-        return dict(zip(numbers, scores.values(), strict=True))
+        """Averaged here, which takes a third of the time that the database would."""
+        own: dict[int, dict[int, list[float]]] = {self.evaluations[number].pk: {} for number in numbers}
+        runs: Any = Run.objects.filter(evaluation__in=list(own), score__isnull=False, **filters)
+        for evaluation, case, score in runs.values_list("evaluation", "case", "score"):
+            own[evaluation].setdefault(case, []).append(score)
+        return {
+            number: {case: sum(scores) / len(scores) for case, scores in cases.items()}
+            for number, cases in zip(numbers, own.values(), strict=True)
+        }
 
     @cached_property
     def lead(self) -> dict[str, Any] | None:
@@ -55,9 +63,12 @@ class Standing:
         if len(shares) < 2:
             return None
         top = sorted(shares, key=lambda number: (shares[number], number), reverse=True)[: self.room]
+        if self.current in shares and self.current not in top:
+            top[-1] = self.current
         cases = self._unquoted_holdout(top)
         scores = self._scores(top, case__split=HOLDOUT)
-        found = leaders.lead(cases, scores, len(shares))
+        best, *others = leaders.ranked(cases, scores)
+        found = leaders.Lead(best, self._rivals(cases, scores, best, others, len(shares)), others[0])
         earned = scores[found.best]
         most = {pk: points for pk, _, points in cases if pk in earned}
         if not most:
@@ -71,6 +82,36 @@ class Standing:
             "untested": len(shares) - len(top),
         }
 
+    def _rivals(
+        self,
+        cases: list[leaders.Scored],
+        scores: dict[int, Scores],
+        best: int,
+        others: list[int],
+        entrants: int,
+    ) -> list[int]:
+        """Those that the best is not proven to beat. What holds back the verdict on two versions holds here too."""
+        benchmark = self.series.benchmark
+        if benchmark.why_unprovable(self.series.revision):
+            return others
+        tests = benchmark.agent.challenges.filter(
+            after__version__digest=self.evaluations[best].subject.digest
+        )
+        alpha = ALPHA / (entrants - 1)
+        in_view = set()
+        for test in tests.filter(after__series__benchmark=benchmark).defer("holdout", "result"):
+            alpha = min(alpha, alpha_for(test.strictness))
+            in_view.update(test.seen)
+        unseen = [
+            (pk, fingerprint, points) for pk, fingerprint, points in cases if fingerprint not in in_view
+        ]
+        unbeaten = leaders.unbeaten(unseen, scores, best, others, alpha)
+        return [
+            number
+            for number in others
+            if number in unbeaten or crashes.unconfirmed(self.evaluations[number]).exists()
+        ]
+
     def _unquoted_holdout(self, numbers: list[int]) -> list[leaders.Scored]:
         """The holdout cases that all of these versions were run on, that none quotes, and that no search saw."""
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
@@ -79,7 +120,8 @@ class Standing:
         held = shared.filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
         quoted = quotes.among(shared, [HOLDOUT]) if quoting else set()
         newest = max((self.evaluations[number].subject for number in numbers), key=attrgetter("pk"))
-        searched = by_searches(self.series.benchmark.agent, newest)
+        newest.agent = self.series.benchmark.agent
+        searched = behind(newest)
         return [
             (pk, fingerprint, points)
             for pk, fingerprint, points in held
@@ -147,6 +189,8 @@ def of(benchmark: Benchmark, found: list[setups.Setup] | None = None) -> list[St
     for setup in found:
         own = [evaluation for evaluation in setup.evaluations if evaluation.version_id]
         if own:
-            standings.append(Standing(setup.series, setups.newest_of_each(own), setup.name))
+            standings.append(
+                Standing(setup.series, setups.newest_of_each(own), setup.name, benchmark.agent.current.number)
+            )
     standings.sort(key=lambda standing: standing.series.imposes_model)
     return standings[:SERIES_SHOWN]

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from agents.files import Files, differ_only_in_model, model, with_model
 from agents.models import Agent, Proposal, Version
-from agents.proposals.learned import by_any_rewriter, key_of
-from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.models import Benchmark
+from benchmarks.cases.seen import read_live
 from harness.errors import RatchetError
 
 _FROM_CASES = Version.BY_THE_OPTIMIZER
@@ -71,7 +71,7 @@ def _share_half(first: Collection[str], second: Collection[str]) -> bool:
 
 def seen_by_author(candidate: Version, parent: Version) -> set[str]:
     """The cases that this text was written with in view, by whatever route it came back."""
-    seen = _made_of_exchanges(candidate.agent)
+    seen = read_live(candidate.agent)
     alike = candidate.agent.proposals.filter(candidate__digest__in=_digests(candidate.files, parent))
     for proposal in alike.select_related("candidate"):
         source = proposal
@@ -82,15 +82,6 @@ def seen_by_author(candidate: Version, parent: Version) -> set[str]:
                 seen.update(*source.replays.exclude(result={}).values_list("fingerprints", flat=True))
         seen |= _learnt_from(source)
     return seen
-
-
-def _made_of_exchanges(agent: Agent) -> set[str]:
-    """Live messages that a rewriter learned from may have become cases since."""
-    learned = by_any_rewriter(agent)
-    if not learned:
-        return set()
-    cases = Case.visible().filter(benchmark__agent=agent).values_list("fingerprint", "input")
-    return {fingerprint for fingerprint, text in cases.iterator() if key_of(text) in learned}
 
 
 def _learnt_from(proposal: Proposal) -> set[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from agents.files import differ_only_in_model
 from agents.models import Proposal, Version, authors
 from agents.proposals import screening
-from benchmarks.cases.seen import by_searches
+from benchmarks.cases.seen import behind, by_searches
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator import crashes, target_revisions
 from benchmarks.evaluator.job import Measured, baseline, measure
@@ -184,9 +184,9 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
 
 
 def _leave_out_searched(record: Challenge, before: Evaluation, after: Evaluation) -> None:
-    """A search on another benchmark may have learnt from this one's holdout cases."""
+    """A search on another benchmark, or a rewriter of live replies, may have learnt from this one's holdout cases."""
     newer = max(before.subject, after.subject, key=lambda version: version.pk)
-    searched = by_searches(newer.agent, newer)
+    searched = behind(newer)
     if not searched:
         return
     holdout = set(before.series.cases().filter(split=HOLDOUT).values_list("fingerprint", flat=True))

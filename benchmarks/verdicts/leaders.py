@@ -24,13 +24,19 @@ def lead(cases: list[Scored], scores: dict[int, Scores], entrants: int) -> Lead:
     The error rate is shared out among the others, so the truly best version is named 95% of the time,
     as the best or as a rival. Ties go to the newer version.
     """
-    best, *others = sorted(scores, key=lambda number: (_share(cases, scores[number]), number), reverse=True)
-    rivals = []
-    for number in others:
-        compared = _compare(cases, scores[number], scores[best])
-        if not compared.is_proven(ALPHA / (entrants - 1)):
-            rivals.append(number)
-    return Lead(best, rivals, others[0])
+    best, *others = ranked(cases, scores)
+    return Lead(best, unbeaten(cases, scores, best, others, ALPHA / (entrants - 1)), others[0])
+
+
+def ranked(cases: list[Scored], scores: dict[int, Scores]) -> list[int]:
+    return sorted(scores, key=lambda number: (_share(cases, scores[number]), number), reverse=True)
+
+
+def unbeaten(
+    cases: list[Scored], scores: dict[int, Scores], best: int, others: list[int], alpha: float
+) -> list[int]:
+    """Those of the others that the best is not proven to beat."""
+    return [number for number in others if not _compare(cases, scores[number], scores[best]).is_proven(alpha)]
 
 
 def _share(cases: list[Scored], scores: Scores) -> float:

@@ -68,7 +68,7 @@ def _named(met: list[Sides]) -> list[tuple[Series, str]]:
 
 def _chosen_pair(met: list[Sides], benchmark: str | None, series_key: str | None) -> Sides:
     """Two benchmarks may have the same key."""
-    there = [pair for pair in met if pair[0].series.benchmark.name == benchmark] or met
+    there = [pair for pair in met if pair[0].series.benchmark.answers_to(benchmark or "")] or met
     for pair in there:
         if _earlier_series(pair).key == series_key:
             return pair

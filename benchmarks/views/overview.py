@@ -44,7 +44,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     reports = _reports(agent)
-    chosen = [report for report in reports if report.benchmark.name == request.GET.get("benchmark")]
+    chosen = [report for report in reports if report.benchmark.answers_to(request.GET.get("benchmark", ""))]
     live = trend.of_each([agent.pk])[agent.pk]
     context = {
         "agent": agent,

@@ -1,9 +1,9 @@
 """The list of an agent's versions, with a column for each benchmark and one for live traffic."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -12,7 +12,7 @@ from agents.models import Agent, Judge, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.reports import scoreboard
-from harness.sorting import asked_for, sort_list
+from harness.sorting import asked_for, sort_list, sort_query
 from harness.stats.intervals import Interval
 from harness.web import page_of
 
@@ -25,10 +25,6 @@ class Cell:
     evaluation: Evaluation | None
     # Why it is not quite like the newest in its column, if it is not.
     note: str = ""
-
-    @property
-    def percent(self) -> float | None:
-        return self.evaluation.percent if self.evaluation and self.evaluation.is_reliable else None
 
 
 @dataclass
@@ -47,17 +43,11 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     shown = ("agent", "number", "label", "origin", "note", "digest", "created_at", "parent__number")
     versions = agent.numbered.select_related("parent").only(*shown)
     judge = Judge.deciding(agent)
-    if asked_for(request)[0]:
-        rows = _rows(list(versions), benchmarks, judge)
-        page = page_of(request, sort_list(request, rows, _columns(benchmarks)), PAGE)
-        rows = list(page)
-    else:
-        page = page_of(request, versions, PAGE)
-        rows = _rows(list(page), benchmarks, judge)
+    page = page_of(request, _in_order(request, versions, benchmarks, judge), PAGE)
     context = {
         "agent": agent,
         "page": page,
-        "rows": rows,
+        "rows": _rows(list(page), benchmarks, judge),
         "benchmarks": benchmarks,
         "has_live": judge is not None,
         "numbers": list(agent.numbered.values_list("number", flat=True)),
@@ -66,30 +56,38 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "versions/index.html", context)
 
 
-def _columns(benchmarks: list[Benchmark]) -> dict[str, Callable[[Row], Any]]:
-    def percent_at(position: int) -> Callable[[Row], float | None]:
-        return lambda row: row.cells[position].percent
+def _in_order(
+    request: HttpRequest, versions: QuerySet[Version], benchmarks: list[Benchmark], judge: Judge | None
+) -> Iterable[Version]:
+    """Only the column that they are sorted by is worked out for them all."""
+    column = asked_for(request)[0]
+    benchmark = next((found for found in benchmarks if column == f"on-{found.name}"), None)
+    if benchmark:
+        scores = scoreboard.latest_of_each(list(versions))
+        there = {pk: found[benchmark.pk] for pk, found in scores.items() if benchmark.pk in found}
+        percents = {pk: evaluation.percent for pk, evaluation in there.items() if evaluation.is_reliable}
+        return sort_list(request, versions, {column: lambda version: percents.get(version.pk)})
+    if column == "live":
+        means = {number: score.mean for number, score in _live_scores(judge, list(versions)).items()}
+        return sort_list(request, versions, {column: lambda version: means.get(version.number or 0)})
+    return sort_query(request, versions, {"version": "number"})
 
-    scores = {f"on-{benchmark.name}": percent_at(position) for position, benchmark in enumerate(benchmarks)}
-    return scores | {
-        "version": lambda row: row.version.number,
-        "live": lambda row: row.live and row.live.mean,
-    }
+
+def _live_scores(judge: Judge | None, versions: list[Version]) -> dict[int, Interval]:
+    totals = tallies.totals(judge, [version.number or 0 for version in versions])
+    return {number: sums[tallies.COMPOSITE].interval(0, 10) for number, sums in totals.items()}
 
 
 def _rows(versions: list[Version], benchmarks: list[Benchmark], judge: Judge | None) -> list[Row]:
     scores = scoreboard.latest_of_each(versions)
-    live = tallies.totals(judge, [version.number or 0 for version in versions])
-    rows = [Row(version) for version in versions]
+    live = _live_scores(judge, versions)
+    rows = [Row(version, live=live.get(version.number or 0)) for version in versions]
     for benchmark in benchmarks:
         newest = scoreboard.evaluations(benchmark).filter(series__imposes_model=False, version__isnull=False)
         reference = newest.order_by("-series__revision", "-finished_at").first()
         for row in rows:
             evaluation = scores[row.version.pk].get(benchmark.pk)
             row.cells.append(Cell(benchmark, evaluation, _note(row.version, evaluation, reference)))
-    for row in rows:
-        if row.version.number in live:
-            row.live = live[row.version.number][tallies.COMPOSITE].interval(0, 10)
     return rows
 
 
@@ -99,6 +97,6 @@ def _note(version: Version, evaluation: Evaluation | None, reference: Evaluation
     notes = []
     if evaluation.version_id != version.pk:
         notes.append(f"same files as {evaluation.label}")
-    if evaluation.series != reference.series:
+    if evaluation.series_id != reference.series_id:
         notes.append(f"earlier {evaluation.series.what_differs_from(reference.series) or 'cases'}")
     return ", ".join(notes)

@@ -162,7 +162,7 @@ def test_move_an_agent_to_a_second_install(install, tmp_path, page, headline, si
     install.env["RATCHET_HOME"] = str(tmp_path / "second")
     sign_up()
     bring(whole)
-    expect(headline).to_contain_text("router runs v1, which scores 33%")
+    expect(headline).to_contain_text("v1 scores 33%")
     bring(snapshot, "copy")
     press(page, "Import")
     expect(page.locator("pre").first).to_have_text("Route the ticket.")

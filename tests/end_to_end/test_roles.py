@@ -56,4 +56,4 @@ def test_from_a_requirement_to_an_approved_skill(install, model, page, sign_up):
     page.get_by_role("link", name="Review the proposal").click()
     expect(page.locator("figcaption")).to_have_text("skills/refunds/SKILL.md")
     page.get_by_role("button", name="Approve").click()
-    expect(headline).to_contain_text("shop runs v2, which scores 100%")
+    expect(headline).to_contain_text("v2 scores 100%")

@@ -17,6 +17,7 @@ from django.test import Client  # noqa: E402
 from agents.files import new_files  # noqa: E402
 from agents.live.schedule import start_cycle  # noqa: E402
 from agents.models import Agent  # noqa: E402
+from harness import gc_tuning  # noqa: E402
 from harness.llm.library import litellm  # noqa: E402
 from tests.helpers import finish, propose, rewrite, router  # noqa: E402
 from tests.perf.big_agent import fill  # noqa: E402
@@ -60,6 +61,7 @@ if __name__ == "__main__":
     model.script("agent", router), model.script("writer", rewrite("Route it with care."))
     os.environ["OPENAI_BASE_URL"] = model.url
     call_command("migrate", verbosity=0), litellm()
+    gc_tuning.settle()  # As a web process does.
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.create_superuser("ada"))
     small = measure(client, "small", versions=5, scores=500, runs=150)

@@ -56,13 +56,16 @@ class Command(RatchetCommand):
             help="exit with 1 below this score, or when more than 5%% is unscored",
         )
         parser.epilog = (
-            "Every case is run afresh, unless only the marking has changed. With several models, the "
+            "The first evaluation after a change of the cases or their marking reuses the replies that still fit. "
+            "Any other runs every case afresh, as does one with --fresh or --fail-under. With several models, the "
             "spending limits and --fail-under apply to each."
         )
 
     def run(self, *, reference: str, benchmark: str, fail_under: float | None, **options: Any) -> Outcome:
         if fail_under is not None and not 0 <= fail_under <= 100:
             raise RatchetError("--fail-under takes a percentage from 0 to 100.")
+        if fail_under is not None:
+            options["fresh"] = True  # A check must not pass on replies that the model would no longer give.
         version = find_version(reference)
         chosen = Benchmark.named(version.agent, benchmark)
         models = list(dict.fromkeys(model.strip() or version.model for model in options.get("model") or []))

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from agents.files import with_model
 from agents.models import Trace
 from benchmarks.cases import revisions
 from benchmarks.cases.rubric import Rubric
 from benchmarks.reports import estimates, pairs, scoreboard, setups
 from benchmarks.verdicts import pairing
+from harness.llm.models import Price
 from tests.helpers import (
     edit,
     evaluate,
@@ -86,9 +88,9 @@ def test_evaluating_after_an_edit_runs_the_changed_case_and_evaluating_again_run
     assert calls == [2, 60]
 
 
-@pytest.mark.parametrize("cause", ["pruned", "dated", "model"])
+@pytest.mark.parametrize("cause", ["pruned", "{{DATE}}", "{{AGENT_ID}}", "{{VAULT_KEYS}}", "model"])
 def test_the_estimate_counts_what_cannot_be_reused(agent, benchmark, cause):
-    version = edit(agent, "Today is {{DATE}}.") if cause == "dated" else agent.current
+    version = edit(agent, f"Mind {cause}.")
     evaluate(benchmark, version)
     reword(benchmark)
     if cause == "pruned":
@@ -96,6 +98,25 @@ def test_the_estimate_counts_what_cannot_be_reused(agent, benchmark, cause):
     if cause == "model":
         use_models(benchmark.agent, model="openai/other")
     assert estimates.missing(benchmark, [version]).calls == 60
+
+
+def test_the_estimate_prices_each_version_on_its_own_model(agent, benchmark):
+    for name, price in {"agent": 1, "big": 100}.items():
+        Price.objects.create(model=f"openai/{name}", input=price, output=price)
+    cheap = agent.current
+    dear = agent.save_edit(cheap, with_model(cheap.files, "openai/big"), "ada")
+    each = [estimates.missing(benchmark, [version]).dollars for version in (cheap, dear)]
+    assert each[1] == pytest.approx(100 * each[0])
+    assert estimates.missing(benchmark, [cheap, dear]).dollars == pytest.approx(sum(each))
+
+
+def test_a_test_of_a_proposal_counts_a_baseline_whose_replies_were_pruned(agent, benchmark, model):
+    evaluate(benchmark)
+    Trace.objects.all().delete()
+    model.requests.clear()
+    estimate = estimates.proposal(benchmark, "", all_cases=False)
+    propose(agent, "Be careful.", benchmark)
+    assert estimate.calls == len(model.requests) == 80
 
 
 def test_a_case_whose_answer_was_edited_is_not_compared(agent, benchmark):

@@ -10,6 +10,7 @@ from agents.live import trend
 from agents.live.scoring import score_waiting
 from agents.models import Agent
 from benchmarks import start
+from benchmarks.reports import standings
 from tests.helpers import (
     converse,
     edit,
@@ -35,7 +36,7 @@ def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model
     down = agent.feedback.filter(name="rating", value=0).count()
     for sentence in [
         "on tickets, below v2",
-        "v4 is worse than v2 on tickets",
+        "v4 is worse than v2 on tickets: 57% against 100% on 30 holdout cases",
         "Compare Roll back to v2",
         "v2 is highest, at 100%",
         f"{down} replies got a thumbs-down",
@@ -55,7 +56,7 @@ def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model
     versions = owner.get("/agents/support/versions/?sort=-on-tickets").context
     assert [benchmark.name for benchmark in versions["benchmarks"]] == ["escalations", "tickets"]
     table = {
-        row.version.number: ([cell.percent is not None for cell in row.cells], bool(row.live))
+        row.version.number: ([bool(cell.evaluation) for cell in row.cells], bool(row.live))
         for row in versions["rows"]
     }
     assert next(iter(table)) == 2
@@ -73,7 +74,24 @@ def test_a_loss_within_the_noise_is_not_called_worse(owner, agent, benchmark, mo
     )
     evaluate(benchmark), evaluate(benchmark, edit(agent, "Guess."))
     overview = words(owner.get("/agents/router/"))
-    assert "worse than" not in overview and "could be noise" in overview
+    assert "worse than" not in overview and "not proven better" in overview
+
+
+def test_the_luckiest_of_many_equal_versions_does_not_make_the_current_one_worse(
+    owner, agent, benchmark, model, monkeypatch
+):
+    monkeypatch.setattr(standings, "MOST_VERSIONS", 3)
+    held_out = [case.input for case in benchmark.cases().filter(split="holdout")]
+
+    def reply(request):
+        """Each version gets as many holdout cases right as its prompt says, and all the others."""
+        return "no" if request.last in held_out[int(request.system.split()[-1]) :] else right(request)
+
+    model.script("agent", reply)
+    for number, skill in enumerate([9, 7, 7, 6, 6, 6, 6, 4]):
+        evaluate(benchmark, edit(agent, f"Take {number} of skill {skill}"))
+    assert owner.get("/agents/router/compare/?old=2&new=9").context["ruling"].verdict == "worse"
+    assert "worse than" not in words(owner.get("/agents/router/"))
 
 
 def test_a_large_loss_on_too_few_cases_only_looks_worse(owner, agent):
