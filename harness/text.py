@@ -7,7 +7,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -145,6 +145,14 @@ def count(number: int, noun: str, plural: str = "") -> str:
     if number != 1:
         noun = plural or noun + "s"
     return f"{number:,} {noun}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more"."""
+    first = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{first} and {len(names) - most:,} more"
+    return first
 
 
 def as_text(value: Any) -> str:

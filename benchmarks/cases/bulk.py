@@ -12,7 +12,7 @@ from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import Benchmark, Case, CaseSource
 from benchmarks.cases.splits import HOLDOUT
 from harness.names import called
-from harness.text import count, digest
+from harness.text import count, digest, listed
 
 KEYS_NAMED = 5
 
@@ -123,7 +123,7 @@ class Change:
         pairs = list(zip(cases, added, strict=True))
         renamed = [f"{old.key} is {new.key}" for old, new in pairs if old.key != new.key]
         if renamed:
-            self.notes.append(f"Some names were taken in {target.name}, so there {_listed(renamed)}.")
+            self.notes.append(f"Some names were taken in {target.name}, so there {listed(renamed, KEYS_NAMED)}.")
         for split, moved in Counter(new.split for old, new in pairs if old.split != new.split).items():
             self.notes.append(
                 f"{count(moved, 'case')} went to {split} there, since duplicates stay in one split "
@@ -166,14 +166,7 @@ def _drafts_for(target: Benchmark, cases: list[Case]) -> list[Draft]:
 
 
 def _named(cases: Sequence[Case]) -> str:
-    return _listed([case.key for case in cases])
-
-
-def _listed(words: list[str]) -> str:
-    first = ", ".join(words[:KEYS_NAMED])
-    if len(words) > KEYS_NAMED:
-        return f"{first} and {len(words) - KEYS_NAMED:,} more"
-    return first
+    return listed([case.key for case in cases], KEYS_NAMED)
 
 
 def _quoted(tags: list[str]) -> str:

@@ -17,7 +17,7 @@ from benchmarks.cases.matching import pair_up
 from benchmarks.cases.models import Benchmark, Case
 from harness.errors import RatchetError
 from harness.names import current_name
-from harness.text import count, fold
+from harness.text import count, fold, listed
 
 MOST_CASES = 100_000
 KEYS_LISTED = 10
@@ -221,7 +221,7 @@ def merge(
     changed = [(old, new) for old, new in pairs if not old or new != old.draft()]
     remove = [old for old, _ in changed if old]
     if remove:
-        notes.append(f"It replaced {_listed(remove)}.")
+        notes.append(f"It replaced {_keys_of(remove)}.")
     saved = iter(revise(benchmark, [new for _, new in changed], remove))
     cases = []
     for old, new in pairs[: len(drafts)]:
@@ -254,11 +254,8 @@ def _paired(
 def would_replace(benchmark: Benchmark, drafts: Sequence[Draft], *, by_key: bool = False) -> str:
     """The cases that a merge would change, in words."""
     pairs, _ = _paired(benchmark, drafts, by_key)
-    return _listed([old for old, new in pairs if old and new != old.draft()])
+    return _keys_of([old for old, new in pairs if old and new != old.draft()])
 
 
-def _listed(cases: list[Case]) -> str:
-    keys = ", ".join(case.key for case in cases[:KEYS_LISTED])
-    if len(cases) > KEYS_LISTED:
-        return f"{keys} and {len(cases) - KEYS_LISTED:,} more"
-    return keys
+def _keys_of(cases: list[Case]) -> str:
+    return listed([case.key for case in cases], KEYS_LISTED)
