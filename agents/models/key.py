@@ -1,12 +1,11 @@
 import secrets
 
 from django.db import connection, models
-from django.utils.timezone import now
 
 from agents.models.agent import Agent
 from agents.models.settings import AgentSettings
 from harness import fast_sql
-from harness.accounts.models import hashed_secret
+from harness.accounts.models import Credential, hashed_secret
 
 KEY_PREFIX = "rk-"
 
@@ -20,16 +19,8 @@ _STAMP = """
 """
 
 
-class ApiKey(models.Model):
+class ApiKey(Credential):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys")
-    label = models.CharField(max_length=100, blank=True)
-    ending = models.CharField(max_length=4)
-    hashed = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(default=now)
-    revoked_at = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["-pk"]
 
     @classmethod
     def issue(cls, agent: Agent, label: str = "") -> tuple["ApiKey", str]:
@@ -57,6 +48,3 @@ class ApiKey(models.Model):
         with connection.cursor() as cursor:
             cursor.execute(_STAMP, [hashed_secret(key)])
             return cursor.fetchone()
-
-    def revoke(self) -> None:
-        ApiKey.objects.filter(pk=self.pk, revoked_at=None).update(revoked_at=now())

@@ -32,10 +32,9 @@ def hashed_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-class Token(models.Model):
-    """A person's credential for the API. It has no role of its own, and so follows its person's."""
+class Credential(models.Model):
+    """A secret for the API, of which only a hash and the last characters are kept."""
 
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     label = models.CharField(max_length=100, blank=True)
     ending = models.CharField(max_length=4)
     hashed = models.CharField(max_length=64, unique=True)
@@ -43,7 +42,17 @@ class Token(models.Model):
     revoked_at = models.DateTimeField(null=True)
 
     class Meta:
+        abstract = True
         ordering = ["-pk"]
+
+    def revoke(self) -> None:
+        type(self)._default_manager.filter(pk=self.pk, revoked_at=None).update(revoked_at=now())
+
+
+class Token(Credential):
+    """A person's credential for the API. It has no role of its own, and so follows its person's."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
 
     @classmethod
     def issue(cls, user: User, label: str = "") -> str:
@@ -56,9 +65,6 @@ class Token(models.Model):
     def find(cls, secret: str) -> "Token | None":
         usable = cls.objects.filter(revoked_at=None, user__is_active=True)
         return usable.select_related("user__member").filter(hashed=hashed_secret(secret)).first()
-
-    def revoke(self) -> None:
-        Token.objects.filter(pk=self.pk, revoked_at=None).update(revoked_at=now())
 
 
 class SignInAttempt(models.Model):
