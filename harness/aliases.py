@@ -51,6 +51,8 @@ ALIASES = {
     "agents.live.views.trust": "agents.views.trust",
     "agents.live.workspaces": "agents.live.inngest_format",
     "agents.models.agent:Decision": "agents.models.decision:Decision",
+    "agents.models.conversation:Feedback": "agents.models.feedback:Feedback",
+    "agents.models.conversation:SlackMessage": "agents.models.slack:SlackMessage",
     "agents.views.agents:detail": "benchmarks.views.overview:detail",
     "agents.views.agents:home": "benchmarks.views.overview:home",
     "agents.views.versions:index": "benchmarks.views.versions:index",

@@ -17,7 +17,7 @@ from agents.live.date_range import ALL_TIME, DateRange
 from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Feedback, Reply, Trial
-from agents.models.conversation import THUMB_UP_FROM
+from agents.models.feedback import THUMB_UP_FROM
 from harness.stats.intervals import Interval, mean_interval
 
 REVIEW = "people's marks"

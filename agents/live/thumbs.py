@@ -9,7 +9,7 @@ from django.db.models import Count, Q
 from agents.live.date_range import DateRange
 from agents.live.tallies import NO_VERSION
 from agents.models import Agent
-from agents.models.conversation import THUMB_UP_FROM
+from agents.models.feedback import THUMB_UP_FROM
 
 
 @dataclass(frozen=True)

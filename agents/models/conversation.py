@@ -2,12 +2,10 @@ import json
 import re
 import secrets
 from collections import Counter
-from datetime import UTC
 from typing import Any
 
 from django.db import models
-from django.db.models import OuterRef, Q, Subquery
-from django.db.models.functions import Cast
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.timezone import now
 
@@ -21,8 +19,6 @@ from harness.text import digest
 
 LONGEST_KEY = 200
 LOGGED = "log:"
-# A thumb up is 1, and a thumb down is 0.
-THUMB_UP_FROM = 0.5
 # Keys that Ratchet makes up, such as "opening:" and a digest. They tell a person nothing.
 _MADE_UP_KEY = re.compile(
     r"""
@@ -217,55 +213,6 @@ class Reply(models.Model):
         self.feedback.update_or_create(name=name, who=who, defaults={"value": value, "trace": trace})
 
 
-class Feedback(models.Model):
-    """A user's rating, or something that happened in the product. Sending it again replaces it."""
-
-    reply = models.ForeignKey(Reply, models.CASCADE, related_name="feedback")
-    # Copied from the reply, so that an agent's newest feedback is found without reading its replies.
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="feedback")
-    # Copied too, so that thumbs are counted from one index.
-    version_number = models.PositiveIntegerField(null=True)
-    reply_day = models.DateField(null=True)
-    name = models.CharField(max_length=320)
-    value = models.FloatField()
-    who = models.CharField(max_length=200, blank=True)
-    # A second judge's.
-    trace = models.ForeignKey(Trace, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(default=now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["reply", "name", "who"], name="one_feedback_each")]
-        indexes = [
-            models.Index(fields=["agent", "name", "reply", "value"], name="feedback_by_name"),
-            models.Index(
-                fields=["agent", "name", "reply_day", "version_number", "reply", "value"],
-                name="feedback_by_day",
-            ),
-        ]
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        self.agent_id = self.reply.agent_id
-        self.version_number = self.reply.version.number if self.reply.version else None
-        self.reply_day = self.reply.created_at.astimezone(UTC).date()
-        super().save(*args, **kwargs)
-
-    @property
-    def thumb(self) -> str:
-        """Either "up" or "down", or empty if this is no rating."""
-        if self.name != "rating":
-            return ""
-        return "up" if self.value >= THUMB_UP_FROM else "down"
-
-    @classmethod
-    def copy_from_replies(cls, **which: Any) -> None:
-        """Call after making feedback in bulk, or changing a reply's version or time."""
-        reply = Reply.objects.filter(pk=OuterRef("reply"))
-        cls.objects.filter(**which).update(
-            version_number=Subquery(reply.values("version__number")),
-            reply_day=Subquery(reply.values(day=Cast("created_at", models.DateField()))),
-        )
-
-
 class StoredResponse(models.Model):
     """What a reply through /v1/responses added to its conversation, for a call that names it as the previous one."""
 
@@ -273,26 +220,3 @@ class StoredResponse(models.Model):
     previous_id = models.CharField(max_length=200, blank=True)
     # The messages, encrypted: the model must get them again as they were, with no secret hidden.
     sealed = models.BinaryField()
-
-
-class SlackMessage(models.Model):
-    """A message that was taken up, so that none is answered twice; or one of ours, which can get reactions."""
-
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
-    key = models.CharField(max_length=100, unique=True)
-    reply = models.ForeignKey(Reply, models.CASCADE, null=True, related_name="+")
-
-
-class SlackReaction(models.Model):
-    """The last that was heard of one person's 👍 or 👎 on a message of ours. Their rating is the newest that stands."""
-
-    message = models.ForeignKey(SlackMessage, models.CASCADE, related_name="+", db_index=False)
-    who = models.CharField(max_length=200)
-    emoji = models.CharField(max_length=100)
-    rating = models.FloatField()
-    stands = models.BooleanField()
-    # Slack's time of the event, since events can arrive out of order.
-    changed_at = models.FloatField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["message", "who", "emoji"], name="one_reaction_each")]
