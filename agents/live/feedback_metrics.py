@@ -3,12 +3,10 @@
 Each is kept as feedback on a reply, under its name.
 """
 
-import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from statistics import StatisticsError, correlation, fmean
+from statistics import fmean
 from typing import Any
 
 from django.db.models import Avg, Exists, OuterRef, QuerySet
@@ -37,7 +35,6 @@ FAILED_RESULT = re.compile(
 )
 
 NEWEST_READ = 5000
-REVIEW_POOL = 500
 MOST_SHOWN = 12
 
 # One signal's mean, by the ids of the conversation, its period and the version.
@@ -179,37 +176,3 @@ def _means_and_counts(versions: _Values) -> dict[int, tuple[Interval, int]]:
         means = [fmean(values) for values in conversations.values()]
         found[number] = (mean_interval(means), len(means))
     return found
-
-
-def next_to_review(agent: Agent, who: str) -> Reply | None:
-    """A random recent reply that this person has not marked. The choice owes nothing to its version or score."""
-    scored = agent.replies.filter(state=Reply.State.SCORED).order_by("-pk")
-    recent = list(scored.values_list("pk", flat=True)[:REVIEW_POOL])
-    marks = Feedback.objects.filter(reply__in=recent, name=REVIEW, who=who)
-    unmarked = sorted(set(recent) - set(marks.values_list("reply", flat=True)))
-    if not unmarked:
-        return None
-    return agent.replies.get(pk=random.choice(unmarked))
-
-
-@dataclass(frozen=True)
-class Agreement:
-    count: int
-    within_two: float
-    lenience: Interval
-    correlation: float | None
-
-
-def agreement(agent: Agent) -> Agreement | None:
-    marked = agent.feedback.filter(name=REVIEW).exclude(reply__composite=None).order_by("-reply_day", "-pk")
-    rows = marked.values_list("reply__composite", "value")[:NEWEST_READ]
-    pairs = [(judged or 0, given) for judged, given in rows]
-    if not pairs:
-        return None
-    try:
-        r = correlation([judged for judged, _ in pairs], [given for _, given in pairs])
-    except StatisticsError:
-        r = None
-    gaps = [judged - given for judged, given in pairs]
-    within_two = 100 * fmean(abs(gap) <= 2 for gap in gaps)
-    return Agreement(len(pairs), within_two, mean_interval(gaps), r)

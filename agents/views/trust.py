@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from agents.audit import job, probes
-from agents.live import feedback_metrics
+from agents.live import feedback_metrics, reviews
 from agents.models import Agent, Audit
 from harness.forms import errors_on
 from harness.sorting import sort_query
@@ -45,7 +45,7 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
         "agent": agent,
         "form": form,
         "audits": sort_query(request, audits, AUDIT_SORTS)[:20],
-        "agreement": feedback_metrics.agreement(agent),
+        "agreement": reviews.agreement(agent),
         "estimate": job.estimate(agent),
         "latest": audits.filter(judge__model=agent.model_for("judge")).first(),
     }
@@ -75,7 +75,7 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
         return redirect("review", name)
     context = {
         "agent": agent,
-        "reply": feedback_metrics.next_to_review(agent, actor(request)),
+        "reply": reviews.next_to_review(agent, actor(request)),
         "marks": range(11),
     }
     return render(request, "live/review.html", context)

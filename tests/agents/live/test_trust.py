@@ -4,7 +4,7 @@ import re
 import pytest
 
 from agents.audit import job, probes
-from agents.live import feedback_metrics, traffic
+from agents.live import feedback_metrics, reviews, traffic
 from agents.live.scoring import score_waiting
 from agents.models import Feedback
 from harness.errors import RatchetError
@@ -113,7 +113,7 @@ def test_the_review_queue_is_blind_and_shows_agreement(agent, owner):
     done = owner.post(
         "/agents/router/judge/review/", {"reply": agent.replies.get().public_id, "mark": 3}, follow=True
     )
-    assert "No reply is waiting" in done.text and feedback_metrics.agreement(agent).lenience.mean == 4.125
+    assert "No reply is waiting" in done.text and reviews.agreement(agent).lenience.mean == 4.125
     assert "4.1" in owner.get("/agents/router/judge/").text
 
 
