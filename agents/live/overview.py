@@ -1,70 +1,20 @@
-"""What the API says of an agent's live traffic, and the warnings that the live page shares with it."""
+"""Warnings about an agent's live traffic, for its overview, its live page and the API."""
 
 from collections import Counter
-from datetime import date, timedelta
-from typing import Any, TypedDict
+from datetime import timedelta
 
 from django.db.models import Sum
 from django.utils.timezone import now
 
 from agents import variables
-from agents.live import feedback_metrics, figures, scoring
-from agents.live.date_range import DateRange
-from agents.live.tallies import NO_VERSION, MeanUsage
-from agents.models import Agent, Judge, Reply, Usage
+from agents.live import scoring
+from agents.models import Agent, Reply, Usage
 from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
-from harness.stats.intervals import Interval
 from harness.text import count
 
-DAYS_CHARTED = 60
-RETIRED_SHOWN = figures.RETIRED_SHOWN
 REPLIES_CHECKED = 200
-
-
-class Row(TypedDict):
-    """One version, over all time."""
-
-    number: int
-    # In percent. None if it is retired.
-    weight: float | None
-    usage: MeanUsage | dict[str, float]
-    # By name: the mean, and the count of conversations.
-    signals: dict[str, tuple[Interval, int] | None]
-    count: int
-    # How many of its replies failed, were abandoned or have no score.
-    shortfalls: dict[str, int]
-    # Each dimension's, and last the composite's.
-    means: list[Interval | None]
-
-
-def rows(agent: Agent, judge: Judge | None) -> list[Row]:
-    found = []
-    for row in figures.Figures(agent, judge).rows(feedback_metrics.by_version(agent)):
-        usage = row.usage
-        if row.number == NO_VERSION:
-            usage = MeanUsage(replies=row.main.replies, tokens=None, cost=None, duration_ms=None)
-        plain = Row(
-            number=row.number,
-            weight=row.weight,
-            usage=usage or {},
-            signals=row.signals,
-            count=row.main.scores,
-            shortfalls=row.main.shortfalls,
-            means=[*row.dimensions.values(), row.main.score] if judge else [],
-        )
-        found.append(plain)
-    return found
-
-
-def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
-    """The days up to the newest that has a figure."""
-    every = figures.Figures(agent, judge).chart()
-    if every is None:
-        return None
-    since = date.fromisoformat(every["labels"][-1]) - timedelta(days=DAYS_CHARTED - 1)
-    return figures.Figures(agent, judge, DateRange(since)).chart()
 
 
 def why_idle(agent: Agent) -> list[str]:

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest
 
-from agents.live import overview, trials
+from agents.live import overview, plain_figures, trials
 from agents.live.tallies import COMPOSITE, NO_VERSION
 from agents.live.traffic import number_of
 from agents.models import Judge, Trial
@@ -61,13 +61,13 @@ def show_live_scores(request: HttpRequest, agent: str) -> LiveScores:
     warnings = overview.unfilled_variables(found) + overview.missing_embedder(found) + overview.outages(found)
     return LiveScores(
         judge=str(judge) if judge else None,
-        versions=[_version(row, names) for row in overview.rows(found, judge)],
+        versions=[_version(row, names) for row in plain_figures.rows(found, judge)],
         trials=[_trial(trial, judge) for trial in trials.running(found)],
         warnings=found.hide(warnings + overview.why_idle(found)),
     )
 
 
-def _version(row: overview.Row, names: list[str]) -> LiveVersion:
+def _version(row: plain_figures.Row, names: list[str]) -> LiveVersion:
     means = {name: Mean.of(mean) for name, mean in zip(names, row["means"], strict=True) if mean}
     composite = means.pop(COMPOSITE, None)
     signals = {}

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils.timezone import now
 
-from agents.live import figures, overview
+from agents.live import figures, plain_figures
 from agents.live.scoring import score_waiting
 from agents.logs import storing
 from agents.logs.past_replies import PastReply
@@ -151,7 +151,7 @@ def test_only_those_who_may_are_offered_controls(agent, owner):
 def test_a_program_gets_a_chart_however_old_the_traffic_is(agent):
     converse(agent, 1, 5)
     age(agent, 400)
-    assert len(overview.chart(agent, Judge.deciding(agent))["labels"]) == 1
+    assert len(plain_figures.chart(agent, Judge.deciding(agent))["labels"]) == 1
 
 
 def test_a_second_judge_on_the_same_model_gets_an_ordinal(agent):
