@@ -3,6 +3,8 @@ from django.urls import path
 from agents.live.views import (
     api_base,
     chat,
+    exports,
+    keys,
     metrics,
     openai_api,
     own_code_api,
@@ -10,6 +12,7 @@ from agents.live.views import (
     replies,
     reply,
     responses_api,
+    rules,
 )
 
 api_urls = [
@@ -33,12 +36,12 @@ urlpatterns = [
     path("live/cycle/", pages.run_cycle, name="run_cycle"),
     path("live/v<int:number>/merge/", pages.merge_trial, name="merge_trial"),
     path("live/score/", pages.score_again, name="score_again"),
-    path("live/settings/", pages.settings, name="live_settings"),
-    path("live/settings/draft/", pages.draft_dimensions, name="draft_dimensions"),
-    path("live/summary.md", pages.export_summary, name="export_summary"),
-    path("live/workspace/", pages.export_workspace, name="export_workspace"),
-    path("connect/", pages.connect, name="connect"),
-    path("keys/<int:pk>/revoke/", pages.revoke, name="revoke_key"),
+    path("live/settings/", rules.settings, name="live_settings"),
+    path("live/settings/draft/", rules.draft_dimensions, name="draft_dimensions"),
+    path("live/summary.md", exports.export_summary, name="export_summary"),
+    path("live/workspace/", exports.export_workspace, name="export_workspace"),
+    path("connect/", keys.connect, name="connect"),
+    path("keys/<int:pk>/revoke/", keys.revoke, name="revoke_key"),
     path("chat/", chat.new_chat, name="new_chat"),
     path("chat/<slug:key>/", chat.chat, name="chat"),
     path("replies/", replies.index, name="replies"),

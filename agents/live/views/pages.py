@@ -1,36 +1,24 @@
+"""The live page, and what its buttons do."""
+
 from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from agents.live import (
-    dimension_drafts,
-    feedback_metrics,
-    figures,
-    inngest_format,
-    overview,
-    schedule,
-    scoring,
-    summary,
-    traffic,
-    trials,
-)
+from agents.live import feedback_metrics, figures, overview, schedule, scoring, traffic, trials
 from agents.live.backlog import Backlog
 from agents.live.date_range import PRESETS, DateRangeForm
-from agents.live.forms import LiveSettingsForm, weights_from
+from agents.live.forms import weights_from
 from agents.live.verdicts import Standing
 from agents.merging import Settlement
-from agents.models import Agent, ApiKey, Judge, Reply, Trial, lineage
-from harness import archives, once
+from agents.models import Agent, Judge, Reply, Trial, lineage
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.sorting import sort_list
-from harness.text import storable
-from harness.web import actor, ask_first, download, number_in, posted
+from harness.web import actor, number_in
 
 SORTS: dict[str, Callable[[figures.Row], Any]] = {
     "version": lambda row: row.number or None,
@@ -143,68 +131,3 @@ def score_again(request: HttpRequest, name: str) -> HttpResponse:
     queued = scoring.score_again(agent)
     messages.success(request, f"Queued {queued:,} for scoring.")
     return redirect("live", name)
-
-
-@needs(Access.APPROVER)
-def settings(request: HttpRequest, name: str) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    form = LiveSettingsForm(posted(request), agent.settings)
-    if form.is_valid():
-        if form.what_would_go():
-            ask_first(request, form.what_would_go())
-        form.instance.store()
-        if form.changes():
-            agent.log("changed the live settings", actor(request), form.changes())
-        messages.success(request, "Saved.")
-        return redirect("live", name)
-    draft = dimension_drafts.text_of(agent, number_in(request.GET.get("draft")))
-    if draft and not form.is_bound:
-        form.offer(draft)
-    return render(request, "live/settings.html", {"agent": agent, "form": form, "is_draft": bool(draft)})
-
-
-@needs(Access.APPROVER)
-@require_POST
-def draft_dimensions(request: HttpRequest, name: str) -> HttpResponse:
-    return redirect(dimension_drafts.start(get_object_or_404(Agent, name=name)))
-
-
-@needs(Access.APPROVER)
-@never_cache
-def connect(request: HttpRequest, name: str) -> HttpResponse:
-    agent = get_object_or_404(Agent, name=name)
-    new_key = None
-    if request.method == "POST":
-        label = storable(request.POST.get("label", ""))
-        key, new_key = ApiKey.issue(agent, label)
-        agent.log("made an API key", actor(request), f"Ending in {key.ending}.")
-    context = {
-        "agent": agent,
-        "new_key": new_key,
-        "keys": agent.keys.all(),
-        "base": request.build_absolute_uri("/"),
-    }
-    return once.acted(render(request, "live/connect.html", context), request.path)
-
-
-@needs(Access.APPROVER)
-@require_POST
-def revoke(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    key = get_object_or_404(ApiKey, agent__name=name, pk=pk)
-    ask_first(request, f"Anything that uses the key ending in {key.ending} stops working at once.")
-    if not key.revoked_at:
-        key.revoke()
-        key.agent.log("revoked an API key", actor(request), f"Ending in {key.ending}.")
-    return redirect("connect", name)
-
-
-def export_summary(request: HttpRequest, name: str) -> FileResponse:
-    agent = get_object_or_404(Agent, name=name)
-    return download(summary.as_it_stands(agent).encode(), "performance-summary.md")
-
-
-def export_workspace(request: HttpRequest, name: str) -> FileResponse:
-    agent = get_object_or_404(Agent, name=name)
-    tree = inngest_format.export(agent)
-    archive = archives.pack({f"workspace/{path}": data for path, data in tree.items()})
-    return download(archive, f"{name}-workspace.tar.gz")
