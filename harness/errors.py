@@ -23,6 +23,12 @@ class NeedsConfirmation(NeedsAnswer):
     """The action is allowed once the user has read this message and agreed."""
 
 
+def hit_a_bug(error: Exception | None = None) -> str:
+    """With the kind of error, if it is given, but never its text."""
+    kind = "" if error is None else f" ({type(error).__name__})"
+    return f"Ratchet hit a bug{kind}. The server's log has the details."
+
+
 def database_failed(error: Exception) -> str:
     cause = str(error).strip()
     return f"The database failed: {cause}. Check that it is up and its disk has room, then retry."

@@ -22,7 +22,7 @@ from agents import dimensions
 from agents.caps import Caps
 from agents.live import feedback_metrics, judging, tallies, trials
 from agents.models import Agent, Judge, Reply, Score, Trace
-from harness.errors import RatchetError, database_failed, logged_alone
+from harness.errors import RatchetError, database_failed, hit_a_bug, logged_alone
 from harness.jobs.models import LEASE, LIVE_QUEUE
 from harness.llm import event_loop
 from harness.llm.calls import Call, ModelError
@@ -126,7 +126,7 @@ class Scorer:
             self._put_off(reply, database_failed(error), again=True)
         except Exception:
             logger.exception("Scoring reply %s failed", reply.pk)
-            self._put_off(reply, "Ratchet hit a bug. The server's log has the details.", again=False)
+            self._put_off(reply, hit_a_bug(), again=False)
 
     def _collect(self, patience: float) -> None:
         done, _ = wait(self.flying, timeout=patience, return_when=FIRST_COMPLETED)

@@ -14,14 +14,13 @@ from agents.live.conversations import Exchange
 from agents.live.records import Continuation
 from agents.models.conversation import ABANDONED
 from harness.db_threads.writes import Receipt
-from harness.errors import RatchetError
+from harness.errors import RatchetError, hit_a_bug
 from harness.llm.calls import Call, Delta
 from harness.llm.chat_format import as_message
 from harness.text import characters_in
 from harness.thin_path import CLIENT_LEFT
 
 STOPPED = "Ratchet was stopped before the reply was complete."
-CRASHED = "Ratchet hit a bug. The server's log has the details."
 
 
 logger = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ class Turn:
             reason = STOPPED
             raise Stopping(STOPPED) from None
         except Exception:
-            reason = CRASHED
+            reason = hit_a_bug()
             raise
         finally:
             self._leave_record(reason)

@@ -9,7 +9,7 @@ from agents.runtime.targets import OwnLoop, Target
 from benchmarks.cases.models import Case
 from benchmarks.evaluator import judge
 from benchmarks.evaluator.scorers import Answered, Checks, Mark, ModelJudge, Scorer
-from harness.errors import RatchetError
+from harness.errors import RatchetError, hit_a_bug
 from harness.llm import event_loop, pacing
 from harness.llm.calls import CRASH, Call, ModelError, Request
 from harness.llm.endpoints import Endpoint
@@ -57,7 +57,7 @@ async def attempt_async(
         result.error = str(error)
     except Exception as error:
         logger.exception("A run of case %s failed", case.pk)
-        result.error = f"Ratchet hit a bug ({type(error).__name__}). The server's log has the details."
+        result.error = hit_a_bug(error)
     return result
 
 

@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils.module_loading import import_string
 from django.utils.timezone import now
 
-from harness.errors import RatchetError, database_failed, logged_alone
+from harness.errors import RatchetError, database_failed, hit_a_bug, logged_alone
 from harness.jobs.budget import OverBudget
 from harness.jobs.models import LEASE, Job, Worker
 from harness.jobs.work import Interrupted, Work, worker_name
@@ -92,7 +92,7 @@ def _run(work: Work) -> dict[str, Any]:
         # Deleting an agent or a benchmark takes its jobs away from under their workers.
         if work.held().filter(state=Job.State.RUNNING).exists():
             logger.exception("Job %s failed", work.job.pk)
-        return _failure(f"Ratchet hit a bug ({type(error).__name__}). The server's log has the details.")
+        return _failure(hit_a_bug(error))
     return {"state": Job.State.DONE, "result": result, "finished_at": now()}
 
 

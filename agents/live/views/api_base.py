@@ -19,7 +19,7 @@ from agents.models import Agent, ApiKey
 from harness.accounts.models import TOKEN_PREFIX
 from harness.db_threads.pool import OUTAGE, Pool
 from harness.db_threads.writes import LONGEST_WAIT
-from harness.errors import RatchetError
+from harness.errors import RatchetError, hit_a_bug
 from harness.llm.calls import ModelError
 from harness.text import DEEPEST_JSON, decode, parse_json, storable, storable_json
 from harness.thin_path import thin
@@ -61,7 +61,7 @@ class Refusal(RatchetError):
             logger.error("An API request failed, since the database did: %s", error)
             return cls(503, "database_error", "The database failed. Try again.")
         logger.error("An API request failed", exc_info=error)
-        return cls(500, "server_error", "Ratchet hit a bug. The server's log has the details.")
+        return cls(500, "server_error", hit_a_bug())
 
     @classmethod
     def _of_model_error(cls, error: ModelError) -> "Refusal":
