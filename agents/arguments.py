@@ -105,6 +105,16 @@ def proposed_files(
     return files
 
 
+def add_proposal_options(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--hypothesis",
+        default="",
+        metavar="TEXT",
+        help="why this should be better, for whoever decides on the proposal",
+    )
+    add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
+
+
 def add_margin_option(parser: CommandParser, help: str) -> None:
     parser.add_argument("--no-worse-than", type=float, metavar="POINTS", help=f"{help}, out of 100")
 

@@ -24,13 +24,17 @@ def add_limits(parser: CommandParser, *, concurrency: bool = True) -> None:
         help="the most that the job may spend; a model with no known price never reaches it",
     )
     if concurrency:
-        parser.add_argument(
-            "--concurrency",
-            type=int,
-            metavar="N",
-            help="the most model calls at once (default: as many as the provider takes)",
-        )
+        add_concurrency(parser)
     parser.add_argument("--estimate", action="store_true", help="say what it would spend, and start nothing")
+
+
+def add_concurrency(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="the most model calls at once (default: as many as the provider takes)",
+    )
 
 
 def budget_from(options: dict[str, Any]) -> Budget:

@@ -13,6 +13,7 @@ from agents import arguments, connections
 from agents.files import Files, named_prompts, new_files, with_model
 from agents.models import Agent, Secret, Version
 from agents.runtime.prompt import all_variables
+from benchmarks.arguments import add_concurrency
 from benchmarks.cases import scoring
 from benchmarks.cases.models import Benchmark
 from benchmarks.gate import reports
@@ -86,12 +87,7 @@ class Command(CaseCommand):
         parser.add_argument(
             "--runs", type=int, default=1, metavar="N", help="how often each case is run (default: 1)"
         )
-        parser.add_argument(
-            "--concurrency",
-            type=int,
-            metavar="N",
-            help="the most model calls at once (default: as many as the provider takes)",
-        )
+        add_concurrency(parser)
         parser.add_argument(
             "--summary", "--markdown", metavar="FILE", help="also write the Markdown summary to this file"
         )

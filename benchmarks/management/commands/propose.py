@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from agents.arguments import add_margin_option, add_version_options, names_a_change, proposed_files
+from agents.arguments import add_proposal_options, add_version_options, names_a_change, proposed_files
 from agents.files import differ_only_in_model, model
 from agents.models import Agent, Proposal
 from benchmarks import start
@@ -30,13 +30,7 @@ class Command(RatchetCommand):
             metavar="B",
             help="the benchmark to test it on; without one, the proposal is not measured",
         )
-        parser.add_argument(
-            "--hypothesis",
-            default="",
-            metavar="TEXT",
-            help="why this should be better, for whoever decides on the proposal",
-        )
-        add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
+        add_proposal_options(parser)
         parser.add_argument(
             "--all-cases",
             action="store_true",

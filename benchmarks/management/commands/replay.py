@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from agents import connections
-from agents.arguments import add_margin_option, add_version_options, names_a_change, proposed_files
+from agents.arguments import add_proposal_options, add_version_options, names_a_change, proposed_files
 from agents.files import Files, model
 from agents.models import Agent, Proposal, Version
 from benchmarks import start
@@ -38,13 +38,7 @@ class Command(RatchetCommand):
             metavar="N",
             help="the most conversations to take a request from (default: %(default)s)",
         )
-        parser.add_argument(
-            "--hypothesis",
-            default="",
-            metavar="TEXT",
-            help="why this should be better, for whoever decides on the proposal",
-        )
-        add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
+        add_proposal_options(parser)
         parser.add_argument(
             "--allow-target",
             action="store_true",
