@@ -31,6 +31,7 @@ MODEL_HELP = (
     "A litellm name such as openai/gpt-4o-mini, <provider>/<model> for a provider in Site settings, "
     "or local/<hub id>."
 )
+OPTIMIZER_HELP = "Rewrites the prompt. Without one, Ratchet searches only for worked examples."
 # A snapshot that held a file of this name would be taken for a whole agent.
 _MARKS_AN_ARCHIVE = ("ratchet-agent.json",)
 

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from agents.forms import MODEL_HELP, tools_field
+from agents.forms import MODEL_HELP, OPTIMIZER_HELP, tools_field
 from agents.models import Agent, AgentSettings
 from agents.models.agent import default_model
 from agents.runtime.tools import CHOICES
@@ -25,7 +25,7 @@ class SettingsForm(SharedForm, forms.ModelForm):
         help_texts = {
             "model": MODEL_HELP,
             "judge_model": "Marks judged criteria. Cases that only have checks need none.",
-            "optimizer_model": "Rewrites the prompt. Without one, Ratchet searches only for worked examples.",
+            "optimizer_model": OPTIMIZER_HELP,
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

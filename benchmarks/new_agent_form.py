@@ -6,7 +6,7 @@ from django import forms
 
 from agents import files as version_files
 from agents.code_forms import NewTargetForm
-from agents.forms import NewAgentForm
+from agents.forms import OPTIMIZER_HELP, NewAgentForm
 from agents.logs.forms import UploadForm
 from agents.models import Agent
 from agents.models.agent import default_model
@@ -34,9 +34,7 @@ class FirstStepsForm(NewAgentForm, NewTargetForm):
     way = forms.ChoiceField(choices=WAYS, required=False, initial="prompt", widget=forms.RadioSelect)
     model = _model_field("Agent model", "Answers the messages.")
     judge_model = _model_field("Judge model", "Scores replies that have no single right answer.")
-    optimizer_model = _model_field(
-        "Optimizer model", "Rewrites the prompt. Without one, Ratchet searches only for worked examples."
-    )
+    optimizer_model = _model_field("Optimizer model", OPTIMIZER_HELP)
     first = forms.ChoiceField(
         choices=FIRST_RESULTS, required=False, initial="message", widget=forms.RadioSelect
     )

@@ -8,6 +8,7 @@ from django.db.models import Prefetch
 from agents.models import Proposal, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.evaluator.series import BENCHMARK_DELETED
 from benchmarks.start import benchmark_of, complete, complete_once
 from benchmarks.verdicts.models import Challenge
 from harness.errors import RatchetError
@@ -25,7 +26,7 @@ def why_outdated(proposal: Proposal, **signal: Any) -> str:
     if record is None:
         return ""
     if record.before is None:
-        return "The benchmark that this was measured on has been deleted."
+        return BENCHMARK_DELETED
     return record.before.series.why_outdated(counting_checks=False)
 
 

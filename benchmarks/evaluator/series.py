@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from benchmarks.evaluator.models import Evaluation
 
 PROGRAM_NAMES = {"target": "target", "mcp": "MCP server", "scorer": "scorer"}
+BENCHMARK_DELETED = "The benchmark that this was measured on has been deleted."
 
 
 class Series(models.Model):
@@ -166,7 +167,7 @@ class Series(models.Model):
         """Newer checks start a new series, but do not undo a verdict: both of its sides had the same ones."""
         agent = self.benchmark.agent
         if self.benchmark.deleted_at:
-            return "The benchmark that this was measured on has been deleted."
+            return BENCHMARK_DELETED
         if counting_cases and self.revision != self.benchmark.revision:
             return f"The cases of {self.benchmark.name} have changed since this was measured."
         if counting_checks and self.checks_version != checks.CHECKS_VERSION:
