@@ -123,7 +123,9 @@ class Change:
         pairs = list(zip(cases, added, strict=True))
         renamed = [f"{old.key} is {new.key}" for old, new in pairs if old.key != new.key]
         if renamed:
-            self.notes.append(f"Some names were taken in {target.name}, so there {listed(renamed, KEYS_NAMED)}.")
+            self.notes.append(
+                f"Some names were taken in {target.name}, so there {listed(renamed, KEYS_NAMED)}."
+            )
         for split, moved in Counter(new.split for old, new in pairs if old.split != new.split).items():
             self.notes.append(
                 f"{count(moved, 'case')} went to {split} there, since duplicates stay in one split "
