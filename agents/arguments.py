@@ -105,6 +105,15 @@ def proposed_files(
     return files
 
 
+def add_model_option(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--model",
+        default="",
+        metavar="M",
+        help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the embedded model)",
+    )
+
+
 def add_proposal_options(parser: CommandParser) -> None:
     parser.add_argument(
         "--hypothesis",

@@ -18,13 +18,7 @@ class Command(RatchetCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", help="a name for the new agent")
         arguments.add_version_options(parser)
-        parser.add_argument(
-            "--model",
-            default="",
-            metavar="M",
-            help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the "
-            "embedded model)",
-        )
+        arguments.add_model_option(parser)
         parser.add_argument(
             "--judge-model",
             default="",

@@ -39,13 +39,7 @@ class Command(CaseCommand):
             "--base", metavar="FILE", help="the prompt before the change; --prompt is the one after"
         )
         arguments.add_version_options(parser)
-        parser.add_argument(
-            "--model",
-            default="",
-            metavar="M",
-            help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the "
-            "embedded model)",
-        )
+        arguments.add_model_option(parser)
         parser.add_argument(
             "--base-named-prompt",
             action="append",
