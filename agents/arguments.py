@@ -105,6 +105,25 @@ def proposed_files(
     return files
 
 
+def add_model_option(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--model",
+        default="",
+        metavar="M",
+        help="the model that answers, such as openai/gpt-4o-mini (default: RATCHET_MODEL, else the embedded model)",
+    )
+
+
+def add_proposal_options(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--hypothesis",
+        default="",
+        metavar="TEXT",
+        help="why this should be better, for whoever decides on the proposal",
+    )
+    add_margin_option(parser, "test whether it is as good, meaning that it loses fewer points than this")
+
+
 def add_margin_option(parser: CommandParser, help: str) -> None:
     parser.add_argument("--no-worse-than", type=float, metavar="POINTS", help=f"{help}, out of 100")
 
