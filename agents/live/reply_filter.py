@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
 from django.db.models import Q
 
 from agents.live import feedback_metrics, shortfalls
+from agents.live.date_range import DateRange
 from agents.live.reply_query import (
     HIGHEST_FIRST,
     LOWEST_FIRST,
@@ -149,11 +150,9 @@ class ReplyFilter(forms.Form):
 
 def _conditions(agent: Agent, given: dict[str, Any]) -> list[Condition]:
     conditions = [_ONE_FIELD[name](agent, given[name]) for name in _ONE_FIELD if name in given]
-    times = given.get("before", Q())
-    if "since" in given:
-        times &= Q(created_at__gte=datetime.combine(given["since"], time.min, UTC))
-    if "until" in given:
-        times &= Q(created_at__lte=datetime.combine(given["until"], time.max, UTC))
+    times = given.get("before", Q()) & DateRange(given.get("since"), given.get("until")).of_moments(
+        "created_at"
+    )
     if times:
         conditions.append(Condition.indexed(agent, times, NEWEST_FIRST, OLDEST_FIRST))
     bounds = {"at_least": "composite__gte", "at_most": "composite__lte"}

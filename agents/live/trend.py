@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, timedelta
 
 from django.db.models import Count, Sum
 from django.db.models.functions import TruncDate
 from django.urls import reverse
 from django.utils.timezone import now
 
+from agents.live.date_range import DateRange
 from agents.live.tallies import COMPOSITE
 from agents.models import Agent, Reply, Tally, Usage
 from harness.plots import Column, Plot
@@ -91,7 +92,7 @@ def of_each(agent_ids: Collection[int], days: int = DAYS) -> dict[int, Trend]:
         trends[agent_id].replies[day] += replies
     # Those that name no version are in no running total.
     unversioned = Reply.objects.filter(
-        agent__in=agent_ids, version=None, created_at__gte=datetime.combine(start, time.min, UTC)
+        DateRange(start).of_moments("created_at"), agent__in=agent_ids, version=None
     )
     by_day = unversioned.values_list("agent", TruncDate("created_at", tzinfo=UTC))
     for agent_id, day, replies in by_day.annotate(Count("pk")):

@@ -5,6 +5,7 @@ SQLite stores JSON with "é" written as "\\u00e9", so the database decodes it be
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import connection
@@ -66,3 +67,14 @@ def tags_of(cases: QuerySet[Case]) -> list[str]:
     lists = cases.values_list(Cast("tags", TextField()), flat=True)
     tags = {tag for text in set(lists[:CASES_READ_FOR_TAGS]) for tag in json.loads(text)}
     return sorted(tags, key=str.casefold)[:MOST_TAGS_OFFERED]
+
+
+def narrowed(cases: QuerySet[Case], query: Mapping[str, Any]) -> QuerySet[Case]:
+    """By the `split`, `tag` and `q` of an address."""
+    if query.get("split"):
+        cases = cases.filter(split=query["split"])
+    if query.get("tag"):
+        cases = with_tag(cases, query["tag"])
+    if query.get("q"):
+        cases = matching(cases, query["q"])
+    return cases

@@ -47,13 +47,7 @@ def _ticked(request: HttpRequest) -> set[int]:
 def matching(request: HttpRequest, benchmark: Benchmark) -> QuerySet[Case]:
     """A split, tag or result that there is none of matches nothing, so an action never takes in more than was meant."""
     asked = request.GET
-    cases = case_list.with_results(benchmark, benchmark.cases())
-    if asked.get("split"):
-        cases = cases.filter(split=asked["split"])
-    if asked.get("tag"):
-        cases = finding.with_tag(cases, asked.get("tag", ""))
-    if asked.get("q"):
-        cases = finding.matching(cases, asked.get("q", ""))
+    cases = finding.narrowed(case_list.with_results(benchmark, benchmark.cases()), asked)
     if asked.get("result"):
         cases = cases.filter(result=case_list.RANKS.get(asked.get("result", ""), -1))  # type: ignore[misc]
     return cases

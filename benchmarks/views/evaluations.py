@@ -118,13 +118,7 @@ def _with_result(evaluation: Evaluation, result: str | None) -> QuerySet[Run]:
 
 
 def _chosen_cases(request: HttpRequest, evaluation: Evaluation) -> QuerySet[Case]:
-    cases = evaluation.series.benchmark.all_cases.all()
-    if split := request.GET.get("split"):
-        cases = cases.filter(split=split)
-    if tag := request.GET.get("tag"):
-        cases = finding.with_tag(cases, tag)
-    if text := request.GET.get("q"):
-        cases = finding.matching(cases, text)
+    cases = finding.narrowed(evaluation.series.benchmark.all_cases.all(), request.GET)
     case = number_in(request.GET.get("case"))
     if case is not None:
         cases = cases.filter(pk=case)

@@ -176,10 +176,15 @@ def test_move_an_agent_to_a_second_install(install, tmp_path, page, headline, si
     expect(headline).to_contain_text("v2 is current")
 
 
-def test_gate_a_pull_request(install):
+def test_gate_a_pull_request(install, model):
     (install.folder / "prompt.md").write_text("Be careful.")
     install.add_router()
     assert install.run("evaluate", "router", "cases", "--fail-under", 90)["percent"] == 100
+    (install.folder / "more.csv").write_text("input,expected\nOne more is lost,lost\n")
+    install.run("import_benchmark", "router", "more.csv", "--name", "cases")
+    model.requests.clear()
+    scored = install.run("evaluate", "router", "cases", "--fail-under", 90)["runs_scored"]
+    assert len(model.requests) == scored == 31
     install.env["RATCHET_HOME"] += "-next"
     (install.folder / "prompt.md").write_text("Guess.")
     install.add_router()
