@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from harness.stats.intervals import Interval
 
-MOST_LABELS = 7
+# How many characters of labels fit under a plot on a phone, with three between each two.
+LABEL_ROOM = 44
 GRID = (0, 50, 100)
 
 
@@ -43,7 +44,8 @@ class Plot:
         self.width = round(100 / len(columns), 2)
         self.grid = [(100 - share, f"{highest * share / 100:g}{unit}") for share in GRID]
         largest = max(column.amount for column in columns) or 1
-        step = math.ceil(len(columns) / MOST_LABELS)
+        most_labels = LABEL_ROOM / (3 + max(len(column.label) for column in columns))
+        step = math.ceil(len(columns) / most_labels)
         self.places = [
             self._place(column, index, largest, has_label=(len(columns) - 1 - index) % step == 0)
             for index, column in enumerate(columns)

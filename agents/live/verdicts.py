@@ -100,7 +100,7 @@ class Standing:
         if self.state != "running":
             return ""
         if self.still_needed is None:
-            return f"That is not enough evidence, and so small a gap will not be decided by {rules.most:,}."
+            return f"That is not enough evidence, and so small a gap will not be decided by {rules.most:,} conversations."
         return f"That is not enough evidence yet: roughly {self.still_needed:,} more would decide it."
 
 

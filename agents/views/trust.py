@@ -46,6 +46,7 @@ def judge(request: HttpRequest, name: str) -> HttpResponse:
         "form": form,
         "audits": sort_query(request, audits, AUDIT_SORTS)[:20],
         "agreement": reviews.agreement(agent),
+        "has_judge": bool(agent.model_for("judge")),
         "estimate": job.estimate(agent),
         "latest": audits.filter(judge__model=agent.model_for("judge")).first(),
     }

@@ -35,6 +35,13 @@ class Row:
     def percent(self) -> float | None:
         return self.score.percent if self.score and self.score.is_reliable else None
 
+    @property
+    def has_fallen(self) -> bool:
+        """From the version before, on the same cases, and clear of its interval."""
+        if not (self.score and self.previous and self.previous.series_id == self.score.series_id):
+            return False
+        return self.score.interval.high < self.previous.interval.low
+
 
 def of(agents: QuerySet[Agent]) -> list[Row]:
     listed = list(agents)

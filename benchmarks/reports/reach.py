@@ -68,7 +68,10 @@ class Reach:
         if self.usual_gain:
             text += f", or of about {_points(self.usual_gain)} if one case in twenty gets worse"
         if self.room is not None and self.room + TINY < self.least_gain:
-            return f"{text}. The current version already scores {100 - self.room:.0f}% there."
+            return (
+                f"{tested} cannot prove a gain under {_points(self.least_gain)}. The current version already scores "
+                f"{100 - self.room:.0f}% there, which leaves no room for one."
+            )
         return f"{text}."
 
     def _about_the_margin(self, margin: float, needed: int) -> str:

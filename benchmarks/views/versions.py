@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from agents.live import tallies
+from agents.live import tallies, trials
 from agents.models import Agent, Judge, Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
@@ -49,6 +49,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "page": page,
         "rows": _rows(list(page), benchmarks, judge),
         "benchmarks": benchmarks,
+        "on_trial": {trial.version_id for trial in trials.running(agent)},
         "has_live": judge is not None,
         "numbers": list(agent.numbered.values_list("number", flat=True)),
         "decisions": agent.decisions.select_related("version").defer("version__files", "version__blobs")[:10],

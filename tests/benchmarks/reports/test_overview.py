@@ -52,6 +52,7 @@ def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model
         1,
         "down",
     )
+    assert row.has_fallen
     assert row.live.replies_this_week == agent.replies.filter(created_at__date__gte=trend.days_ago(6)).count()
     versions = owner.get("/agents/support/versions/?sort=-on-tickets").context
     assert [benchmark.name for benchmark in versions["benchmarks"]] == ["escalations", "tickets"]
