@@ -157,7 +157,7 @@ class CaseHistory:
             basis += f", {singles:,} started on this page"
         model = series.target.model_of(current)
         if model != current.model:
-            basis += f", on {model or 'another model'}, which is not the model that it runs on today"
+            basis += f", from before its model was changed to {current.model}"
         return f"{basis}."
 
 

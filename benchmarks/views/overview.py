@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from agents.live import overview as live_overview
-from agents.live import thumbs, trend
-from agents.models import Agent, Proposal, Version
+from agents.live import thumbs, trend, trials
+from agents.models import Agent, Audit, Proposal, Version
 from benchmarks.reports import agent_rows
 from benchmarks.reports.overview import Report
 from harness.jobs.models import Job
@@ -57,6 +57,8 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
         "waiting": Proposal.for_lists().filter(agent=agent, state=Proposal.State.PENDING)[:5],
         "jobs": Job.objects.needing_attention().filter(agent=agent)[:3],
+        "distrust": Audit.why_distrusted(agent, agent.model_for("judge")),
+        "trials": trials.running(agent),
         "is_being_measured": _is_being_measured(agent),
     }
     return render(request, "agents/detail.html", context)

@@ -17,6 +17,7 @@ from tests.helpers import (
     evaluate,
     judge_by_number,
     make_benchmark,
+    on_trial,
     propose,
     right,
     routing_cases,
@@ -32,6 +33,7 @@ def words(response):
 def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model):
     agent = a_week_later(model)
     propose(agent, "Route it.")
+    on_trial(agent, "Route it with care.")
     overview = words(owner.get("/agents/support/"))
     down = agent.feedback.filter(name="rating", value=0).count()
     for sentence in [
@@ -43,6 +45,7 @@ def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model
         "The live score fell",
         "v4 has no score on escalations",
         "A proposal waits",
+        "v6 is on trial against v4",
     ]:
         assert sentence in overview
     [row] = owner.get("/").context["page"]
@@ -116,7 +119,7 @@ def test_scores_on_another_model_are_no_setback_and_are_marked(owner, agent, ben
 def test_a_version_that_is_being_measured_is_not_given_its_parents_score(owner, agent, benchmark):
     evaluate(benchmark)
     version = edit(agent, "Be careful.")
-    assert "runs v2, which has no score yet" in words(owner.get("/agents/router/"))
+    assert "runs v2, which has no score on all of its cases yet" in words(owner.get("/agents/router/"))
     start.evaluate(benchmark, version)
     assert "v2 is being measured" in words(owner.get("/agents/router/"))
 
