@@ -29,7 +29,7 @@ def test_understand_the_example_and_approve_it(shared, model, page, headline, si
     expect(headline).to_contain_text("proven The candidate beats v1 by 100 points on 30 unseen cases")
     expect(page.get_by_text("30 cases won, 0 lost")).to_be_visible()
     press(page, "Approve")
-    expect(headline).to_contain_text("support-v2 scores 100%")
+    expect(headline).to_contain_text("v2 scores 100%")
 
 
 def test_bring_a_prompt_and_a_spreadsheet_then_improve_and_decide(install, page, headline, sign_up):
@@ -78,7 +78,7 @@ def test_which_of_thirty_versions_is_best_on_two_models(shared, benchmark, model
     large, small = page.locator(".leader").all()
     expect(large).to_contain_text("v17 is highest, at 100%")
     expect(large).to_contain_text("costs $0.036")
-    expect(large).to_contain_text("but not than")
+    expect(large).to_contain_text("not proven better than")
     expect(small).to_contain_text("30 versions on openai/small")
     expect(page.locator(".heat tbody tr").first.locator("td")).to_have_count(30)
     large.get_by_role("link", name="Compare with v30").click()
