@@ -81,3 +81,11 @@ document.addEventListener("submit", (event) => {
   if (event.timeStamp - sentAt.get(event.target) < 1000) event.preventDefault();
   else sentAt.set(event.target, event.timeStamp);
 });
+
+// A page reloads when its job ends, which would cancel a click that is on its way to another page.
+// A download looks like leaving too, so the reload is only put off, until the next poll after a few seconds.
+let leftAt = -Infinity;
+addEventListener("beforeunload", (event) => (leftAt = event.timeStamp));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.detail.xhr.getResponseHeader("HX-Refresh") && event.timeStamp - leftAt < 5000) event.preventDefault();
+});

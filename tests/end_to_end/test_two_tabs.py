@@ -1,7 +1,10 @@
 """Two tabs and a double click, in Chromium. Set RATCHET_TEST_SHOTS to a folder to keep screenshots."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
+
+from django.utils.timezone import now
 
 from agents.models import Secret
 from tests.browser import follow, press_twice
@@ -64,3 +67,21 @@ def test_a_conflict_a_held_trial_a_rollback_and_an_undone_deletion(shared, bench
     page.goto(f"{home}/settings/"), press("Delete this agent"), look("delete"), press("Confirm")
     follow(page, "Activity"), look("activity"), press("Restore")
     expect(page.get_by_text("Restored router.")).to_be_visible()
+
+
+def test_a_job_that_ends_does_not_swallow_a_click_on_its_way(shared, agent, owner, page):
+    job = agent.start_job("evaluate", "Waiting", {})
+    job.row().update(state="paused", due_at=now() + timedelta(hours=1))
+    shared.serve(has_owner=True)
+    page.context.add_cookies(
+        [{"name": "ratchet_session", "value": owner.session.session_key, "url": shared.url}]
+    )
+    page.goto(f"{shared.url}/agents/router/")
+    held = []
+    page.route("**/activity/", lambda route: held.append(route))
+    page.get_by_role("link", name="Activity").click(no_wait_after=True)
+    with page.expect_response(lambda response: "hx-refresh" in response.headers):
+        job.row().update(state="cancelled")
+    page.wait_for_timeout(300)
+    held[0].continue_()
+    page.wait_for_url("**/activity/", timeout=10_000)
