@@ -90,6 +90,7 @@ def test_which_of_thirty_versions_is_best_on_two_models(shared, benchmark, model
     page.get_by_label("To", exact=True).select_option("17")
     press(page, "Compare")
     expect(headline).to_contain_text("v17 beats v30")
+    page.go_back()
     follow(page, "Try a message on both")
     page.get_by_label("Message").fill("A ticket about lost")
     page.get_by_label("Right").select_option("edit")
