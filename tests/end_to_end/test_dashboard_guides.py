@@ -1,5 +1,6 @@
 """The dashboard guides, click by click. RATCHET_TEST_GUIDE_SHOTS=1 also rewrites their pictures."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -27,6 +28,7 @@ POOR_REPLIES = [
     ("lee", "The mug came broken, so I want a refund", "other", 2, "A plain refund was not routed."),
 ]
 FIX = "Never answer other."
+NAMES_AS_JSON = f"() => JSON.stringify(({NAMES_ON_PAGE})())"
 
 
 class Reader:
@@ -39,7 +41,8 @@ class Reader:
 
     def look(self):
         self.page.wait_for_load_state()
-        self.found |= set(self.page.evaluate(NAMES_ON_PAGE))
+        # Unlike `evaluate`, this tries again if the page reloads because its job has ended.
+        self.found |= set(json.loads(self.page.wait_for_function(NAMES_AS_JSON).json_value()))
 
     def click(self, *names):
         for name in names:
@@ -175,6 +178,7 @@ def test_a_bad_reply_becomes_a_case_and_is_fixed(support, page, model):
     model.requests.clear()
     reader.click("Overview", "Run the changed cases")
     eventually(lambda: not support.jobs().filter(state__in=["queued", "running"]).exists())
+    expect(page.locator(".status")).to_have_count(0)
     assert [request.last for request in model.received("agent")] == [PARCEL] * 5
 
     reader.click("Overview", "Cases")
