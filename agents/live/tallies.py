@@ -127,6 +127,12 @@ def totals(
     return dict(found)
 
 
+def composite_totals(judge: Judge | None, numbers: Iterable[int]) -> dict[int, Sums]:
+    """By version number, for those that have a score."""
+    found = totals(judge, numbers)
+    return {number: sums[COMPOSITE] for number, sums in found.items() if sums[COMPOSITE].n}
+
+
 def unassigned(judge: Judge | None) -> dict[int, tuple[int, float]]:
     """By version number: the count and total of the scores whose prompt chance did not choose. They move no traffic."""
     if judge is None:

@@ -68,17 +68,21 @@ class Standing:
         cases = self._unquoted_holdout(top)
         scores = self._scores(top, case__split=HOLDOUT)
         best, *others = leaders.ranked(cases, scores)
-        found = leaders.Lead(best, self._rivals(cases, scores, best, others, len(shares)), others[0])
-        earned = scores[found.best]
+        earned = scores[best]
         most = {pk: points for pk, _, points in cases if pk in earned}
         if not most:
             return None
-        return vars(found) | {
-            "score": share_interval([earned[pk] for pk in most], list(most.values())).scaled(100),
+        share = share_interval([earned[pk] for pk in most], list(most.values()))
+        rivals = self._rivals(cases, scores, best, others, len(shares))
+        return {
+            "best": best,
+            "runner_up": others[0],
+            "rivals": rivals,
+            "score": share.scaled(100),
             "cases": len(most),
-            "evaluation": self.evaluations[found.best],
-            "beaten": len(top) - 1 - len(found.rivals),
-            "tested": len(top) - 1,
+            "evaluation": self.evaluations[best],
+            "beaten": len(others) - len(rivals),
+            "tested": len(others),
             "untested": len(shares) - len(top),
         }
 

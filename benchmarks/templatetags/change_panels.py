@@ -46,12 +46,12 @@ def both_scores(old: Version, new: Version) -> dict[str, Any]:
 
 def _live_scores(agent: Agent, *versions: Version) -> list[dict[str, Any]]:
     numbers = [version.number or 0 for version in versions]
-    totals = tallies.totals(Judge.deciding(agent), numbers)
+    totals = tallies.composite_totals(Judge.deciding(agent), numbers)
     scores = []
     for number in numbers:
         score: dict[str, Any] = {"number": number}
-        sums = totals.get(number, {}).get(tallies.COMPOSITE)
-        if sums and sums.n:
+        sums = totals.get(number)
+        if sums:
             score |= {"interval": sums.interval(0, 10), "replies": round(sums.n)}
         scores.append(score)
     return scores

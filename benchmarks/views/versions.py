@@ -75,8 +75,8 @@ def _in_order(
 
 
 def _live_scores(judge: Judge | None, versions: list[Version]) -> dict[int, Interval]:
-    totals = tallies.totals(judge, [version.number or 0 for version in versions])
-    return {number: sums[tallies.COMPOSITE].interval(0, 10) for number, sums in totals.items()}
+    totals = tallies.composite_totals(judge, [version.number or 0 for version in versions])
+    return {number: sums.interval(0, 10) for number, sums in totals.items()}
 
 
 def _rows(versions: list[Version], benchmarks: list[Benchmark], judge: Judge | None) -> list[Row]:
