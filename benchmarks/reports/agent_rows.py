@@ -36,6 +36,11 @@ class Row:
         return self.score.percent if self.score and self.score.is_reliable else None
 
     @property
+    def why_outdated(self) -> str:
+        """An edit of the cases leaves the results on the others standing."""
+        return self.score.series.why_outdated(counting_cases=False) if self.score else ""
+
+    @property
     def has_fallen(self) -> bool:
         """From the version before, on the same cases, and clear of its interval."""
         if not (self.score and self.previous and self.previous.series_id == self.score.series_id):

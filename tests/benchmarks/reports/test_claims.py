@@ -49,6 +49,9 @@ def test_home_draws_no_trend_through_other_cases_and_marks_a_score_from_another_
     evaluate(benchmark, edit(agent, "Other."))
     page = owner.get("/")
     assert page.context["page"][0].plot is None and "outdated" not in page.text
+    revisions.revise(benchmark, routing_cases(1))
+    page = owner.get("/")
+    assert "earlier cases" in page.text and "outdated" not in page.text
     use_models(agent, model="openai/other")
     assert "outdated" in owner.get("/").text
 
