@@ -84,7 +84,8 @@ ROOT_URLCONF = "harness.urls"
 FORM_RENDERER = "harness.forms.Renderer"
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "harness.template_backend.Templates",
+        "NAME": "django",
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
