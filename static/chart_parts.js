@@ -17,11 +17,12 @@ const intervals = {
     const { data: points, borderColor } = data.datasets[index];
     ctx.save();
     Object.assign(ctx, { strokeStyle: borderColor, lineWidth: 1.5, globalAlpha: 0.7 });
+    const cap = data.labels.length > 45 ? 1 : 5;
     points.forEach(({ low, high }, position) => {
       if (low === undefined) return;
       const { x } = meta.data[position];
       const [bottom, top] = [low, high].map((value) => scales.y.getPixelForValue(value));
-      ctx.stroke(new Path2D(`M${x - 5} ${top}h10m-5 0V${bottom}m-5 0h10`));
+      ctx.stroke(new Path2D(`M${x - cap} ${top}h${2 * cap}m${-cap} 0V${bottom}m${-cap} 0h${2 * cap}`));
     });
     ctx.restore();
   },

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from django.db.models import Sum
 from django.urls import reverse
 
-from agents.live import shortfalls, tallies, thumbs, traffic
+from agents.live import shortfalls, tallies, thumbs, traffic, trend
 from agents.live.date_range import ALL_TIME, DateRange
 from agents.live.tallies import COMPOSITE, NO_VERSION, MeanUsage
 from agents.live.thumbs import Thumbs
@@ -143,6 +143,16 @@ class Figures:
             urls=self._urls(),
         )
 
+    @property
+    def fall(self) -> trend.Trend | None:
+        """If the range has both of the last two weeks, and the later one scored clearly lower."""
+        if self.days.until or (self.days.since or date.min) > trend.days_ago(2 * trend.WEEK - 1):
+            return None
+        recent = trend.Trend()
+        for _, day, sums in self.daily_scores:
+            recent.scores[day] += sums
+        return recent if recent.direction == "down" else None
+
     @cached_property
     def cost(self) -> dict[str, Any]:
         """Of the replies whose cost is known."""
@@ -214,10 +224,11 @@ class Figures:
 
     def _point(self, number: int, day: date, sums: Sums, replies: int) -> dict[str, Any]:
         version = "" if number == OTHERS else f"version={number}&"
+        score = _interval(sums)
         return {
             "x": str(day),
             "url": f"{self.replies_url}?{version}since={day}&until={day}",
-            "composite": [sums.s / sums.n if sums.n else None],
+            "composite": [score.mean, score.low, score.high] if score else [None],
             # Replies that name no version are not added up by day.
             "replies": [None if number == NO_VERSION else replies],
         }

@@ -48,9 +48,13 @@ def rows(agent: Agent, judge: Judge | None) -> list[Row]:
 
 
 def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
-    """The days up to the newest that has a figure."""
+    """The days up to the newest that has a figure. A score has no interval here."""
     every = figures.Figures(agent, judge).chart()
     if every is None:
         return None
     since = date.fromisoformat(every["labels"][-1]) - timedelta(days=DAYS_CHARTED - 1)
-    return figures.Figures(agent, judge, DateRange(since)).chart()
+    shown = figures.Figures(agent, judge, DateRange(since)).chart()
+    for line in shown["lines"] if shown else []:
+        for point in line["points"]:
+            del point["composite"][1:]
+    return shown

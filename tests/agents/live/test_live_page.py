@@ -151,10 +151,24 @@ def test_only_those_who_may_are_offered_controls(agent, owner):
 def test_a_program_gets_a_chart_however_old_the_traffic_is(agent):
     converse(agent, 1, 5)
     age(agent, 400)
-    assert len(plain_figures.chart(agent, Judge.deciding(agent))["labels"]) == 1
+    chart = plain_figures.chart(agent, Judge.deciding(agent))
+    assert len(chart["labels"]) == 1 and chart["lines"][0]["points"][0]["composite"] == [pytest.approx(5)]
 
 
 def test_a_second_judge_on_the_same_model_gets_an_ordinal(agent):
     first = Judge.configured(agent)
     second = agent.judges.create(key="other", model=first.model, dimensions=[])
     assert (str(first), str(second)) == ("openai/judge", "openai/judge (2nd)")
+
+
+def test_a_fall_in_the_last_week_is_told_and_each_day_has_its_interval(agent, owner):
+    converse(agent, 1, *[8, 9] * 10)
+    age(agent, 10)
+    converse(agent, 1, *[3, 4] * 10)
+    score_waiting()
+    page = owner.get(LIVE)
+    assert "from 8.5 to 3.5 in the last 7 days" in words(page)
+    mean, low, high = page.context["chart"]["lines"][0]["points"][-1]["composite"]
+    assert 2.5 < low < mean == pytest.approx(3.5) and mean < high < 4.5
+    for query in ("days=7", f"until={now().date() - timedelta(days=1)}"):
+        assert "The score fell" not in owner.get(f"{LIVE}?{query}").text
