@@ -103,7 +103,7 @@ class Search:
             if name in self.unavailable:
                 continue
             enter = partial(self.entries.enter, name, number, self.best)
-            offered = Offered.read(self._step(number, f"enter-{name}", f"enter {name}", enter))
+            offered = Offered.read(self._step(number, f"enter-{name}", f"candidates from {name}", enter))
             if offered.stop:
                 return offered.stop
             if offered.unavailable:

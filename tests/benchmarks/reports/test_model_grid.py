@@ -65,3 +65,8 @@ def test_a_model_that_fails_is_named_on_the_page(owner, agent, benchmark, model)
     model.script("typo", Reply("No such model", status=404))
     press(owner.get(PAGE), "Evaluate", models="openai/typo"), finish()
     assert "with openai/typo on cases</a> failed" in words(owner.get(PAGE))
+
+
+def test_a_benchmark_with_no_cases_offers_no_evaluation(owner, agent):
+    page = owner.get(f"{make_benchmark(agent, []).get_absolute_url()}models/")
+    assert "has no cases yet" in page.text and "Measure more" not in page.text
