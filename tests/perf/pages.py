@@ -1,14 +1,21 @@
-"""Every page and a pipeline cycle, on a small agent and a very large one. Run: python -m tests.perf.pages"""
+"""Every page and a pipeline cycle, on a small agent and a very large one. Run: python -m tests.perf.pages
+
+Pages are timed over HTTP, from a running `serve`. Each is asked for in several rounds, so that a slow
+spell of the machine does not fall on one page alone, and a fixed loop shows how much its speed varied.
+"""
 
 import os
 import time
-from statistics import quantiles
+from http.client import HTTPConnection
+from statistics import median, quantiles
+from urllib.parse import urlsplit
 
 import django
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
+from django.conf import settings  # noqa: E402
 from django.contrib.auth.models import User  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 from django.db import connection  # noqa: E402
@@ -17,43 +24,75 @@ from django.test import Client  # noqa: E402
 from agents.files import new_files  # noqa: E402
 from agents.live.schedule import start_cycle  # noqa: E402
 from agents.models import Agent  # noqa: E402
-from harness import gc_tuning  # noqa: E402
 from harness.llm.library import litellm  # noqa: E402
 from tests.helpers import finish, propose, rewrite, router  # noqa: E402
+from tests.install import Install  # noqa: E402
 from tests.perf.big_agent import fill  # noqa: E402
 from tests.routes import pages_of  # noqa: E402
 from tests.scripted import ScriptedModel  # noqa: E402
 
-REQUESTS = 20
+ROUNDS = 6
+REQUESTS_IN_A_ROUND = 10
+TARGET_MS = 100
 
 
-def visit(client, url):
-    """Return the milliseconds and the count of queries."""
-    queries, started = [], time.perf_counter()
-    with connection.execute_wrapper(lambda execute, *query: queries.append(1) or execute(*query)):
-        assert client.get(url).status_code == 200, url
-    return 1000 * (time.perf_counter() - started), len(queries)
+def milliseconds(function, *arguments):
+    started = time.perf_counter()
+    function(*arguments)
+    return 1000 * (time.perf_counter() - started)
 
 
-def measure(client, name, **sizes):
-    agent = Agent.create(
-        name,
-        new_files("Route."),
-        "ada",
-        model="openai/agent",
-        judge_model="openai/judge",
-        optimizer_model="openai/writer",
-    )
+def fixed_loop():
+    return sorted(str(number) for number in range(20_000))
+
+
+def make_agent(name, **sizes):
+    models = {"model": "openai/agent", "judge_model": "openai/judge", "optimizer_model": "openai/writer"}
+    agent = Agent.create(name, new_files("Route."), "ada", **models)
     fill(agent, **sizes)
     started = time.perf_counter()
     assert finish(start_cycle(agent)).state == "done"
     print(f"{sizes}: a cycle takes {time.perf_counter() - started:.1f} s", flush=True)
     propose(agent, "Be careful.", agent.benchmarks.get())
-    found = {}
-    for page, url in pages_of(agent, client).items():
-        times, queries = zip(*(visit(client, url) for _ in range(REQUESTS)), strict=True)
-        found[page] = (quantiles(times, n=20, method="inclusive")[-1], queries[-1])
-    return found
+    return agent
+
+
+def count_queries(client, url):
+    queries = []
+    with connection.execute_wrapper(lambda execute, *query: queries.append(1) or execute(*query)):
+        client.get(url)
+    return len(queries)
+
+
+def time_pages(address, session, urls):
+    """Return each page's times by its name, and the fixed loop's."""
+    server = HTTPConnection(urlsplit(address).netloc)
+
+    def visit(url):
+        server.request("GET", url, headers={"Cookie": f"{settings.SESSION_COOKIE_NAME}={session}"})
+        response = server.getresponse()
+        assert response.status == 200 and response.read(), url
+
+    times = {page: [] for page in urls}
+    loops = []
+    for _ in range(ROUNDS):
+        for page, url in urls.items():
+            times[page] += [milliseconds(visit, url) for _ in range(REQUESTS_IN_A_ROUND)]
+            loops.append(milliseconds(fixed_loop))
+    return times, loops
+
+
+def report(times, loops, queries, small_queries):
+    slow = {page: quantiles(own, n=20, method="inclusive")[-1] for page, own in times.items()}
+    print(f"{'':<44}  p95 median  first  queries (on a small agent)")
+    for page in sorted(slow, key=slow.get):
+        figures = f"{slow[page]:5.0f}{median(times[page]):7.0f}{times[page][0]:7.0f}"
+        print(f"{page:<44}{figures}  {queries[page]} ({small_queries[page]})")
+    within = sum(value <= TARGET_MS for value in slow.values())
+    print(f"{within} of {len(slow)} pages answer within {TARGET_MS} ms at the 95th percentile")
+    print(
+        f"The fixed loop took {min(loops):.1f} ms at best, and {median(loops) / min(loops):.1f} times that as a rule"
+    )
 
 
 if __name__ == "__main__":
@@ -61,12 +100,16 @@ if __name__ == "__main__":
     model.script("agent", router), model.script("writer", rewrite("Route it with care."))
     os.environ["OPENAI_BASE_URL"] = model.url
     call_command("migrate", verbosity=0), litellm()
-    gc_tuning.settle()  # As a web process does.
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.create_superuser("ada"))
-    small = measure(client, "small", versions=5, scores=500, runs=150)
-    large = measure(client, "large", versions=200, scores=1_000_000, runs=100_000)
-    for page, (milliseconds, queries) in sorted(large.items(), key=lambda item: item[1]):
-        print(
-            f"{page:<44}{milliseconds:5.0f} ms (small: {small[page][0]:3.0f}) {queries:3} queries (small: {small[page][1]})"
-        )
+    small = pages_of(make_agent("small", versions=5, scores=500, runs=150), client)
+    small_queries = {page: count_queries(client, url) for page, url in small.items()}
+    large = pages_of(make_agent("large", versions=200, scores=1_000_000, runs=100_000), client)
+    queries = {page: count_queries(client, url) for page, url in large.items()}
+    install = Install(settings.HOME)
+    install.share_database()
+    try:
+        install.serve(has_owner=True)
+        report(*time_pages(install.url, client.session.session_key, large), queries, small_queries)
+    finally:
+        install.stop()
