@@ -29,7 +29,7 @@ LARGEST_ID = 2**63 - 1
 # No index holds the words, so a search reads this many replies at a time.
 MOST_SEARCHED = 10_000
 # Replies with feedback are few and far between, so just finding them takes longer.
-MOST_SEARCHED_WITH_FEEDBACK = 2000
+MOST_SEARCHED_WITH_FEEDBACK = 1000
 TERM = re.compile(r'["“]([^"“”]+)["”]|([^\s"“”]+)')
 STATES = {
     "": "Any",
@@ -211,8 +211,13 @@ _ONE_FIELD: dict[str, Callable[[Agent, Any], Condition]] = {
 
 def _search(agent: Agent, conditions: list[Condition], given: dict[str, Any], found: Found) -> Condition:
     """Among the newest replies that meet the conditions. It notes in `found` where it stopped."""
-    most = MOST_SEARCHED_WITH_FEEDBACK if "rating" in given or "signal" in given else MOST_SEARCHED
     newest = matching(agent, conditions, NEWEST_FIRST)
+    most = MOST_SEARCHED
+    if "rating" in given or "signal" in given:
+        most = MOST_SEARCHED_WITH_FEEDBACK
+        # These are slow to find, so they are found once.
+        ids = list(newest.values_list("pk", flat=True)[: most + 1])
+        newest = Reply.objects.filter(pk__in=ids).order_by(*NEWEST_FIRST)
     edge = list(newest.values_list("created_at", "pk")[most - 1 : most + 1])
     if len(edge) > 1:
         made, pk = edge[0]

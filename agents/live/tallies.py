@@ -114,23 +114,29 @@ def totals(
 ) -> dict[int, dict[str, Sums]]:
     """By version number, then by dimension."""
     found: dict[int, dict[str, Sums]] = defaultdict(lambda: defaultdict(Sums))
-    tallies = of_judge(judge).filter(days.of_days("day"))
-    if numbers is not None:
-        wanted = list(numbers)
-        which = Q(version__number__in=wanted)
-        if NO_VERSION in wanted:
-            which |= Q(version=None)
-        tallies = tallies.filter(which)
+    tallies = _of_versions(judge, numbers).filter(days.of_days("day"))
     for number, sums in tallies.values_list("version__number", "sums"):
         for name, values in sums.items():
             found[number or NO_VERSION][name] += Sums(*values)
     return dict(found)
 
 
+def _of_versions(judge: Judge | None, numbers: Iterable[int] | None) -> QuerySet[Tally]:
+    if numbers is None:
+        return of_judge(judge)
+    wanted = list(numbers)
+    which = Q(version__number__in=wanted)
+    if NO_VERSION in wanted:
+        which |= Q(version=None)
+    return of_judge(judge).filter(which)
+
+
 def composite_totals(judge: Judge | None, numbers: Iterable[int]) -> dict[int, Sums]:
     """By version number, for those that have a score."""
-    found = totals(judge, numbers)
-    return {number: sums[COMPOSITE] for number, sums in found.items() if sums[COMPOSITE].n}
+    found: dict[int, Sums] = defaultdict(Sums)
+    for number, sums in _of_versions(judge, numbers).values_list("version__number", "sums"):
+        found[number or NO_VERSION] += Sums(*sums[COMPOSITE])
+    return {number: sums for number, sums in found.items() if sums.n}
 
 
 def unassigned(judge: Judge | None) -> dict[int, tuple[int, float]]:

@@ -36,6 +36,7 @@ def keys_of(replies: Iterable[Reply]) -> tuple[str, ...]:
 def by_any_rewriter(agent: Agent) -> set[str]:
     """A rewrite's text can come back in a person's file, so what any rewriter read is left out for every candidate."""
     keys: set[str] = set()
-    for learned_from, shared_exchanges in agent.versions.values_list("learned_from", "shared_exchanges"):
+    learners = agent.versions.exclude(learned_from=[], shared_exchanges=[])
+    for learned_from, shared_exchanges in learners.values_list("learned_from", "shared_exchanges"):
         keys.update(learned_from, shared_exchanges)
     return keys

@@ -46,9 +46,10 @@ class Quotes:
         return set(self.places)
 
     def __contains__(self, statement: str) -> bool:
-        if fold(statement) in self.examples:
+        folded = fold(statement)
+        if folded in self.examples:
             return True
-        words = _words(statement)
+        words = WORD.findall(folded)
         if tuple(words[:FEWEST_WORDS]) not in self.places:
             return False
         # A bank may hold thousands of examples that open alike, so look only where the rarest stretch is.

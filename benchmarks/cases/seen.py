@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.db.models import QuerySet
+
 from agents.models import Agent, Version
 from agents.proposals import learned
 from benchmarks.cases.drafts import Draft
@@ -19,7 +21,7 @@ def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
     for splits in agent.seen_cases.values_list("splits", flat=True):
         seen |= splits
     # Those in the trash count too.
-    for benchmark in Benchmark._base_manager.filter(agent=agent):
+    for benchmark in Benchmark._base_manager.filter(agent=agent).defer("files"):
         seen |= benchmark.seen_splits(up_to)
     if seen:
         _add_rewordings(agent, seen)
@@ -40,18 +42,20 @@ def _add_rewordings(agent: Agent, seen: dict[str, str]) -> None:
             seen |= {fingerprint: seen.get(fingerprint, split) for fingerprint in wordings}
 
 
-def read_live(agent: Agent) -> set[str]:
-    """The fingerprints of the cases whose input is a live message that a rewriter learned from."""
+def read_live(agent: Agent, cases: QuerySet[Case] | None = None) -> set[str]:
+    """The fingerprints of the cases, or of these, whose input is a live message that a rewriter learned from."""
     keys = learned.by_any_rewriter(agent)
     if not keys:
         return set()
-    cases = Case.visible().filter(benchmark__agent=agent).values_list("fingerprint", "input")
-    return {fingerprint for fingerprint, text in cases.iterator() if learned.key_of(text) in keys}
+    if cases is None:
+        cases = Case.visible().filter(benchmark__agent=agent)
+    rows = cases.values_list("fingerprint", "input")
+    return {fingerprint for fingerprint, text in rows.iterator() if learned.key_of(text) in keys}
 
 
-def behind(version: Version) -> set[str]:
-    """The fingerprints of the cases that may have shaped this version or an earlier one."""
-    return read_live(version.agent).union(by_searches(version.agent, version))
+def behind(version: Version, cases: QuerySet[Case]) -> set[str]:
+    """The fingerprints of those of the cases that may have shaped this version or an earlier one, and perhaps others."""
+    return read_live(version.agent, cases).union(by_searches(version.agent, version))
 
 
 def among(agent: Agent, drafts: Sequence[Draft], replaced: Sequence[Case] = ()) -> dict[str, str]:

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -15,7 +17,7 @@ from django.db.models.functions import Cast, Substr
 from benchmarks.cases import choices, json_checks
 from benchmarks.cases.checks import Check
 from benchmarks.cases.rubric import Criterion, Rubric, name_of
-from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.models import Evaluation, Run, Series
 from harness import json_values
 from harness.stats.intervals import TINY, Interval, share_interval
 from harness.text import count, fold
@@ -25,6 +27,7 @@ MOST_ROWS = 100
 MOST_CONFUSIONS = 20
 LINES_PER_GROUP = 12
 LONGEST_LABEL = 100
+MARKS_REMEMBERED = 1000
 NO_LABEL = "(none of the labels)"
 POSITION = re.compile(r"\[\d+\]")
 
@@ -51,6 +54,10 @@ class Share(NamedTuple):
         return self.earned < self.most - TINY
 
 
+# A run's id, its case's id, and for each part what it earned and the most that it could.
+MarkedRun = tuple[int, int, list[tuple[Part, float, float]]]
+
+
 class _Marking:
     """What is read from a rubric. Cases that have the same one share it."""
 
@@ -62,27 +69,49 @@ class _Marking:
         self.folded_answer = fold(rubric.expected)
 
 
+class _Cases:
+    """What is read from the cases of one series."""
+
+    def __init__(self, series: Series) -> None:
+        marking_of = cache(_Marking)
+        tags_of = cache(lambda text: [Part("tag", tag) for tag in json.loads(text)])
+        as_text = [Cast(column, TextField()) for column in ("tags", "rubric_json")]
+        self.by_id = {
+            pk: (tags_of(tags), points, marking_of(rubric))
+            for pk, points, tags, rubric in series.cases().values_list("pk", "points", *as_text)
+        }
+        self.labels = _labels([marking for _, _, marking in self.by_id.values()])
+
+    def marked_runs(self, evaluation: Evaluation, only: Collection[int] | None) -> Iterator[MarkedRun]:
+        """The scored runs, with those of one case together."""
+        runs = evaluation.runs.filter(state=Run.State.SCORED).order_by("case_id", "number")
+        reply_start = Substr("trace__reply", 1, 2 * LONGEST_LABEL)
+        rows = runs.values_list("pk", "case_id", "score", Cast("marks", TextField()), reply_start)
+
+        # Most runs of a benchmark with checks are marked like many others.
+        @lru_cache(maxsize=MARKS_REMEMBERED)
+        def parts_of(marking: _Marking, marks: str, reply: str | None) -> list[tuple[Part, float, float]]:
+            return list(_marked_parts(marking, json.loads(marks), reply, self.labels))
+
+        for pk, case_id, score, marks, reply in rows.iterator():
+            if case_id in self.by_id and (only is None or case_id in only):
+                tags, points, marking = self.by_id[case_id]
+                tagged = [(tag, score or 0, points) for tag in tags]
+                yield pk, case_id, tagged + parts_of(marking, marks, reply)
+
+
 def shares(evaluation: Evaluation, only: Collection[int] | None = None) -> Iterator[Share]:
-    marking_of = cache(_Marking)
-    stored = evaluation.series.cases().values_list("pk", "tags", "points", Cast("rubric_json", TextField()))
-    cases = {pk: (tags, points, marking_of(rubric)) for pk, tags, points, rubric in stored}
-    labels = _labels([marking for _, _, marking in cases.values()])
-    runs = evaluation.runs.filter(state=Run.State.SCORED).order_by("case_id", "number")
-    rows = runs.values_list("pk", "case_id", "score", "marks", Substr("trace__reply", 1, 2 * LONGEST_LABEL))
-    for pk, case_id, score, marks, reply in rows.iterator():
-        if case_id in cases and (only is None or case_id in only):
-            tags, points, marking = cases[case_id]
-            for tag in tags:
-                yield Share(pk, case_id, Part("tag", tag), score or 0, points)
-            for part, earned, most in _marked_parts(marking, marks, reply, labels):
-                yield Share(pk, case_id, part, earned, most)
+    for pk, case_id, parts in _Cases(evaluation.series).marked_runs(evaluation, only):
+        for part, earned, most in parts:
+            yield Share(pk, case_id, part, earned, most)
 
 
 def _labels(markings: list[_Marking]) -> dict[str, str]:
     """The expected answers by their folded text, if they are a few short ones that the cases share."""
     texts = [marking.expected_value for marking in markings]
     answers = [text.strip() for text in texts if isinstance(text, str) and len(text) <= LONGEST_LABEL]
-    labels = {fold(answer): answer for answer in answers}
+    folded = {answer: fold(answer) for answer in set(answers)}
+    labels = {folded[answer]: answer for answer in answers}
     return labels if 1 < len(labels) <= len(answers) / 2 else {}
 
 
@@ -147,7 +176,8 @@ class Breakdown:
     ) -> None:
         """`only` are the cases that count, and `split` the one that the links keep to."""
         self.sides = sides
-        tallies = [_cells(side, only, split) for side in sides]
+        cases_of = cache(_Cases)
+        tallies = [_cells(side, cases_of(side.series), only, split) for side in sides]
         parts = dict.fromkeys(part for cells in tallies for part in cells)
         rows = [Row(part, [cells.get(part) for cells in tallies]) for part in parts]
         confusions = [row for row in rows if row.part.replied]
@@ -215,18 +245,20 @@ def _worst_first(row: Row) -> tuple[bool, float, float, Part]:
     return abs(change) < TINY, change, last.rate.mean if last else 0, row.part
 
 
-def _cells(evaluation: Evaluation, only: Collection[int] | None, split: str) -> dict[Part, Cell]:
+def _cells(
+    evaluation: Evaluation, cases: _Cases, only: Collection[int] | None, split: str
+) -> dict[Part, Cell]:
     earned: dict[Part, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     most: dict[Part, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     lost: dict[Part, set[int]] = defaultdict(set)
-    runs = Counter(
-        evaluation.runs.filter(state=Run.State.SCORED).values_list("case_id", flat=True).iterator()
-    )
-    for share in shares(evaluation, only):
-        earned[share.part][share.case_id] += share.earned / max(1, runs[share.case_id])
-        most[share.part][share.case_id] += share.most / max(1, runs[share.case_id])
-        if share.is_lost:
-            lost[share.part].add(share.run_id)
+    for case_id, together in groupby(cases.marked_runs(evaluation, only), key=itemgetter(1)):
+        runs = list(together)
+        for pk, _, parts in runs:
+            for part, points, possible in parts:
+                earned[part][case_id] += points / len(runs)
+                most[part][case_id] += possible / len(runs)
+                if points < possible - TINY:
+                    lost[part].add(pk)
     cells = {}
     for part in earned:
         rate = share_interval(list(earned[part].values()), list(most[part].values())).scaled(100)

@@ -50,8 +50,7 @@ def _mark(agent: Agent, statement: float) -> Estimate:
 def _measured_answer(benchmark: Benchmark, model: str) -> Estimate | None:
     """The mean of the answers in the newest evaluation, if it has any from the agent's present model."""
     present = benchmark.agent.current.model
-    latest = scoreboard.latest(benchmark)
-    evaluation_id = latest.pk if latest else 0
+    evaluation_id = scoreboard.latest_id(benchmark) or 0
     traces = Trace.objects.filter(runs__evaluation=evaluation_id, model=present)
     seen = list(traces.values_list("turns", "input_tokens", "output_tokens")[:SAMPLE])
     if not seen:
@@ -69,10 +68,9 @@ def _case(benchmark: Benchmark, model: str = "") -> Estimate:
         return Estimate()
     statement = fmean(len(variables.described(text, values)) for text, values, _ in cases)
     share_judged = fmean(judged for _, _, judged in cases)
-    run = _answer(agent, statement, model)
-    measured = _measured_answer(benchmark, model)
-    if measured is not None:
-        run = measured
+    run = _measured_answer(benchmark, model)
+    if run is None:
+        run = _answer(agent, statement, model)
     if share_judged:
         run += _mark(agent, statement) * share_judged
     return run * benchmark.runs

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
+from typing import Any
 
 from benchmarks.cases.models import Case
-from benchmarks.evaluator.models import CaseResult, Evaluation, Run
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.verdicts import guards
 from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import TINY
@@ -86,15 +87,15 @@ class Evidence:
         }
 
     @cached_property
-    def _results(self) -> list[dict[int, CaseResult]]:
-        return [side.results() for side in self.sides]
+    def _spent(self) -> list[dict[str, list[float | None]]]:
+        return [_spent_on(side, self.comparison.counted) for side in self.sides]
 
     def changes(self) -> list[Change]:
-        before, after = self._results
+        before, after = self._spent
         return [Change(name, self._mean(before, name), self._mean(after, name)) for name in _MEASURES]
 
-    def _mean(self, results: dict[int, CaseResult], name: str) -> float | None:
-        values = [getattr(results[pair.case_id], name) for pair in self.comparison.counted]
+    def _mean(self, spent: dict[str, list[Any]], name: str) -> float | None:
+        values = spent[name]
         if not values or None in values:
             return None
         if name == "duration_ms" and self.median_duration:
@@ -103,8 +104,7 @@ class Evidence:
 
     @property
     def cost_warning(self) -> str:
-        counted = self.comparison.counted
-        old, new = (sum(results[pair.case_id].tokens or 0 for pair in counted) for results in self._results)
+        old, new = (sum(tokens or 0 for tokens in spent["tokens"]) for spent in self._spent)
         ratio = new / old if old else 0
         if ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
             return ""
@@ -113,7 +113,8 @@ class Evidence:
 
     def side_by_side(self, pairs: list[Pair]) -> list[SideBySide]:
         cases = Case.objects.in_bulk([pair.case_id for pair in pairs])
-        before, after = (_runs(side, list(cases)) for side in self.sides)
+        runs = _runs(self.sides, list(cases))
+        before, after = (runs[side.pk] for side in self.sides)
         return [
             SideBySide(
                 pair,
@@ -125,10 +126,27 @@ class Evidence:
         ]
 
 
-def _runs(evaluation: Evaluation, case_ids: list[int]) -> dict[int, list[Run]]:
-    found: dict[int, list[Run]] = {}
-    for run in evaluation.runs.filter(case__in=case_ids).select_related("trace").defer("trace__messages"):
-        found.setdefault(run.case_id, []).append(run)
+def _spent_on(evaluation: Evaluation, pairs: list[Pair]) -> dict[str, list[float | None]]:
+    """By measure: each case's mean over its scored runs. A cost is unknown if that of any run is."""
+    runs: dict[int, list[Any]] = {pair.case_id: [] for pair in pairs}
+    for row in evaluation.runs.filter(state=Run.State.SCORED).values_list("case", *_MEASURES).iterator():
+        if row[0] in runs:
+            runs[row[0]].append(row)
+    spent: dict[str, list[float | None]] = {name: [] for name in _MEASURES}
+    for column, name in enumerate(_MEASURES, 1):
+        for rows in runs.values():
+            known = [row[column] for row in rows if row[column] is not None]
+            is_unknown = not known or (name == "cost" and len(known) < len(rows))
+            spent[name].append(None if is_unknown else sum(known) / len(known))
+    return spent
+
+
+def _runs(sides: tuple[Evaluation, Evaluation], case_ids: list[int]) -> dict[int, dict[int, list[Run]]]:
+    """By the id of the evaluation, and then of the case."""
+    found: dict[int, dict[int, list[Run]]] = {side.pk: {} for side in sides}
+    runs = Run.objects.filter(evaluation__in=sides, case__in=case_ids).order_by("case_id", "number")
+    for run in runs.select_related("trace").defer("trace__messages"):
+        found[run.evaluation_id].setdefault(run.case_id, []).append(run)
     return found
 
 

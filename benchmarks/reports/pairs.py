@@ -35,7 +35,11 @@ def _order_of_pair(pair: tuple[Evaluation, Evaluation]) -> tuple[bool, int]:
 def _newest_by_series(version: Version, same_files: list[int]) -> dict[int, Evaluation]:
     """Its own take the place of its twins'."""
     full = Evaluation.visible().filter(version__in=[version.pk, *same_files], is_full=True)
-    listed = full.select_related("series__benchmark").order_by("pk")
+    listed = list(full.select_related("series__benchmark").order_by("pk"))
+    for evaluation in listed:
+        evaluation.series.benchmark.agent = version.agent
+        if evaluation.version_id == version.pk:
+            evaluation.version = version
     in_order = sorted(listed, key=lambda evaluation: evaluation.version_id == version.pk)
     return {evaluation.series_id: evaluation for evaluation in in_order}
 

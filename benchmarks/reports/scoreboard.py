@@ -11,6 +11,7 @@ from agents.models import Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Series
+from harness import fast_sql
 
 # What a list of scores has no use for.
 UNLISTED = ("summary", "summary_title", "hands", "splits", "created_at")
@@ -29,24 +30,39 @@ def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
 def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
     """The newest first, with no more than a list of scores needs. Those of one series share its object."""
     own = [column.name for column in Evaluation._meta.fields if column.name not in UNLISTED]
-    slim = found.select_related(None).select_related("version").defer(None).only(*own, "version__number")
+    slim = (
+        found.select_related(None)
+        .select_related("version")
+        .defer(None)
+        .only(*own, "version__number", "version__digest")
+    )
     newest_first = list(slim.order_by("-finished_at", "-pk"))
     series = Series.objects.in_bulk({evaluation.series_id for evaluation in newest_first})
     for evaluation in newest_first:
-        evaluation.series = series[evaluation.series_id]
+        Evaluation.series.field.set_cached_value(evaluation, series[evaluation.series_id])
     return newest_first
 
 
 def latest(benchmark: Benchmark) -> Evaluation | None:
     """The current version's newest score on its own model, or else that of a version with the same files."""
-    agent = benchmark.agent
-    own_model = evaluations(benchmark).filter(series__imposes_model=False)
-    found = own_model.filter(version=agent.current_version_id).first()
+    found = fast_sql.first(Evaluation, id=latest_id(benchmark))
     if found is None:
-        found = own_model.filter(version__in=twins.of(agent.current)).first()
-    if found:
-        found.series.benchmark = benchmark
+        return None
+    found.series = fast_sql.find(Series, id=found.series_id)[0]
+    found.series.benchmark = benchmark
+    if found.version_id == benchmark.agent.current_version_id:
+        found.version = benchmark.agent.current
     return found
+
+
+def latest_id(benchmark: Benchmark) -> int | None:
+    agent = benchmark.agent
+    own_model = Evaluation.objects.filter(
+        series__benchmark=benchmark, series__imposes_model=False, is_full=True
+    )
+    ids = own_model.order_by("-finished_at", "-pk").values_list("pk", flat=True)
+    own = ids.filter(version=agent.current_version_id).first()
+    return own or ids.filter(version__in=twins.of(agent.current)).first()
 
 
 def latest_of_each(versions: Sequence[Version]) -> dict[int, dict[int, Evaluation]]:

@@ -13,8 +13,8 @@ from benchmarks.cases.quotes import Quotes
 from benchmarks.cases.seen import behind
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator import crashes
-from benchmarks.evaluator.models import Evaluation, Run, Series
-from benchmarks.reports import setups
+from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.reports import case_scores, setups
 from benchmarks.verdicts import leaders
 from benchmarks.verdicts.comparison import alpha_for
 from benchmarks.verdicts.leaders import Scores
@@ -22,7 +22,7 @@ from harness.stats.intervals import ALPHA, share_interval
 
 # A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
 MOST_VERSIONS = 30
-MOST_RUNS = 5_000
+MOST_RUNS = case_scores.MOST_RUNS
 SERIES_SHOWN = 4
 
 
@@ -41,16 +41,9 @@ class Standing:
         runs = max(evaluation.runs_total for evaluation in self.evaluations.values())
         return max(2, min(MOST_VERSIONS, MOST_RUNS // runs))
 
-    def _scores(self, numbers: list[int], **filters: str) -> dict[int, Scores]:
-        """Averaged here, which takes a third of the time that the database would."""
-        own: dict[int, dict[int, list[float]]] = {self.evaluations[number].pk: {} for number in numbers}
-        runs: Any = Run.objects.filter(evaluation__in=list(own), score__isnull=False, **filters)
-        for evaluation, case, score in runs.values_list("evaluation", "case", "score"):
-            own[evaluation].setdefault(case, []).append(score)
-        return {
-            number: {case: sum(scores) / len(scores) for case, scores in cases.items()}
-            for number, cases in zip(numbers, own.values(), strict=True)
-        }
+    def _scores(self, numbers: list[int], split: str = "") -> dict[int, Scores]:
+        found = case_scores.of([self.evaluations[number] for number in numbers], split)
+        return dict(zip(numbers, found, strict=True))
 
     @cached_property
     def lead(self) -> dict[str, Any] | None:
@@ -66,7 +59,7 @@ class Standing:
         if self.current in shares and self.current not in top:
             top[-1] = self.current
         cases = self._unquoted_holdout(top)
-        scores = self._scores(top, case__split=HOLDOUT)
+        scores = self._scores(top, HOLDOUT)
         best, *others = leaders.ranked(cases, scores)
         earned = scores[best]
         most = {pk: points for pk, _, points in cases if pk in earned}
@@ -121,14 +114,14 @@ class Standing:
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
         quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
         shared = self._shared_by(numbers)
-        held = shared.filter(split=HOLDOUT).values_list("pk", "fingerprint", "points")
+        held = shared.filter(split=HOLDOUT)
         quoted = quotes.among(shared, [HOLDOUT]) if quoting else set()
         newest = max((self.evaluations[number].subject for number in numbers), key=attrgetter("pk"))
         newest.agent = self.series.benchmark.agent
-        searched = behind(newest)
+        searched = behind(newest, held)
         return [
             (pk, fingerprint, points)
-            for pk, fingerprint, points in held
+            for pk, fingerprint, points in held.values_list("pk", "fingerprint", "points")
             if pk not in quoted and fingerprint not in searched
         ]
 

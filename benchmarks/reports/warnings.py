@@ -165,6 +165,8 @@ def _unused(evaluation: Evaluation) -> str:
 
 
 def _crashed(evaluation: Evaluation) -> str:
+    if not evaluation.series.target.target:
+        return ""
     crashed = crashes.of(evaluation)
     first = crashed.first()
     if first is None:

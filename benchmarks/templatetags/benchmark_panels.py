@@ -73,6 +73,11 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
         and challenge.after
         and not challenge.before.series.benchmark.deleted_at
     ):
+        challenge.before.series.benchmark.agent = proposal.agent
+        if challenge.after.series_id == challenge.before.series_id:
+            challenge.after.series = challenge.before.series
+        for side in (challenge.before, challenge.after):
+            side.subject.agent = proposal.agent
         found = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
         panel |= case_table(context.request, found)
         panel["warnings"] = warnings.notes_of(challenge.job) + panel["warnings"]

@@ -10,6 +10,7 @@ from agents.models import Agent, Proposal
 from benchmarks.cases.models import Benchmark
 from benchmarks.views import whereabouts
 from benchmarks.views.sections import PLACES, SECTIONS
+from harness import fast_sql
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
 
@@ -48,7 +49,7 @@ class Bar:
                 route = BY_BENCHMARK.get(section, route)
             link = Link(section, self._url(route, self.benchmark), section == self.section)
             if section == "Proposals":
-                link.count = self.agent.proposals.filter(state=Proposal.State.PENDING).count()
+                link.count = fast_sql.count(Proposal, agent_id=self.agent.pk, state=Proposal.State.PENDING)
             links.append(link)
         return links
 

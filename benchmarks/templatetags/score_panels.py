@@ -1,9 +1,11 @@
 """Links and labels for the pages that set versions side by side."""
 
+from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
+from django.utils.html import format_html_join
 
 from agents.models import Agent, Version
 from benchmarks.reports.standings import Standing
@@ -27,3 +29,10 @@ def going_to(version: Version, agent: Agent) -> str:
     if (version.number or 0) < (agent.current.number or 0):
         return f"Roll back to {version}"
     return f"Make {version} current"
+
+
+@register.simple_tag
+def version_options(numbers: Iterable[int], chosen: int | None) -> str:
+    """A loop in a template takes five times as long, and there may be hundreds."""
+    options = ((number, " selected" if number == chosen else "", number) for number in numbers)
+    return format_html_join("\n", '<option value="{}"{}>v{}</option>', options)

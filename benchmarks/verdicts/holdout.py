@@ -118,11 +118,13 @@ def _open(
     return Opened(challenge=record.pk, attempt=record.attempt, alpha=comparison.alpha_for(record.strictness))
 
 
-def compare(record: Challenge) -> comparison.Comparison:
+def compare(record: Challenge, lineup: pairing.Lineup | None = None) -> comparison.Comparison:
+    """`lineup` is that of its two evaluations on all cases, for a caller that has it already."""
     assert record.before and record.after
-    if _is_spoiled(record):
-        return pairing.compare(record.before, record.after, record.split)
-    return pairing.compare(record.before, record.after, record.split, set(record.seen))
+    if lineup is None:
+        lineup = pairing.Lineup(record.before, record.after, record.split)
+    seen = set() if _is_spoiled(record) else set(record.seen)
+    return lineup.compare(record.split, seen)
 
 
 def _is_spoiled(record: Challenge) -> bool:
@@ -170,10 +172,10 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
     split = HOLDOUT if HOLDOUT in before.by_split else ""
     record = Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
     # Replies that were reused from a challenge are still that look at the holdout, and are held to its terms.
-    replies = after.runs.filter(case__split=HOLDOUT).values("trace")
     against_parent = before.subject.agent.challenges.filter(parent__digest=before.subject.digest)
     origin = against_parent.filter(after=after).last()
-    if origin is None and after.reuses:
+    if origin is None and after.reuses and against_parent.exists():
+        replies = after.runs.filter(case__split=HOLDOUT).values("trace")
         origin = against_parent.filter(after__runs__trace__in=replies).last()
     if origin:
         record.attempt = origin.attempt
@@ -186,10 +188,11 @@ def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
 def _leave_out_searched(record: Challenge, before: Evaluation, after: Evaluation) -> None:
     """A search on another benchmark, or a rewriter of live replies, may have learnt from this one's holdout cases."""
     newer = max(before.subject, after.subject, key=lambda version: version.pk)
-    searched = behind(newer)
+    cases = before.series.cases().filter(split=HOLDOUT)
+    searched = behind(newer, cases)
     if not searched:
         return
-    holdout = set(before.series.cases().filter(split=HOLDOUT).values_list("fingerprint", flat=True))
+    holdout = set(cases.values_list("fingerprint", flat=True))
     if not holdout.isdisjoint(searched):
         record.holdout = sorted(holdout)
         record.seen = sorted(holdout.intersection([*searched, *record.seen]))

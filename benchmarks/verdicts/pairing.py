@@ -1,14 +1,52 @@
 """Line two evaluations up, case by case."""
 
+from collections import defaultdict
 from collections.abc import Collection
-
-from django.db.models import Avg, Count, Max, Q
 
 from benchmarks.cases import history
 from benchmarks.cases.quotes import Quotes
 from benchmarks.cases.splits import SPLITS
 from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.verdicts.comparison import Comparison, Pair
+
+
+class Lineup:
+    """The scores of both on the cases that they share, read once for any number of comparisons."""
+
+    def __init__(
+        self, before: Evaluation, after: Evaluation, split: str = "", quoted: Collection[int] | None = None
+    ) -> None:
+        if not before.series.is_alike_but_for_the_cases(after.series):
+            raise ValueError(
+                "Only evaluations of one series, or of one setup on edited cases, can be compared."
+            )
+        shared = history.unchanged(before.series.benchmark, before.series.revision, after.series.revision)
+        if quoted is None:
+            quoted = Quotes(before.subject, after.subject).among(shared, [split] if split else SPLITS)
+        self.quoted = quoted
+        self.cases = list(shared.values_list("pk", "fingerprint", "points", "split"))
+        self.old = _scores(before, split)
+        self.new = _scores(after, split)
+
+    def compare(
+        self, split: str, seen: Collection[str] = (), only: Collection[int] | None = None
+    ) -> Comparison:
+        pairs = []
+        for pk, fingerprint, points, own_split in self.cases:
+            if split not in ("", own_split) or (only is not None and pk not in only):
+                continue
+            excluded = ""
+            if pk in self.quoted:
+                excluded = "quoted"
+            elif fingerprint in seen:
+                excluded = "seen"
+            old_score, old_coverage = self.old.get(pk, (None, 0))
+            new_score, new_coverage = self.new.get(pk, (None, 0))
+            pairs.append(
+                Pair(pk, fingerprint, points, old_score, new_score, excluded, old_coverage, new_coverage)
+            )
+        heaviest = max((points for _, _, points, _ in self.cases), default=0)
+        return Comparison(pairs, heaviest)
 
 
 def compare(
@@ -24,38 +62,21 @@ def compare(
 
     `quoted` are the ids of those that either version quotes, for a caller that knows them already.
     """
-    if not before.series.is_alike_but_for_the_cases(after.series):
-        raise ValueError("Only evaluations of one series, or of one setup on edited cases, can be compared.")
-    shared = history.unchanged(before.series.benchmark, before.series.revision, after.series.revision)
-    splits = [split] if split else SPLITS
-    if quoted is None:
-        quoted = Quotes(before.subject, after.subject).among(shared, splits)
-    old = _scores(before, splits)
-    new = _scores(after, splits)
-    cases = shared.filter(split__in=splits).values_list("pk", "fingerprint", "points")
-    pairs = []
-    for pk, fingerprint, points in cases.iterator():
-        if only is not None and pk not in only:
-            continue
-        excluded = ""
-        if pk in quoted:
-            excluded = "quoted"
-        elif fingerprint in seen:
-            excluded = "seen"
-        old_score, old_coverage = old.get(pk, (None, 0))
-        new_score, new_coverage = new.get(pk, (None, 0))
-        pairs.append(
-            Pair(pk, fingerprint, points, old_score, new_score, excluded, old_coverage, new_coverage)
-        )
-    heaviest = shared.aggregate(points=Max("points"))["points"]
-    return Comparison(pairs, heaviest or 0)
+    return Lineup(before, after, split, quoted).compare(split, seen, only)
 
 
-def _scores(evaluation: Evaluation, splits: Collection[str]) -> dict[int, tuple[float | None, float]]:
+def _scores(evaluation: Evaluation, split: str) -> dict[int, tuple[float | None, float]]:
     """Each case's mean, and the share of its runs that are in it."""
-    is_scored = Q(state=Run.State.SCORED)
-    cases = evaluation.runs.filter(case__split__in=splits).values_list("case")
-    rows = cases.annotate(
-        mean=Avg("score", filter=is_scored), scored=Count("pk", filter=is_scored), made=Count("pk")
-    )
-    return {pk: (mean, scored / made) for pk, mean, scored, made in rows}
+    runs = evaluation.runs.filter(case__split=split) if split else evaluation.runs.all()
+    made: dict[int, int] = defaultdict(int)
+    scored: dict[int, int] = defaultdict(int)
+    earned: dict[int, float] = defaultdict(float)
+    for case, state, score in runs.values_list("case", "state", "score").iterator():
+        made[case] += 1
+        if state == Run.State.SCORED:
+            scored[case] += 1
+            earned[case] += score or 0
+    return {
+        case: (earned[case] / scored[case] if scored[case] else None, scored[case] / made[case])
+        for case in made
+    }

@@ -93,8 +93,9 @@ def _changed_cases(before: Evaluation, after: Evaluation, versions: list[Version
 
 def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> dict[str, Any]:
     record = holdout.looking_back(before, after)
-    held_out = holdout.compare(record)
-    evidence = Evidence(before, after, pairing.compare(before, after, ""))
+    lineup = pairing.Lineup(before, after)
+    held_out = holdout.compare(record, lineup)
+    evidence = Evidence(before, after, lineup.compare(""))
     return case_table(request, evidence) | {
         "benchmark": after.series.benchmark,
         "challenge": record,

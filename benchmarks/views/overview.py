@@ -1,5 +1,7 @@
 """The home page, and an agent's overview."""
 
+from functools import partial
+
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -7,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from agents.live import overview as live_overview
 from agents.live import thumbs, trend, trials
 from agents.models import Agent, Audit, Proposal, Version
+from agents.models.proposal import evidence
 from benchmarks.reports import agent_rows
 from benchmarks.reports.overview import Report
 from harness.jobs.models import Job
@@ -52,14 +55,14 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "report": next(iter(chosen or reports), None),
         "live": live,
         "live_plot": live.plot(agent),
-        "has_replies": agent.replies.exists(),
+        "has_replies": agent.replies.exists,
         "thumbs": sum(thumbs.by_version(agent, live.week_start).values(), thumbs.Thumbs()),
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
-        "waiting": Proposal.for_lists().filter(agent=agent, state=Proposal.State.PENDING)[:5],
+        "waiting": agent.proposals.filter(state=Proposal.State.PENDING).prefetch_related(*evidence)[:5],
         "jobs": Job.objects.needing_attention().filter(agent=agent)[:3],
         "distrust": Audit.why_distrusted(agent, agent.model_for("judge")),
         "trials": trials.running(agent),
-        "is_being_measured": _is_being_measured(agent),
+        "is_being_measured": partial(_is_being_measured, agent),
     }
     return render(request, "agents/detail.html", context)
 

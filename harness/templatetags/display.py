@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -222,7 +223,7 @@ def sortable(context: Context, label: str, first: str, style: str = "", anchor: 
 def action(context: Context, label: str, name: str, *args: Any, style: str = "", ask: bool = False) -> str:
     """A button that posts to a URL, for those who may. With `ask`, it has the view show what would change first."""
     url = reverse(name, args=args)
-    if "request" in context and not _may_post(context["request"].user, url):
+    if "request" in context and access_of(context["request"].user) < _needed_to_post(url):
         return ""
     return format_html(
         '<form method="post" action="{}"><input type="hidden" name="csrfmiddlewaretoken" value="{}">'
@@ -235,8 +236,9 @@ def action(context: Context, label: str, name: str, *args: Any, style: str = "",
     )
 
 
-def _may_post(user: Any, url: str) -> bool:
-    return access_of(user) >= needed_for(resolve(url).func, "POST")
+@lru_cache(maxsize=1024)
+def _needed_to_post(url: str) -> Access:
+    return needed_for(resolve(url).func, "POST")
 
 
 @register.filter
