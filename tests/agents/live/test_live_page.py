@@ -162,9 +162,11 @@ def test_a_second_judge_on_the_same_model_gets_an_ordinal(agent):
 
 
 def test_a_fall_in_the_last_week_is_told_and_each_day_has_its_interval(agent, owner):
-    converse(agent, 1, *[8, 9] * 10)
+    for score in [8, 9] * 10:
+        converse(agent, 1, score)
     age(agent, 10)
-    converse(agent, 1, *[3, 4] * 10)
+    for score in [3, 4] * 10:
+        converse(agent, 1, score)
     score_waiting()
     page = owner.get(LIVE)
     assert "from 8.5 to 3.5 in the last 7 days" in words(page)
