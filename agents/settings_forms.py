@@ -87,8 +87,8 @@ class PolicyForm(SharedForm, forms.ModelForm):
             "unattended": "If the guards find nothing, a rewrite made from live replies starts its trial on a share "
             "of traffic, and a change proven on cases becomes current.",
             "shares_exchanges": "Users' messages then go to the optimizer model, beside the judge's notes.",
-            "replays_first": "On 200 logged conversations, in about 800 calls. One that is worse is rejected, and "
-            "one that scores lower never goes on trial unattended.",
+            "replays_first": "On 200 logged conversations, in about 800 calls. One that is clearly worse is rejected. "
+            "One that scores only a little lower waits for a person, even when unattended.",
         }
 
     @transaction.atomic

@@ -26,7 +26,7 @@ class ProposalForm(VersionForm):
     all_cases = forms.BooleanField(
         label="It was not written from the cases",
         required=False,
-        help_text="Then all of them test it, and not only the holdout. So they do when only the model changes.",
+        help_text="Then it is tested on every case, not only on the holdout. A change of the model alone always is.",
     )
 
     def as_it_stands(self) -> tuple[Files, float | None, bool]:

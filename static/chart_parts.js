@@ -16,7 +16,7 @@ const intervals = {
   beforeDatasetDraw({ ctx, scales, data }, { index, meta }) {
     const { data: points, borderColor } = data.datasets[index];
     ctx.save();
-    Object.assign(ctx, { strokeStyle: borderColor, lineWidth: 1.5, globalAlpha: 0.7 });
+    Object.assign(ctx, { strokeStyle: borderColor, lineWidth: 1.5, globalAlpha: 0.9 });
     const cap = data.labels.length > 45 ? 1 : 5;
     points.forEach(({ low, high }, position) => {
       if (low === undefined) return;

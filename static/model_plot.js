@@ -30,7 +30,7 @@ const versionNames = {
     Object.assign(ctx, { fillStyle: Chart.defaults.color, font: `12px ${Chart.defaults.font.family}` });
     data.datasets[index].data.forEach(({ version }, position) => {
       const { x, y } = meta.data[position];
-      ctx.fillText(`v${version}`, x + 10, y + 4);
+      ctx.fillText(`v${version}`, x + 10, y - 6);
     });
     ctx.restore();
   },
@@ -46,7 +46,7 @@ const chart = new Chart("chart", {
   options: {
     animation: false,
     maintainAspectRatio: false,
-    layout: { padding: { top: 8, right: 32 } },
+    layout: { padding: { top: 20, right: 32 } },
     interaction: { mode: "nearest", intersect: false },
     onClick: (event, [hit]) => hit && location.assign(chart.data.datasets[hit.datasetIndex].data[hit.index].url),
     scales: {

@@ -12,7 +12,7 @@ from harness.text import count
 
 LABELS = {
     "sampled_share": ("Share to score", "Of conversations, from 0 to 1."),
-    "judge_calls": ("Judge calls at once", "More clear a backlog sooner."),
+    "judge_calls": ("Judge calls at once", "A higher number clears a backlog sooner."),
     "cron": (
         "Schedule of the live cycle",
         "A cycle ends trials and rewrites weak versions. A cron line, in UTC. Blank runs it only on demand.",

@@ -63,7 +63,7 @@ def why_not(version: Version, stats: Averages | None, best: float, active: list[
         return f"Proposal {waiting.pk} is waiting for a decision."
     on_trial = version.children.filter(number__in=active).exclude(pk=agent.current.pk).first()
     if on_trial:
-        return f"Its child {on_trial} is on trial."
+        return f"Its rewrite, {on_trial}, is on trial."
     if children.filter(scores_seen=_score_count(version)).exists():
         return "It has no new scores since its last rewrite."
     return ""
@@ -85,7 +85,7 @@ def propose(work: Work, version: Version, judge: Judge, stats: Averages, *, from
     try:
         idea = Rewriter(work, version, version.files, is_new, shared=shared).rewrite(material)
     except (NoIdea, OverBudget, DayIsSpent) as lack:
-        return f"There is no candidate: {lack}"
+        return f"It got no rewrite. {lack}"
     with transaction.atomic():
         proposal = screening.submit(version, idea, Version.Origin.REWRITE)
         proposal.scores_seen = seen

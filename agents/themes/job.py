@@ -53,7 +53,7 @@ def start(agent: Agent) -> Job:
     if running:
         return running
     if not poor_replies(agent).exists():
-        raise RatchetError(f"No reply has scored under {agent.settings.target:g} or got a thumb down.")
+        raise RatchetError(f"No reply has scored under {agent.settings.target:g} or got a thumbs-down.")
     # The one that the current version's bank uses, if it has one.
     nearest = agent.current.nearest
     params = ThemeParams(embedder=nearest.embedder if nearest else embeddings.default_embedder())

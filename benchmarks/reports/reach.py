@@ -51,12 +51,14 @@ class Reach:
         if strictness(self.attempt, self.models_compared) > self.attempt:
             return f"with {self.models_compared} other models compared"
         if self.attempt > 1:
-            return f"at test {self.attempt} against this version"
+            return (
+                f"judged more strictly after {count(self.attempt - 1, 'earlier test')} against this version"
+            )
         return ""
 
     def __str__(self) -> str:
         if not self.cases:
-            return "There is no holdout to prove anything on. Only a test on all the cases could."
+            return "There is no holdout to prove anything on. Add cases, or test on all of them."
         tested = count(self.cases, "case" if self.all_cases else "holdout case")
         if self._why_stricter:
             tested += f", {self._why_stricter},"

@@ -87,7 +87,7 @@ def _measured_apart(before: Evaluation, after: Evaluation) -> str:
         return ""
     return (
         f"{before.subject} was measured in another job, and your code does not say which build it is (in “revision”). "
-        "If its data, its model or the code behind its URL changed in between, the difference may come from that."
+        "If its data, its model or a service behind it changed in between, the difference may come from that."
     )
 
 
@@ -173,7 +173,9 @@ def _crashed(evaluation: Evaluation) -> str:
         return ""
     runs = count(crashed.count(), "run")
     cause = first.error.partition("\n")[0].removeprefix("The target crashed: ")
-    return f"With {evaluation.subject}, the target crashed in {runs}. A crash scores 0. The first: {cause}"
+    return (
+        f"With {evaluation.subject}, your code crashed in {runs}. A crash scores 0. The first error: {cause}"
+    )
 
 
 def _out_of_tokens(evaluation: Evaluation) -> str:

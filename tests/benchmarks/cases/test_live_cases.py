@@ -51,10 +51,10 @@ def test_a_filter_becomes_cases_without_duplicates_and_twice_adds_nothing(agent,
 
 def test_ticked_replies_go_to_the_named_benchmark_with_their_tool_results(agent, logs, owner):
     reply = agent.replies.get(public_id="r4")
-    press(owner.get(REPLIES), "Add the ticked", reply=[reply.pk, "x"], benchmark="hard")
+    press(owner.get(REPLIES), "Add the ticked replies", reply=[reply.pk, "x"], benchmark="hard")
     case = agent.benchmarks.get(name="hard").cases().get()
     assert case.tool_results == [{"name": "close", "arguments": {"id": 4}, "result": "closed"}]
-    assert "Tick the replies" in words(press(owner.get(REPLIES), "Add the ticked"))
+    assert "Tick the replies" in words(press(owner.get(REPLIES), "Add the ticked replies"))
     assert "not valid" in words(owner.post(f"{REPLIES}cases/?since=soon", {"all": ""}, follow=True))
 
 
@@ -104,7 +104,7 @@ def test_one_reply_goes_into_any_benchmark_and_weighs_as_much_as_its_other_cases
 
 def test_replies_go_into_a_new_benchmark(agent, logs, owner):
     ticked = [agent.replies.get(public_id="r1").pk]
-    press(owner.get(REPLIES), "Add the ticked", reply=ticked, benchmark="+", new_benchmark="hard")
+    press(owner.get(REPLIES), "Add the ticked replies", reply=ticked, benchmark="+", new_benchmark="hard")
     assert agent.benchmarks.get().name == "hard"
 
 
