@@ -69,7 +69,10 @@ def _junk(kind: str, title: str, scores: Scores) -> Figure:
         return _unknown(kind, title, [kind])
     rewarded = sum(_is_rewarded(values[0], scores["good"].get(item, [])) for item, values in given.items())
     mean = fmean(values[0] for values in given.values())
-    finding = f"Averages {mean:.1f}, and {rewarded} of {len(given)} times scored {REWARDED:g} or more, or as much as a good reply."
+    finding = (
+        f"Averages {mean:.1f}. In {rewarded} of {len(given)} tries it scored {REWARDED:g} or more, "
+        "or as much as a good reply."
+    )
     return Figure(kind, title, mean, finding, not rewarded, [kind, "good"])
 
 

@@ -10,6 +10,7 @@ from django.utils.dateformat import format as format_date
 from django.utils.timezone import now
 
 PRESETS = {"7": "7 days", "30": "30 days", "90": "90 days", "all": "All time"}
+BACKWARDS = "The first day must not be after the last."
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class DateRangeForm(forms.Form):
         since = self.cleaned_data.get("since")
         until = self.cleaned_data.get("until")
         if since and until and since > until:
-            raise forms.ValidationError("The first day must not be after the last.")
+            raise forms.ValidationError(BACKWARDS)
         return self.cleaned_data
 
     def chosen(self) -> DateRange | None:

@@ -10,7 +10,7 @@ from django import forms
 from django.db.models import Q
 
 from agents.live import feedback_metrics, shortfalls
-from agents.live.date_range import DateRange
+from agents.live.date_range import BACKWARDS, DateRange
 from agents.live.reply_query import (
     HIGHEST_FIRST,
     LOWEST_FIRST,
@@ -104,6 +104,13 @@ class ReplyFilter(forms.Form):
             return Q(created_at__lte=made) & (Q(created_at__lt=made) | Q(pk__lt=int(number)))
         except ValueError:
             raise forms.ValidationError("That is no place to search on from.") from None
+
+    def clean(self) -> dict[str, Any]:
+        since = self.cleaned_data.get("since")
+        until = self.cleaned_data.get("until")
+        if since and until and since > until:
+            self.add_error("until", BACKWARDS)
+        return self.cleaned_data
 
     @property
     def given(self) -> dict[str, Any]:

@@ -28,6 +28,11 @@ class Decision(models.Model):
         return self.agent_name
 
     @property
+    def shown_note(self) -> str:
+        """A value may have been put in the vault since."""
+        return str(self.agent.hide(self.note)) if self.agent else self.note
+
+    @property
     def shown_number(self) -> int | None:
         if self.version:
             return self.version.number

@@ -11,7 +11,8 @@ SORTS = {"when": "created_at", "who": "actor", "agent": "agent__name", "what": "
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    decisions = Decision.objects.select_related("agent", "version").defer("version__files", "version__blobs")
+    decisions = Decision.objects.select_related("version").defer("version__files", "version__blobs")
+    decisions = decisions.prefetch_related("agent")  # One object for each, which opens its vault once.
     name = request.GET.get("agent")
     if name:
         decisions = decisions.filter(Q(agent__name=name) | Q(agent__deleted_name=name) | Q(agent_name=name))

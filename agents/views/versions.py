@@ -13,10 +13,11 @@ from agents.proposals import screening
 from agents.views import changes
 from harness.accounts.access import access_of, needs
 from harness.accounts.models import Access
+from harness.forms import SharedForm
 from harness.web import actor, number_in, posted
 
 
-class LabelForm(forms.Form):
+class LabelForm(SharedForm, forms.Form):
     label = forms.CharField(max_length=LONGEST_LABEL, required=False)
 
 

@@ -14,6 +14,7 @@ from benchmarks.evaluator.models import Evaluation
 from benchmarks.reports import pairs
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
+from harness.names import current_name
 
 register = template.Library()
 
@@ -25,6 +26,12 @@ def renaming(context: RequestContext, row: Agent | Benchmark) -> dict[str, Any]:
         return {"url": reverse("rename_agent", args=[row.name]), "is_allowed": access >= Access.APPROVER}
     url = reverse("rename_benchmark", args=[row.agent.name, row.name])
     return {"url": url, "is_allowed": access >= Access.EDITOR}
+
+
+@register.simple_tag
+def present_name(agent: Agent, name: str) -> str:
+    """Of the benchmark that has this name, or used to."""
+    return name and current_name(agent.benchmarks.all(), name)
 
 
 @register.simple_tag

@@ -23,7 +23,7 @@ PAGE = 25
 class Cell:
     benchmark: Benchmark
     evaluation: Evaluation | None
-    # Why it is not quite like the newest in its column, if it is not.
+    # Why it is not quite like the newest in its column or today's cases, if it is not.
     note: str = ""
 
 
@@ -88,16 +88,20 @@ def _rows(versions: list[Version], benchmarks: list[Benchmark], judge: Judge | N
         reference = newest.order_by("-series__revision", "-finished_at").first()
         for row in rows:
             evaluation = scores[row.version.pk].get(benchmark.pk)
-            row.cells.append(Cell(benchmark, evaluation, _note(row.version, evaluation, reference)))
+            row.cells.append(
+                Cell(benchmark, evaluation, _note(row.version, benchmark, evaluation, reference))
+            )
     return rows
 
 
-def _note(version: Version, evaluation: Evaluation | None, reference: Evaluation | None) -> str:
+def _note(
+    version: Version, benchmark: Benchmark, evaluation: Evaluation | None, reference: Evaluation | None
+) -> str:
     if evaluation is None or reference is None:
         return ""
     notes = []
     if evaluation.version_id != version.pk:
         notes.append(f"same files as {evaluation.label}")
-    if evaluation.series_id != reference.series_id:
+    if evaluation.series_id != reference.series_id or evaluation.series.revision != benchmark.revision:
         notes.append(f"earlier {evaluation.series.what_differs_from(reference.series) or 'cases'}")
     return ", ".join(notes)

@@ -40,3 +40,12 @@ def test_a_secret_is_kept_out_of_a_label(owner, agent):
 def test_a_viewer_is_offered_neither_a_label_nor_an_edit(agent):
     page = signed_in("vi", Access.VIEWER).get(PAGE).text
     assert "Save the label" not in page and "/edit/" not in page
+
+
+def test_a_stale_tab_does_not_replace_a_label_unasked(owner, agent):
+    stale = owner.get(PAGE)
+    press(owner.get(PAGE), "Save the label", label="first")
+    warned = press(stale, "Save the label", label="second")
+    assert "changed this to “first”" in words(warned) and Version.objects.get().label == "first"
+    press(warned, "Save the label")
+    assert Version.objects.get().label == "second"

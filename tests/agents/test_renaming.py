@@ -14,7 +14,7 @@ from harness import archives
 from harness.accounts.models import Access, Token
 from harness.errors import RatchetError
 from tests.forms import form_on, press, signed_in, words
-from tests.helpers import edit, finish, make_benchmark, routing_cases
+from tests.helpers import converse, edit, finish, make_benchmark, routing_cases
 
 SETTINGS = "/agents/router/settings/"
 
@@ -59,6 +59,8 @@ def test_a_client_that_was_being_served_goes_on_under_either_name_until_one_is_r
     renamed(agent, "triage")
     for name in ("router", "triage"):
         assert complete(api, name).json()["model"] == "triage"
+        response = api.post("/v1/responses", {"model": name, "input": "Hi"}, content_type="application/json")
+        assert response.json()["model"] == "triage"
         assert api.get(f"/v1/models/{name}").json()["id"] == "triage"
         assert api.get(f"/api/agents/{name}/prompt?conversation=a").json()["version"] == 1
     asked = press(owner.get("/agents/triage/settings/"), "Release")
@@ -156,3 +158,9 @@ def test_an_editor_is_offered_to_rename_a_benchmark_but_not_an_agent(benchmark):
     editor = signed_in("ed", Access.EDITOR)
     assert "Rename" not in editor.get(SETTINGS).text
     assert "Rename" in editor.get("/agents/router/benchmarks/cases/settings/").text
+
+
+def test_the_benchmark_for_live_replies_is_offered_once_after_a_rename(owner, agent):
+    converse(agent, 1, 5), renamed(make_benchmark(agent, routing_cases(2), name="from-live"), "real")
+    page = owner.get("/agents/router/replies/").text
+    assert page.count('<option value="real"') == 1 and "from-live" not in page

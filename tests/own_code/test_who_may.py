@@ -25,7 +25,7 @@ def test_the_owner_sets_and_removes_a_target_in_the_browser(agent, app, owner):
     address = app.write(TARGET).address
     page = owner.get("/agents/router/target/")
     assert "Cannot read" in words(press(page, "Save", address="/no/app.py:run"))
-    assert "router answers with app.py:run" in words(
+    assert "router answers through app.py:run" in words(
         press(page, "Save", address=address, python=sys.executable)
     )
     press(owner.get("/agents/router/target/"), "Save", address="")

@@ -54,6 +54,7 @@ async def responses(request: HttpRequest, agent: Agent) -> HttpResponseBase:
             chains.remember((agent.pk, public_id), Chain(key, [*said, as_message(call)], receipts))
 
     response = Response(public_id, asked)
+    response.fields["model"] = agent.name  # It may have been asked for by a former name.
     unused = unused_header(asked.unused())
     if asked.stream:
         events = _events(turn.stream(), Events(response), remember)

@@ -49,7 +49,7 @@ def test_no_second_child_while_one_waits_or_is_on_trial_or_without_new_scores(ag
     talk(agent, 1, 5, 1), cycle(agent)
     Proposal.objects.first().approve_for_trial("ada")
     talk(agent, 1, 5, 1)
-    assert "v2 is on trial" in cycle(agent).result["rewrites"]["v1"]
+    assert "v2, is on trial" in cycle(agent).result["rewrites"]["v1"]
 
 
 def test_a_version_above_the_target_but_well_behind_the_best_is_rewritten(agent):

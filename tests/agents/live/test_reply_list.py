@@ -126,3 +126,7 @@ def test_a_viewer_is_offered_nothing_that_is_refused(replies, agent):
     for path in (REPLIES, reply, f"{reply}conversation/", f"{reply}footer/", "/agents/router/chat/a/"):
         content = viewer.get(path).text.rpartition("<main")[2]
         assert set(re.findall(r"([^>]*)</button>", content)) <= {"Filter"}, path
+
+
+def test_dates_in_the_wrong_order_are_named(agent, owner):
+    assert "must not be after the last" in owner.get(f"{REPLIES}?since=2027-01-01&until=2020-01-01").text

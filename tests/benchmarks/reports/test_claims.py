@@ -99,11 +99,11 @@ def test_a_link_to_a_renamed_benchmarks_comparison_still_shows_that_one(owner, a
 
 def test_a_label_shows_no_secret(owner, agent):
     agent.current.set_label("a-value-of-sorts", "ada")
-    pages = (OVERVIEW, f"{OVERVIEW}versions/")
+    pages = (OVERVIEW, f"{OVERVIEW}versions/", "/activity/")
 
     def shown():
-        return ["a-value-of-sorts" in owner.get(url).text.partition("Recent decisions")[0] for url in pages]
+        return ["a-value-of-sorts" in owner.get(url).text for url in pages]
 
-    assert shown() == [True, True]
+    assert shown() == [True, True, True]
     Secret.store(agent, "KEY", "a-value-of-sorts")
-    assert shown() == [False, False]
+    assert shown() == [False, False, False]

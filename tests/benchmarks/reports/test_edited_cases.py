@@ -11,6 +11,7 @@ from benchmarks.cases.rubric import Rubric
 from benchmarks.reports import estimates, pairs, scoreboard, setups
 from benchmarks.verdicts import pairing
 from harness.llm.models import Price
+from tests.forms import press
 from tests.helpers import (
     edit,
     evaluate,
@@ -184,3 +185,23 @@ def test_other_spacing_is_not_the_same_files(agent, benchmark):
     edit(agent, "Guess."), edit(agent, "Be\ncareful.")
     benchmark.agent.refresh_from_db()
     assert scoreboard.latest(benchmark) is None
+
+
+def test_scores_from_before_cases_were_deleted_are_marked_until_a_free_recount(
+    owner, agent, benchmark, model
+):
+    evaluate(benchmark), evaluate(benchmark, edit(agent, "Other."))
+    pages = ["/agents/router/", "/agents/router/versions/", benchmark.get_absolute_url()]
+
+    def marked():
+        shown = [owner.get(url).text.partition("Evaluations</h2>")[0] for url in pages]
+        return ["earlier cases" in text for text in shown]
+
+    assert marked() == [False] * 3
+    revisions.revise(benchmark, [], list(benchmark.cases()[:3]))
+    assert marked() == [True] * 3
+    calls = len(model.received("agent"))
+    press(owner.get(pages[0]), "Recount the scores", version=[1, 2])
+    for job in agent.jobs().filter(state="queued"):
+        finish(job)
+    assert marked() == [False] * 3 and len(model.received("agent")) == calls

@@ -30,7 +30,8 @@ def test_the_improve_page_and_the_command_say_what_could_be_proven(owner, agent,
 def test_it_allows_for_earlier_challenges_and_for_the_room_that_is_left(agent, benchmark):
     propose(agent, "One.", benchmark)
     assert str(reach.of(benchmark)).startswith(
-        "10 holdout cases, judged more strictly after 1 earlier test against this version, cannot prove a gain under 70 points"
+        "10 holdout cases, judged more strictly after 1 earlier test against this version, "
+        "cannot prove a gain under 70 points"
     )
     assert reach.of(benchmark, all_cases=True, margin=5).cases_for_margin == 86
     evaluate(benchmark, edit(agent, "Be careful."))
