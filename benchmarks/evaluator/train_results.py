@@ -233,7 +233,7 @@ def _diagnose_classes(lost: list[Lesson], answers: set[str]) -> str:
     """The rest of the sentence, for cases that share a few expected answers."""
     strays = sum(fold(lesson.reply) not in answers for lesson in lost)
     if strays > len(lost) / 2:
-        return f"{strays:,} by replying with none of the expected answers: the prompt may not make the format clear."
+        return f"and {strays:,} gave none of the expected answers: the prompt may not make the format clear."
     confused = [lesson for lesson in lost if fold(lesson.reply) in answers]
     mistakes = Counter((fold(lesson.expected), fold(lesson.reply)) for lesson in confused)
     (wanted, given), times = mistakes.most_common(1)[0]

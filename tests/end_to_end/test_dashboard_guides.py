@@ -154,7 +154,7 @@ def test_a_bad_reply_becomes_a_case_and_is_fixed(support, page, model):
     reader.choose("Benchmark", "tickets")
     reader.click("Make it a case in")
     page.get_by_placeholder("The right answer").fill("lost")
-    reader.choose("How a reply is checked", "A reply must equal it")
+    reader.choose("To score a reply", "it must equal the answer")
     reader.shoot("right-answer", "h1", "select[name=check]")
     reader.click("Save the answers", "See all the cases")
     assert tickets(support).get(input=PARCEL).expected == "lost"
