@@ -1,4 +1,4 @@
-"""Simple queries for the paths that run on every reply or run.
+"""Simple queries for the paths that run on every reply, run or page.
 
 The ORM spends about a millisecond building each query, which is ten times what the database takes.
 These match on equality alone, or on being in a set of texts or integers, and skip `save()` and signals.

@@ -146,7 +146,9 @@ class Figures:
     @property
     def fall(self) -> trend.Trend | None:
         """If the range has both of the last two weeks, and the later one scored clearly lower."""
-        if self.days.until or (self.days.since or date.min) > trend.days_ago(2 * trend.WEEK - 1):
+        two_weeks_ago = trend.days_ago(2 * trend.WEEK - 1)
+        starts_too_late = self.days.since and self.days.since > two_weeks_ago
+        if starts_too_late or self.days.until:
             return None
         recent = trend.Trend()
         for _, day, sums in self.daily_scores:

@@ -54,7 +54,8 @@ def chart(agent: Agent, judge: Judge | None) -> dict[str, Any] | None:
         return None
     since = date.fromisoformat(every["labels"][-1]) - timedelta(days=DAYS_CHARTED - 1)
     shown = figures.Figures(agent, judge, DateRange(since)).chart()
-    for line in shown["lines"] if shown else []:
+    assert shown
+    for line in shown["lines"]:
         for point in line["points"]:
-            del point["composite"][1:]
+            point["composite"] = point["composite"][:1]
     return shown

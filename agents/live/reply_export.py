@@ -63,7 +63,7 @@ def _rows(agent: Agent, ids: list[int]) -> Iterator[dict[str, Any]]:
 
 def _row(reply: Reply) -> dict[str, Any]:
     outcomes = defaultdict(list)
-    for given in reply.all_feedback:
+    for given in reply.feedback.all():
         if not given.thumb and not is_ratchets_own(given.name):
             outcomes[given.name].append(given.value)
     return {

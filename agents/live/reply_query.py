@@ -74,10 +74,10 @@ def matching(agent: Agent, conditions: list[Condition], order: tuple[str, str]) 
 
 def in_order(ids: Sequence[int]) -> list[Reply]:
     """With what a list shows of each. One that was erased meanwhile is left out."""
-    related = [
-        Prefetch("version", Version.objects.only("number")),
-        Prefetch("scores", to_attr="all_scores"),
-        Prefetch("feedback", to_attr="all_feedback"),
-    ]
-    found = Reply.objects.select_related("conversation").prefetch_related(*related).in_bulk(ids)
+    versions = Prefetch("version", Version.objects.only("number"))
+    found = (
+        Reply.objects.select_related("conversation")
+        .prefetch_related(versions, "scores", "feedback")
+        .in_bulk(ids)
+    )
     return [found[pk] for pk in ids if pk in found]

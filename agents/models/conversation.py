@@ -7,7 +7,6 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils.functional import cached_property
 from django.utils.timezone import now
 
 from agents.models.agent import Agent
@@ -166,26 +165,18 @@ class Reply(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("reply", args=[self.agent.name, self.pk])
 
-    @cached_property
-    def all_feedback(self) -> list[Any]:
-        """A list of replies prefetches into this and `all_scores`, which is quicker than into the managers."""
-        return list(self.feedback.all())
-
-    @cached_property
-    def all_scores(self) -> list[Any]:
-        return list(self.scores.all())
-
     @property
     def thumbs(self) -> list[tuple[str, int]]:
         """How many thumbs "down" and how many "up", leaving out a way that has none."""
-        given = Counter(feedback.thumb for feedback in self.all_feedback)
+        given = Counter(feedback.thumb for feedback in self.feedback.all())
         return [(way, given[way]) for way in ("down", "up") if given[way]]
 
     @property
     def reason(self) -> str:
         """The judge's reason for its score, or why it has none."""
-        if self.all_scores:
-            return str(self.all_scores[0].rationale)
+        scores = self.scores.all()
+        if scores:
+            return scores[0].rationale
         return self.note
 
     @property
@@ -220,7 +211,6 @@ class Reply(models.Model):
 
     def give_feedback(self, name: str, value: float, who: str = "", trace: Trace | None = None) -> None:
         self.feedback.update_or_create(name=name, who=who, defaults={"value": value, "trace": trace})
-        vars(self).pop("all_feedback", None)
 
 
 class StoredResponse(models.Model):

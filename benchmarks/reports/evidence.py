@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
-from typing import Any
 
 from benchmarks.cases.models import Case
-from benchmarks.evaluator.models import Evaluation, Run
+from benchmarks.evaluator.models import CaseResult, Evaluation, Run
 from benchmarks.verdicts import guards
 from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import TINY
@@ -87,15 +86,15 @@ class Evidence:
         }
 
     @cached_property
-    def _spent(self) -> list[dict[str, list[float | None]]]:
-        return [_spent_on(side, self.comparison.counted) for side in self.sides]
+    def _results(self) -> list[dict[int, CaseResult]]:
+        return [side.results() for side in self.sides]
 
     def changes(self) -> list[Change]:
-        before, after = self._spent
+        before, after = self._results
         return [Change(name, self._mean(before, name), self._mean(after, name)) for name in _MEASURES]
 
-    def _mean(self, spent: dict[str, list[Any]], name: str) -> float | None:
-        values = spent[name]
+    def _mean(self, results: dict[int, CaseResult], name: str) -> float | None:
+        values = [getattr(results[pair.case_id], name) for pair in self.comparison.counted]
         if not values or None in values:
             return None
         if name == "duration_ms" and self.median_duration:
@@ -104,7 +103,8 @@ class Evidence:
 
     @property
     def cost_warning(self) -> str:
-        old, new = (sum(tokens or 0 for tokens in spent["tokens"]) for spent in self._spent)
+        counted = self.comparison.counted
+        old, new = (sum(results[pair.case_id].tokens or 0 for pair in counted) for results in self._results)
         ratio = new / old if old else 0
         if ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
             return ""
@@ -124,21 +124,6 @@ class Evidence:
             )
             for pair in pairs
         ]
-
-
-def _spent_on(evaluation: Evaluation, pairs: list[Pair]) -> dict[str, list[float | None]]:
-    """By measure: each case's mean over its scored runs. A cost is unknown if that of any run is."""
-    runs: dict[int, list[Any]] = {pair.case_id: [] for pair in pairs}
-    for row in evaluation.runs.filter(state=Run.State.SCORED).values_list("case", *_MEASURES).iterator():
-        if row[0] in runs:
-            runs[row[0]].append(row)
-    spent: dict[str, list[float | None]] = {name: [] for name in _MEASURES}
-    for column, name in enumerate(_MEASURES, 1):
-        for rows in runs.values():
-            known = [row[column] for row in rows if row[column] is not None]
-            is_unknown = not known or (name == "cost" and len(known) < len(rows))
-            spent[name].append(None if is_unknown else sum(known) / len(known))
-    return spent
 
 
 def _runs(sides: tuple[Evaluation, Evaluation], case_ids: list[int]) -> dict[int, dict[int, list[Run]]]:

@@ -36,7 +36,7 @@ def _newest_by_series(version: Version, same_files: list[int]) -> dict[int, Eval
     """Its own take the place of its twins'."""
     full = Evaluation.visible().filter(version__in=[version.pk, *same_files], is_full=True)
     listed = list(full.select_related("series__benchmark").order_by("pk"))
-    for evaluation in listed:
+    for evaluation in listed:  # So that the agent and the version are not read again.
         evaluation.series.benchmark.agent = version.agent
         if evaluation.version_id == version.pk:
             evaluation.version = version

@@ -30,16 +30,12 @@ def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
 def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
     """The newest first, with no more than a list of scores needs. Those of one series share its object."""
     own = [column.name for column in Evaluation._meta.fields if column.name not in UNLISTED]
-    slim = (
-        found.select_related(None)
-        .select_related("version")
-        .defer(None)
-        .only(*own, "version__number", "version__digest")
-    )
+    with_version = found.select_related(None).select_related("version").defer(None)
+    slim = with_version.only(*own, "version__number", "version__digest")
     newest_first = list(slim.order_by("-finished_at", "-pk"))
     series = Series.objects.in_bulk({evaluation.series_id for evaluation in newest_first})
     for evaluation in newest_first:
-        Evaluation.series.field.set_cached_value(evaluation, series[evaluation.series_id])
+        evaluation.series = series[evaluation.series_id]
     return newest_first
 
 

@@ -73,6 +73,7 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
         and challenge.after
         and not challenge.before.series.benchmark.deleted_at
     ):
+        # Rows that have been read already are shared, which saves a query for each.
         challenge.before.series.benchmark.agent = proposal.agent
         if challenge.after.series_id == challenge.before.series_id:
             challenge.after.series = challenge.before.series

@@ -31,7 +31,9 @@ def renaming(context: RequestContext, row: Agent | Benchmark) -> dict[str, Any]:
 @register.simple_tag
 def present_name(agent: Agent, name: str) -> str:
     """Of the benchmark that has this name, or used to."""
-    return name and current_name(agent.benchmarks.all(), name)
+    if not name:
+        return ""
+    return current_name(agent.benchmarks.all(), name)
 
 
 @register.simple_tag

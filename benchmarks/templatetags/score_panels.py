@@ -33,6 +33,6 @@ def going_to(version: Version, agent: Agent) -> str:
 
 @register.simple_tag
 def version_options(numbers: Iterable[int], chosen: int | None) -> str:
-    """A loop in a template takes five times as long, and there may be hundreds."""
+    """The options of a menu of versions."""
     options = ((number, " selected" if number == chosen else "", number) for number in numbers)
     return format_html_join("\n", '<option value="{}"{}>v{}</option>', options)

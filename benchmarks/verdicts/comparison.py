@@ -22,8 +22,7 @@ def strictness(attempt: int, models_compared: int) -> int:
     return max(attempt, math.ceil(math.sqrt(models_compared)))
 
 
-# Never changed, but not frozen: a page makes thousands, and a frozen one takes four times as long to make.
-@dataclass(unsafe_hash=True)
+@dataclass(frozen=True)
 class Pair:
     """One case's mean score on each side. None means that no run of it was scored."""
 

@@ -33,7 +33,9 @@ class Lineup:
     ) -> Comparison:
         pairs = []
         for pk, fingerprint, points, own_split in self.cases:
-            if split not in ("", own_split) or (only is not None and pk not in only):
+            if split and own_split != split:
+                continue
+            if only is not None and pk not in only:
                 continue
             excluded = ""
             if pk in self.quoted:
@@ -76,7 +78,8 @@ def _scores(evaluation: Evaluation, split: str) -> dict[int, tuple[float | None,
         if state == Run.State.SCORED:
             scored[case] += 1
             earned[case] += score or 0
-    return {
-        case: (earned[case] / scored[case] if scored[case] else None, scored[case] / made[case])
-        for case in made
-    }
+    found = {}
+    for case in made:
+        mean = earned[case] / scored[case] if scored[case] else None
+        found[case] = (mean, scored[case] / made[case])
+    return found

@@ -10,7 +10,6 @@ from django.utils.deprecation import MiddlewareMixin
 
 from agents.models import Agent
 from benchmarks.cases.models import Benchmark
-from harness import fast_sql
 from harness.names import current_name
 
 
@@ -39,9 +38,7 @@ class FollowRenames(MiddlewareMixin):
 
 def _with_current_names(route: str, kwargs: dict[str, Any]) -> dict[str, Any]:
     parts = dict(kwargs)
-    if route.startswith("agents/<slug:name>/") and not fast_sql.count(
-        Agent, name=parts["name"], deleted_at=None
-    ):
+    if route.startswith("agents/<slug:name>/"):
         parts["name"] = current_name(Agent.objects.all(), parts["name"])
     if route.startswith("agents/<slug:name>/benchmarks/<slug:slug>/"):
         parts["slug"] = current_name(Benchmark.objects.filter(agent__name=parts["name"]), parts["slug"])

@@ -88,9 +88,8 @@ def _rows(versions: list[Version], benchmarks: list[Benchmark], judge: Judge | N
         reference = newest.order_by("-series__revision", "-finished_at").first()
         for row in rows:
             evaluation = scores[row.version.pk].get(benchmark.pk)
-            row.cells.append(
-                Cell(benchmark, evaluation, _note(row.version, benchmark, evaluation, reference))
-            )
+            note = _note(row.version, benchmark, evaluation, reference)
+            row.cells.append(Cell(benchmark, evaluation, note))
     return rows
 
 
