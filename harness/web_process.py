@@ -14,6 +14,7 @@ import django
 import uvicorn
 import uvloop
 from django.conf import settings
+from django.core.signals import request_finished
 from django.urls import get_resolver
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -104,6 +105,7 @@ def main(descriptor: int, grace_seconds: int) -> None:
     get_resolver().resolve("/healthz")  # Imports every view.
     direct_transport.load()
     gc_tuning.settle()
+    request_finished.connect(gc_tuning.after_a_page)
     # A thread that holds the database's lock must not wait long behind the event loop.
     sys.setswitchinterval(0.001)
 
