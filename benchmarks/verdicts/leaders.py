@@ -1,6 +1,7 @@
 """Which version is best, and which others might be. No database is involved."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from benchmarks.verdicts.comparison import Comparison, Pair
 from harness.stats.intervals import ALPHA
@@ -8,6 +9,8 @@ from harness.stats.intervals import ALPHA
 # A case's id, fingerprint and points; and a version's mean score by case id.
 Scored = tuple[int, str, float]
 Scores = dict[int, float]
+# The same in the order of the cases, with None where it has no score.
+Column = tuple[float | None, ...]
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,18 @@ def unbeaten(
     cases: list[Scored], scores: dict[int, Scores], best: int, others: list[int], alpha: float
 ) -> list[int]:
     """Those of the others that the best is not proven to beat."""
-    return [number for number in others if not _compare(cases, scores[number], scores[best]).is_proven(alpha)]
+    columns = tuple(tuple(scores[number].get(pk) for pk, _, _ in cases) for number in (best, *others))
+    beaten = _beaten_by_the_first(tuple(cases), columns, alpha)
+    return [number for number, is_beaten in zip(others, beaten, strict=True) if not is_beaten]
+
+
+# The overview and the scoreboard ask the same each time that they are opened, until a score or a case changes.
+@lru_cache(maxsize=16)
+def _beaten_by_the_first(
+    cases: tuple[Scored, ...], columns: tuple[Column, ...], alpha: float
+) -> tuple[bool, ...]:
+    best, *others = columns
+    return tuple(_compare(cases, other, best).is_proven(alpha) for other in others)
 
 
 def _share(cases: list[Scored], scores: Scores) -> float:
@@ -49,6 +63,7 @@ def _share(cases: list[Scored], scores: Scores) -> float:
     return round(earned / possible, 9)
 
 
-def _compare(cases: list[Scored], old: Scores, new: Scores) -> Comparison:
-    pairs = [Pair(pk, fingerprint, points, old.get(pk), new.get(pk)) for pk, fingerprint, points in cases]
-    return Comparison(pairs)
+def _compare(cases: tuple[Scored, ...], old: Column, new: Column) -> Comparison:
+    return Comparison(
+        [Pair(*case, before, after) for case, before, after in zip(cases, old, new, strict=True)]
+    )

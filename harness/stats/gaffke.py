@@ -6,6 +6,7 @@ Nothing is drawn at random, so the same data always gives the same answer.
 """
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from statistics import NormalDist
@@ -63,7 +64,11 @@ class Sample:
             return -1
         if self.p_value(self.mean) < alpha:
             return self.mean
-        return float(brentq(lambda floor: self.p_value(floor) - alpha, -1, self.mean, xtol=TINY**2))
+        # On the normal scale the p-value is close to a straight line, whose root takes half as many steps to find.
+        wanted = _normal_score(alpha)
+        return float(
+            brentq(lambda floor: _normal_score(self.p_value(floor)) - wanted, -1, self.mean, xtol=TINY**2)
+        )
 
     def size_to_clear(self, floor: float, alpha: float) -> int | None:
         """About how many observations like these would show the mean to be above the floor. None if too many."""
@@ -80,6 +85,10 @@ class Sample:
             else:
                 too_few = size
         return enough
+
+
+def _normal_score(chance: float) -> float:
+    return NormalDist().inv_cdf(min(max(chance, sys.float_info.min), 1 - TINY))
 
 
 def fewest_to_clear(loss: float, alpha: float, heaviest: float = 1) -> int:
