@@ -53,6 +53,13 @@ def first(model: type[M], /, **where: Any) -> M | None:
     return rows[0] if rows else None
 
 
+def by_id(model: type[M], ids: set[int]) -> dict[int, M]:
+    """The newest first."""
+    if not ids:
+        return {}
+    return {row.pk: row for row in find(model, None, id=ids)}
+
+
 def count(model: type[M], /, **where: Any) -> int:
     database = connections[DEFAULT_DB_ALIAS]
     condition, values = _matching(model, where, database)

@@ -1,6 +1,7 @@
 """Names that can change. A row still answers to those that it had, and no other may take them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, models, transaction
@@ -107,9 +108,17 @@ Row = TypeVar("Row", bound=Named)
 
 def current_name(rows: models.QuerySet[Any], name: str) -> str:
     """The name of the row that used to have this one. If none did, it is the name itself."""
-    for current, former in rows.exclude(former_names=[]).values_list("name", "former_names"):
+    return follow(renames_of(rows), name)
+
+
+def renames_of(rows: models.QuerySet[Any]) -> models.QuerySet[Any, Any]:
+    return rows.exclude(former_names=[]).values_list("name", "former_names")
+
+
+def follow(renames: Iterable[tuple[str, list[str]]], name: str) -> str:
+    for current, former in renames:
         if name in former:
-            return str(current)
+            return current
     return name
 
 

@@ -89,3 +89,13 @@ addEventListener("beforeunload", (event) => (leftAt = event.timeStamp));
 document.addEventListener("htmx:beforeOnLoad", (event) => {
   if (event.detail.xhr.getResponseHeader("HX-Refresh") && event.timeStamp - leftAt < 5000) event.preventDefault();
 });
+
+// The browser looked for the address's anchor before the panel that holds it had come.
+document.addEventListener("htmx:afterSettle", ({ target, detail }) => {
+  const anchor = document.getElementById(location.hash.slice(1));
+  if (detail.target.matches(".later") && target.contains(anchor)) anchor.scrollIntoView();
+});
+
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (!detail.successful && target.matches(".later")) target.textContent = "This part did not load. Reload the page to try again.";
+});

@@ -1,15 +1,25 @@
-"""Steps in Chromium. Each waits for the page that it leads to, with its styles and scripts."""
+"""Steps in Chromium. Each waits for the page that it leads to, with its styles, scripts and panel."""
+
+
+def wait_for_all(page):
+    page.wait_for_load_state()
+    page.locator(".later").wait_for(state="detached")
+
+
+def visit(page, url):
+    assert page.goto(url).ok, url
+    wait_for_all(page)
 
 
 def follow(page, *names):
     for name in names:
         page.get_by_role("link", name=name, exact=True).first.click()
-        page.wait_for_load_state()
+        wait_for_all(page)
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).first.click()
-    page.wait_for_load_state()
+    wait_for_all(page)
 
 
 def press_twice(page, name):

@@ -1,3 +1,4 @@
+import html
 import re
 
 from django.urls import URLResolver, get_resolver
@@ -75,3 +76,9 @@ def pages_of(agent, client):
         urls[f"replies?{query}"] = f"{urls['replies']}?{query}"
     statuses = {name: client.get(url).status_code for name, url in urls.items()}
     return {name: url for name, url in urls.items() if statuses[name] == 200}
+
+
+def panel_of(response):
+    """The address of the panel that a browser fetches once this page has come, if it has one."""
+    found = re.search(r'class="later"[^>]*hx-get="([^"]+)"', response.text)
+    return found and response.wsgi_request.path + html.unescape(found[1])

@@ -7,14 +7,15 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.urls import reverse
 
 from agents.live import shortfalls, tallies, thumbs, traffic, trend
 from agents.live.date_range import ALL_TIME, DateRange
 from agents.live.tallies import COMPOSITE, NO_VERSION, MeanUsage
 from agents.live.thumbs import Thumbs
-from agents.models import Agent, Conversation, Judge, Usage
+from agents.models import Agent, Conversation, Judge, Tally, Usage
+from harness.prepared import prepared
 from harness.stats.clusters import Sums
 from harness.stats.intervals import TINY, Interval
 
@@ -84,17 +85,13 @@ class Figures:
         self.replies_url = reverse("replies", args=[agent.name])
         self.shares = traffic.weights_of(agent)
         self.shortfalls = shortfalls.by_version(agent, days)
-        self.thumbs = thumbs.by_version(agent, days.since, days.until)
         self.unversioned = agent.replies.filter(days.of_moments("created_at"), version=None).count()
-        self.usage = Usage.objects.filter(days.of_days("day"), version__agent=agent)
         self.daily_replies = [
-            (number or NO_VERSION, day, replies)
-            for number, day, replies in self.usage.values_list("version__number", "day", "replies")
+            (number or NO_VERSION, day, replies) for number, day, replies in _daily_replies(agent.pk, days)
         ]
-        scored = tallies.of_judge(judge).filter(days.of_days("day"))
         self.daily_scores = [
             (number or NO_VERSION, day, Sums(*sums[COMPOSITE]))
-            for number, day, sums in scored.values_list("version__number", "day", "sums")
+            for number, day, sums in _daily_sums(judge.pk if judge else 0, days)
         ]
 
     @cached_property
@@ -107,6 +104,10 @@ class Figures:
             counts[number] += kinds["failed"] + kinds["abandoned"]
         counts[NO_VERSION] = self.unversioned
         return +counts
+
+    @cached_property
+    def thumbs(self) -> dict[int, Thumbs]:
+        return thumbs.by_version(self.agent, self.days.since, self.days.until)
 
     @cached_property
     def served(self) -> set[int]:
@@ -158,7 +159,8 @@ class Figures:
     @cached_property
     def cost(self) -> dict[str, Any]:
         """Of the replies whose cost is known."""
-        found = self.usage.aggregate(dollars=Sum("cost"), known=Sum("cost_known"))
+        usage = Usage.objects.filter(self.days.of_days("day"), version__agent=self.agent)
+        found = usage.aggregate(dollars=Sum("cost"), known=Sum("cost_known"))
         if not found["known"]:
             return {}
         return found | {"mean": found["dollars"] / found["known"]}
@@ -234,6 +236,19 @@ class Figures:
             # Replies that name no version are not added up by day.
             "replies": [None if number == NO_VERSION else replies],
         }
+
+
+@prepared
+def _daily_replies(agent_id: int, days: DateRange) -> QuerySet[Any, Any]:
+    usage = Usage.objects.filter(days.of_days("day"), version__agent=agent_id)
+    return usage.values_list("version__number", "day", "replies")
+
+
+@prepared
+def _daily_sums(judge_id: int, days: DateRange) -> QuerySet[Any, Any]:
+    return Tally.objects.filter(days.of_days("day"), judge=judge_id).values_list(
+        "version__number", "day", "sums"
+    )
 
 
 def _every_kind(counts: Counter[str]) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Warnings about an agent's live traffic, for its overview, its live page and the API."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
+from typing import Any
 
-from django.db.models import Sum
+from django.db.models import QuerySet
 from django.utils.timezone import now
 
 from agents import variables
@@ -12,6 +13,7 @@ from agents.models import Agent, Reply, Usage
 from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
+from harness.prepared import prepared
 from harness.text import count
 
 REPLIES_CHECKED = 200
@@ -26,10 +28,26 @@ def why_unscored(agent: Agent) -> list[str]:
         return [f"Replies are not scored. {scoring.NO_JUDGE}"]
     if not agent.settings.sampled_share:
         return ["Replies are not scored, because the sampled share is 0."]
-    newest = agent.replies.exclude(state=Reply.State.SKIPPED).order_by("pk").last()
-    if newest and newest.note and not newest.note.startswith(FALLBACK):
-        return [f"The newest reply has no score. {newest.note}"]
+    for (note,) in _last_note(agent.pk):
+        if note and not note.startswith(FALLBACK):
+            return [f"The newest reply has no score. {note}"]
     return []
+
+
+@prepared
+def _last_note(agent_id: int) -> QuerySet[Any, Any]:
+    replies = Reply.objects.filter(agent=agent_id).exclude(state=Reply.State.SKIPPED)
+    return replies.order_by("-pk").values_list("note")[:1]
+
+
+@prepared
+def _newest(agent_id: int, *fields: str) -> QuerySet[Any, Any]:
+    return Reply.objects.filter(agent=agent_id).order_by("-pk").values_list(*fields)[:REPLIES_CHECKED]
+
+
+@prepared
+def _lost(agent_id: int, after: date) -> QuerySet[Any, Any]:
+    return Usage.objects.filter(version__agent=agent_id, day__gt=after, lost__gt=0).values_list("lost")
 
 
 def why_cycle_idles(agent: Agent) -> list[str]:
@@ -43,12 +61,12 @@ def why_cycle_idles(agent: Agent) -> list[str]:
 
 def unfilled_variables(agent: Agent) -> list[str]:
     """A warning for each variable that recent calls gave no value."""
-    newest = agent.replies.order_by("-pk").values_list("source", "version", "vars")[:REPLIES_CHECKED]
+    newest = _newest(agent.pk, "source", "version", "vars")
     recent = [
         (version, values) for source, version, values in newest if version and source == Reply.Source.LIVE
     ]
-    versions = agent.versions.filter(pk__in={version for version, _ in recent}).only("files")
-    needed = {version.pk: needed_variables(version.files) for version in versions}
+    versions = agent.versions.filter(pk__in={version for version, _ in recent}).values_list("pk", "files")
+    needed = {pk: needed_variables(files) for pk, files in versions}
     lacking = Counter(
         name for version, values in recent for name in variables.missing(needed.get(version, []), values)
     )
@@ -61,7 +79,7 @@ def unfilled_variables(agent: Agent) -> list[str]:
 
 def missing_embedder(agent: Agent) -> list[str]:
     """A warning if recent replies got the fixed examples in place of the nearest."""
-    recent = list(agent.replies.order_by("-pk").values_list("trace__error", flat=True)[:REPLIES_CHECKED])
+    recent = [error for (error,) in _newest(agent.pk, "trace__error")]
     errors = [error for error in recent if error and error.startswith(FELL_BACK)]
     if not errors:
         return []
@@ -74,15 +92,14 @@ def missing_embedder(agent: Agent) -> list[str]:
 def outages(agent: Agent) -> list[str]:
     """Warnings about replies that the fallback model gave, and about records that the database did not take."""
     warnings = []
-    notes = list(agent.replies.order_by("-pk").values_list("note", flat=True)[:REPLIES_CHECKED])
+    notes = [note for (note,) in _newest(agent.pk, "note")]
     causes = [note.removeprefix(FALLBACK) for note in notes if note.startswith(FALLBACK)]
     if causes:
         warnings.append(
             f"The fallback model gave {len(causes):,} of the last {count(len(notes), 'reply', 'replies')}. "
             f"Those count as failures, and are not scored.{causes[0]}"
         )
-    this_week = Usage.objects.filter(version__agent=agent, day__gt=now().date() - timedelta(days=7))
-    lost = this_week.aggregate(lost=Sum("lost"))["lost"]
+    lost = sum(replies for (replies,) in _lost(agent.pk, now().date() - timedelta(days=7)))
     if lost:
         warnings.append(
             f"In the last seven days the database could not store {count(lost, 'reply', 'replies')}. "

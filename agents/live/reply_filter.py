@@ -25,6 +25,8 @@ from agents.models.conversation import LONGEST_KEY, masked_key
 from harness.errors import RatchetError
 
 MOST_LISTED = 5000
+# How many can become cases at once.
+MOST_ADDED = 1000
 LARGEST_ID = 2**63 - 1
 # No index holds the words, so a search reads this many replies at a time.
 MOST_SEARCHED = 10_000

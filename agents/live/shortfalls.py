@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.utils.timezone import now
 
 from agents.live.date_range import ALL_TIME, DateRange
@@ -12,6 +12,7 @@ from agents.live.tallies import NO_VERSION
 from agents.live.verdicts import Observation
 from agents.models import Agent, Conversation, Reply, Trial
 from agents.models.conversation import ABANDONED, ONLY_TOOLS
+from harness.prepared import prepared
 
 KINDS = {
     "failed": Q(state=Reply.State.FAILED) & ~Q(note=ABANDONED),
@@ -29,15 +30,21 @@ _TRIAL_COUNTS = KINDS | {
 
 def by_version(agent: Agent, days: DateRange = ALL_TIME) -> dict[int, Counter[str]]:
     """How many replies of each kind, by version number."""
-    numbers = dict(agent.numbered.values_list("pk", "number"))
     found: dict[int, Counter[str]] = defaultdict(Counter)
+    for kind in KINDS:
+        for number, replies in _counts(agent.pk, kind, days):
+            if replies:
+                found[number or NO_VERSION][kind] = replies
+    return dict(found)
+
+
+@prepared
+def _counts(agent_id: int, kind: str, days: DateRange) -> QuerySet[Any, Any]:
     # The dates are told apart in the count, which keeps the database on the index of states.
     in_range = Count("pk", filter=days.of_moments("created_at") or None)
-    for kind, condition in KINDS.items():
-        for version, replies in agent.replies.filter(condition).values_list("version").annotate(n=in_range):
-            if replies:
-                found[numbers.get(version) or NO_VERSION][kind] = replies
-    return dict(found)
+    return (
+        Reply.objects.filter(KINDS[kind], agent=agent_id).values_list("version__number").annotate(n=in_range)
+    )
 
 
 def observations(trial: Trial, periods: list[int]) -> dict[str, list[Observation]]:

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from agents.live.date_range import DateRange
 from agents.live.tallies import NO_VERSION
-from agents.models import Agent
+from agents.models import Agent, Feedback
 from agents.models.feedback import THUMB_UP_FROM
+from harness.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,17 @@ class Thumbs:
 
 def by_version(agent: Agent, since: date | None = None, until: date | None = None) -> dict[int, Thumbs]:
     """By version number. The dates are the reply's, in UTC, and both are included."""
-    ratings = agent.feedback.filter(DateRange(since, until).of_days("reply_day"), name="rating")
+    found: dict[int, Thumbs] = defaultdict(Thumbs)
+    for _, number, up, down in _counts(agent.pk, DateRange(since, until)):
+        found[number or NO_VERSION] += Thumbs(up, down)
+    return dict(found)
+
+
+@prepared
+def _counts(agent_id: int, days: DateRange) -> QuerySet[Any, Any]:
+    ratings = Feedback.objects.filter(days.of_days("reply_day"), agent=agent_id, name="rating")
     # Grouped by day too, since that is the order of the index.
-    rows = ratings.values_list("reply_day", "version_number").annotate(
+    return ratings.values_list("reply_day", "version_number").annotate(
         up=Count("reply", distinct=True, filter=Q(value__gte=THUMB_UP_FROM)),
         down=Count("reply", distinct=True, filter=Q(value__lt=THUMB_UP_FROM)),
     )
-    found: dict[int, Thumbs] = defaultdict(Thumbs)
-    for _, number, up, down in rows:
-        found[number or NO_VERSION] += Thumbs(up, down)
-    return dict(found)

@@ -19,7 +19,7 @@ def number_of(version: Version) -> int:
 
 
 def weights_of(agent: Agent) -> Weights:
-    period = agent.periods.last()
+    period = fast_sql.first(Period, agent_id=agent.pk)
     if period is None:
         return {number_of(agent.current): 1.0}
     return period.shares

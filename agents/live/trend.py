@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, date, timedelta
+from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.urls import reverse
 from django.utils.timezone import now
@@ -14,6 +15,7 @@ from agents.live.date_range import DateRange
 from agents.live.tallies import COMPOSITE
 from agents.models import Agent, Reply, Tally, Usage
 from harness.plots import Column, Plot
+from harness.prepared import prepared
 from harness.stats.clusters import Sums
 from harness.stats.intervals import Interval
 from harness.text import count
@@ -87,21 +89,35 @@ class Trend:
 def of_each(agent_ids: Collection[int], days: int = DAYS) -> dict[int, Trend]:
     trends: dict[int, Trend] = {pk: Trend() for pk in agent_ids}
     start = days_ago(days - 1)
-    served = Usage.objects.filter(version__agent__in=agent_ids, day__gte=start, replies__gt=0)
-    for agent_id, day, replies in served.values_list("version__agent", "day").annotate(Sum("replies")):
-        trends[agent_id].replies[day] += replies
+    ids = tuple(agent_ids)
     # Those that name no version are in no running total.
-    unversioned = Reply.objects.filter(
-        DateRange(start).of_moments("created_at"), agent__in=agent_ids, version=None
-    )
-    by_day = unversioned.values_list("agent", TruncDate("created_at", tzinfo=UTC))
-    for agent_id, day, replies in by_day.annotate(Count("pk")):
+    for agent_id, day, replies in [*_served(ids, start), *_unversioned(ids, start)]:
         trends[agent_id].replies[day] += replies
-    # In the order of `Judge.deciding`, so that an agent's first row names its judge.
-    scored = Tally.objects.filter(judge__agent__in=agent_ids, day__gte=start)
-    rows = scored.order_by("judge__is_imported", "-updated_at")
     judges: dict[int, int] = {}
-    for agent_id, judge_id, day, sums in rows.values_list("judge__agent", "judge", "day", "sums"):
+    for agent_id, judge_id, day, sums in _scored(ids, start):
         if judges.setdefault(agent_id, judge_id) == judge_id:
             trends[agent_id].scores[day] += Sums(*sums[COMPOSITE])
     return trends
+
+
+@prepared
+def _served(agent_ids: tuple[int, ...], start: date) -> QuerySet[Any, Any]:
+    usage = Usage.objects.filter(version__agent__in=agent_ids, day__gte=start, replies__gt=0)
+    return usage.values_list("version__agent", "day").annotate(Sum("replies"))
+
+
+@prepared
+def _unversioned(agent_ids: tuple[int, ...], start: date) -> QuerySet[Any, Any]:
+    replies = Reply.objects.filter(
+        DateRange(start).of_moments("created_at"), agent__in=agent_ids, version=None
+    )
+    return replies.values_list("agent", TruncDate("created_at", tzinfo=UTC)).annotate(Count("pk"))
+
+
+@prepared
+def _scored(agent_ids: tuple[int, ...], start: date) -> QuerySet[Any, Any]:
+    """In the order of `Judge.deciding`, so that an agent's first row names its judge."""
+    tallies = Tally.objects.filter(judge__agent__in=agent_ids, day__gte=start)
+    return tallies.order_by("judge__is_imported", "-updated_at").values_list(
+        "judge__agent", "judge", "day", "sums"
+    )

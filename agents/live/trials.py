@@ -8,11 +8,19 @@ from django.db.models import Avg
 from agents.live import feedback_metrics, shortfalls, traffic, verdicts, weights
 from agents.live.verdicts import Observation, Rules, Standing
 from agents.models import Agent, Audit, Judge, Score, Trial, Version, lineage
+from harness import fast_sql
 from harness.stats.intervals import TINY
 
 
 def running(agent: Agent) -> list[Trial]:
-    return list(agent.trials.filter(state=Trial.State.RUNNING).select_related("version", "control"))
+    """The oldest first."""
+    found = fast_sql.find(Trial, None, agent_id=agent.pk, state=Trial.State.RUNNING)[::-1]
+    versions = fast_sql.by_id(Version, {pk for trial in found for pk in (trial.version_id, trial.control_id)})
+    for trial in found:
+        trial.agent = agent
+        trial.version = versions[trial.version_id]
+        trial.control = versions[trial.control_id]
+    return found
 
 
 def rules_of(trial: Trial) -> Rules:

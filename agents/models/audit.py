@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 from django.utils.timezone import now
@@ -5,6 +7,7 @@ from django.utils.timezone import now
 from agents.models.agent import Agent
 from agents.models.score import Judge
 from agents.models.trace import Trace
+from harness.prepared import prepared
 from harness.skills.models import skill_text
 
 
@@ -34,10 +37,15 @@ class Audit(models.Model):
     @classmethod
     def why_distrusted(cls, agent: Agent, model: str) -> str:
         """A judge model that failed stays distrusted, whatever its skill becomes, until it passes."""
-        last = agent.audits.filter(judge__model=model).exclude(passed=None).last()
-        if last and not last.passed:
+        if _last_result(agent.pk, model) == [(False,)]:
             return f"The judge, {model}, failed its audit."
         return ""
+
+
+@prepared
+def _last_result(agent_id: int, model: str) -> "models.QuerySet[Any, Any]":
+    finished = Audit.objects.filter(agent=agent_id, judge__model=model).exclude(passed=None)
+    return finished.order_by("-pk").values_list("passed")[:1]
 
 
 class Probe(models.Model):

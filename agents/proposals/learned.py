@@ -1,10 +1,14 @@
 """The live conversations that a rewriter has read about. None of them may count towards a proof."""
 
 from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
 
 from agents.example_bank import likeness
-from agents.models import Agent, Reply
+from agents.models import Agent, Reply, Version
 from agents.models.conversation import LOGGED
+from harness.prepared import prepared
 from harness.text import digest
 
 # Of one conversation, for when they become cases. A replay leaves the whole conversation out regardless.
@@ -36,7 +40,12 @@ def keys_of(replies: Iterable[Reply]) -> tuple[str, ...]:
 def by_any_rewriter(agent: Agent) -> set[str]:
     """A rewrite's text can come back in a person's file, so what any rewriter read is left out for every candidate."""
     keys: set[str] = set()
-    learners = agent.versions.exclude(learned_from=[], shared_exchanges=[])
-    for learned_from, shared_exchanges in learners.values_list("learned_from", "shared_exchanges"):
+    for learned_from, shared_exchanges in _learned(agent.pk):
         keys.update(learned_from, shared_exchanges)
     return keys
+
+
+@prepared
+def _learned(agent_id: int) -> QuerySet[Any, Any]:
+    learners = Version.objects.filter(agent=agent_id).exclude(learned_from=[], shared_exchanges=[])
+    return learners.values_list("learned_from", "shared_exchanges")

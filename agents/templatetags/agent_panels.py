@@ -2,6 +2,7 @@ from contextlib import suppress
 from typing import Any
 
 from django import template
+from django.db.models import QuerySet
 
 from agents import example_bank
 from agents.diff import Span, diff_files, marked
@@ -10,6 +11,7 @@ from agents.models import Proposal, Trace, Version
 from agents.runtime import bank_index, tools
 from harness.errors import RatchetError
 from harness.llm.endpoints import resolve
+from harness.prepared import prepared
 from harness.text import trim
 
 register = template.Library()
@@ -88,7 +90,12 @@ def _spans(old: Version, new: Version, path: str) -> list[Span]:
 
 @register.simple_tag
 def proposals_waiting() -> int:
-    return Proposal.visible().filter(state=Proposal.State.PENDING).count()
+    return len(_waiting_ids())
+
+
+@prepared
+def _waiting_ids() -> QuerySet[Any, Any]:
+    return Proposal.visible().filter(state=Proposal.State.PENDING).values_list("pk")
 
 
 @register.simple_tag

@@ -9,6 +9,7 @@ from agents.merging import Settlement
 from agents.models import Agent, Comment, Proposal, comment
 from agents.proposals import corrections
 from agents.views import changes
+from harness import panels
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import TextArea
@@ -56,8 +57,11 @@ def index(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     """A POST adds a comment."""
     # Its label, its buttons and its evidence all read these.
-    proposals = Proposal.visible().select_related("agent").prefetch_related("challenges", "replays")
-    proposal = get_object_or_404(proposals, pk=pk)
+    proposals = Proposal.visible().select_related("agent", "parent", "candidate")
+    proposal = get_object_or_404(proposals.prefetch_related("challenges", "replays"), pk=pk)
+    proposal.parent.agent = proposal.candidate.agent = proposal.agent
+    if panels.take_request(request):
+        return render(request, "proposals/case_by_case.html", {"proposal": proposal})
     form = CommentForm(posted(request))
     if form.is_valid():
         Comment.add(proposal, actor(request), storable(form.cleaned_data["text"]))

@@ -1,6 +1,7 @@
 import base64
 from functools import cached_property
 from pathlib import PurePath
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Count, Q
@@ -18,6 +19,7 @@ from harness.errors import RatchetError
 from harness.jobs.models import Job
 from harness.llm.calls import Message
 from harness.names import called
+from harness.prepared import prepared
 from harness.programs.program import Program
 from harness.text import count, digest
 from harness.trash.models import Deletable
@@ -72,11 +74,10 @@ class Benchmark(Deletable):
     def cases(self, revision: int | None = None) -> "models.QuerySet[Case]":
         if revision is None:
             revision = self.revision
-        alive = Q(removed_in=None) | Q(removed_in__gt=revision)
-        return self.all_cases.filter(alive, added_in__lte=revision).order_by("pk")
+        return self.all_cases.filter(_alive_in(revision)).order_by("pk")
 
     def split_sizes(self, revision: int | None = None) -> dict[str, int]:
-        sizes = dict(self.cases(revision).order_by().values_list("split").annotate(Count("pk")))
+        sizes = dict(_split_sizes(self.pk, self.revision if revision is None else revision))
         return {split: sizes.get(split, 0) for split in SPLITS}
 
     def why_unprovable(self, revision: int | None = None) -> str:
@@ -92,9 +93,8 @@ class Benchmark(Deletable):
 
     def seen_splits(self, up_to: Version | None = None) -> dict[str, str]:
         """By fingerprint: the cases that a search learnt from or decided its rounds on, and their splits then."""
-        searched = Q(rounds__candidate__lte=up_to.pk) if up_to else Q(rounds__isnull=False)
         seen: dict[str, str] = {}
-        for revision in sorted(set(self.series.filter(searched).values_list("revision", flat=True))):
+        for (revision,) in _searched_revisions(self.pk, up_to.pk if up_to else None):
             seen.update(self.cases(revision).exclude(split=HOLDOUT).values_list("fingerprint", "split"))
         return seen
 
@@ -221,6 +221,23 @@ class Case(models.Model):
 
     def task(self) -> Task:
         return Task(self.statement, self.files("statement"), vars=self.vars, tool_results=self.tool_results)
+
+
+def _alive_in(revision: int) -> Q:
+    return (Q(removed_in=None) | Q(removed_in__gt=revision)) & Q(added_in__lte=revision)
+
+
+@prepared
+def _split_sizes(benchmark_id: int, revision: int) -> "models.QuerySet[Any, Any]":
+    cases = Case.objects.filter(_alive_in(revision), benchmark=benchmark_id)
+    return cases.values_list("split").annotate(Count("pk"))
+
+
+@prepared
+def _searched_revisions(benchmark_id: int, last_version_id: int | None) -> "models.QuerySet[Any, Any]":
+    searched = Q(rounds__candidate__lte=last_version_id) if last_version_id else Q(rounds__isnull=False)
+    series = Benchmark(pk=benchmark_id).series.filter(searched)
+    return series.order_by("revision").values_list("revision").distinct()
 
 
 class SeenCases(models.Model):

@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from agents.models import Agent, Version
 from agents.proposals import learned
 from benchmarks.cases.drafts import Draft
-from benchmarks.cases.models import Benchmark, Case
+from benchmarks.cases.models import Benchmark, Case, SeenCases
 from benchmarks.cases.splits import HOLDOUT, TRAIN
+from harness import fast_sql
 from harness.text import count
 
 REASON = "the optimizer has seen {}, so a score there would prove nothing"
@@ -18,8 +19,8 @@ REASON = "the optimizer has seen {}, so a score there would prove nothing"
 def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
     """By fingerprint, the split that each was seen in. `up_to` leaves out searches that came after that version."""
     seen: dict[str, str] = {}
-    for splits in agent.seen_cases.values_list("splits", flat=True):
-        seen |= splits
+    for erased in fast_sql.find(SeenCases, None, agent_id=agent.pk)[::-1]:
+        seen |= erased.splits
     # Those in the trash count too.
     for benchmark in Benchmark._base_manager.filter(agent=agent).defer("files"):
         seen |= benchmark.seen_splits(up_to)

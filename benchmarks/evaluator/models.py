@@ -70,6 +70,9 @@ class Evaluation(models.Model):
     runs_total = models.PositiveIntegerField(default=0)
     runs_scored = models.PositiveIntegerField(default=0)
 
+    # Its version's number, where a long list has read that and left the version itself unread.
+    listed_number: int | None = None
+
     def get_absolute_url(self) -> str:
         return reverse("evaluation", args=[self.pk])
 
@@ -87,6 +90,8 @@ class Evaluation(models.Model):
 
     @property
     def version_number(self) -> int | None:
+        if self.listed_number:
+            return self.listed_number
         if self.version:
             return self.version.number
         return self.imported.get("version")
@@ -113,7 +118,7 @@ class Evaluation(models.Model):
 
     @property
     def label(self) -> str:
-        if self.version:
+        if not self.listed_number and self.version:
             return str(self.version)
         return f"v{self.version_number or '?'}"
 

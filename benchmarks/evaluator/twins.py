@@ -19,6 +19,8 @@ def of_each(versions: Sequence[Version]) -> dict[int, list[int]]:
     }
     # A digest ignores spacing, which a model does not.
     involved = {pk for own, pks in others.items() if pks for pk in (own, *pks)}
+    if not involved:
+        return others
     contents = Version.objects.filter(pk__in=involved).values_list("pk", "files", "blobs")
     exact = {pk: digest([files, blobs]) for pk, files, blobs in contents}
     return {own: [pk for pk in pks if exact[pk] == exact[own]] for own, pks in others.items()}

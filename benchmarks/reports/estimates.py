@@ -78,7 +78,7 @@ def _case(benchmark: Benchmark, model: str = "") -> Estimate:
 
 def evaluation(benchmark: Benchmark, model: str = "") -> Estimate:
     """On the current version's model, unless another is given."""
-    return _case(benchmark, model) * benchmark.cases().count()
+    return _case(benchmark, model) * sum(benchmark.split_sizes().values())
 
 
 def missing(benchmark: Benchmark, versions: Sequence[Version]) -> Estimate:

@@ -1,14 +1,19 @@
 """Two evaluations side by side, for a proposal's page and the comparison page."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, median
+from typing import Any
+
+from django.db.models import Avg, Count, QuerySet
 
 from benchmarks.cases.models import Case
-from benchmarks.evaluator.models import CaseResult, Evaluation, Run
+from benchmarks.evaluator.models import Evaluation, Run
 from benchmarks.verdicts import guards
 from benchmarks.verdicts.comparison import Comparison, Pair
+from harness.prepared import prepared
 from harness.stats.intervals import TINY
 from harness.text import money
 
@@ -86,15 +91,23 @@ class Evidence:
         }
 
     @cached_property
-    def _results(self) -> list[dict[int, CaseResult]]:
-        return [side.results() for side in self.sides]
+    def _spent(self) -> list[dict[str, list[float | None]]]:
+        """For each side and measure: the mean of each case that counts."""
+        counted = {pair.case_id for pair in self.comparison.counted}
+        spent: dict[int, dict[str, list[float | None]]] = {side.pk: defaultdict(list) for side in self.sides}
+        for side, case, tokens, duration, cost, priced, runs in _spending(*spent):
+            if case in counted:
+                spent[side]["tokens"].append(tokens)
+                spent[side]["duration_ms"].append(duration)
+                spent[side]["cost"].append(cost if priced == runs else None)
+        return [spent[side.pk] for side in self.sides]
 
     def changes(self) -> list[Change]:
-        before, after = self._results
+        before, after = self._spent
         return [Change(name, self._mean(before, name), self._mean(after, name)) for name in _MEASURES]
 
-    def _mean(self, results: dict[int, CaseResult], name: str) -> float | None:
-        values = [getattr(results[pair.case_id], name) for pair in self.comparison.counted]
+    def _mean(self, spent: dict[str, list[Any]], name: str) -> float | None:
+        values = spent[name]
         if not values or None in values:
             return None
         if name == "duration_ms" and self.median_duration:
@@ -103,8 +116,7 @@ class Evidence:
 
     @property
     def cost_warning(self) -> str:
-        counted = self.comparison.counted
-        old, new = (sum(results[pair.case_id].tokens or 0 for pair in counted) for results in self._results)
+        old, new = (sum(tokens or 0 for tokens in spent["tokens"]) for spent in self._spent)
         ratio = new / old if old else 0
         if ratio < 1.5 or not guards.too_costly(self.comparison, ratio, SMALL_GAIN_PER_DOUBLING):
             return ""
@@ -124,6 +136,13 @@ class Evidence:
             )
             for pair in pairs
         ]
+
+
+@prepared
+def _spending(*evaluation_ids: int) -> QuerySet[Any, Any]:
+    scored = Run.objects.filter(evaluation__in=evaluation_ids, state=Run.State.SCORED)
+    means = (Avg("tokens"), Avg("duration_ms"), Avg("cost"))
+    return scored.values_list("evaluation", "case").annotate(*means, Count("cost"), Count("pk"))
 
 
 def _runs(sides: tuple[Evaluation, Evaluation], case_ids: list[int]) -> dict[int, dict[int, list[Run]]]:

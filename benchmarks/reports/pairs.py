@@ -17,8 +17,11 @@ def in_common(old: Version, new: Version) -> list[tuple[Evaluation, Evaluation]]
     same_files = twins.of_each([old, new])
     if new.pk in same_files[old.pk]:
         same_files = {old.pk: [], new.pk: []}
-    before = _newest_by_series(old, same_files[old.pk])
-    after = _newest_by_series(new, same_files[new.pk])
+    wanted = {old.pk, new.pk}.union(*same_files.values())
+    full = Evaluation.visible().filter(version__in=wanted, is_full=True)
+    oldest_first = list(full.select_related("series__benchmark").order_by("pk"))
+    before = _newest_by_series(oldest_first, old, same_files[old.pk])
+    after = _newest_by_series(oldest_first, new, same_files[new.pk])
     pairs = [(before[pk], after[pk]) for pk in before.keys() & after.keys()]
     for one, other in product(_on_newest_cases(before), _on_newest_cases(after)):
         earlier = min(one.series, other.series, key=attrgetter("revision"))
@@ -32,10 +35,11 @@ def _order_of_pair(pair: tuple[Evaluation, Evaluation]) -> tuple[bool, int]:
     return pair[0].series.imposes_model, -min(side.series_id for side in pair)
 
 
-def _newest_by_series(version: Version, same_files: list[int]) -> dict[int, Evaluation]:
+def _newest_by_series(
+    oldest_first: list[Evaluation], version: Version, same_files: list[int]
+) -> dict[int, Evaluation]:
     """Its own take the place of its twins'."""
-    full = Evaluation.visible().filter(version__in=[version.pk, *same_files], is_full=True)
-    listed = list(full.select_related("series__benchmark").order_by("pk"))
+    listed = [found for found in oldest_first if found.version_id in (version.pk, *same_files)]
     for evaluation in listed:  # So that the agent and the version are not read again.
         evaluation.series.benchmark.agent = version.agent
         if evaluation.version_id == version.pk:

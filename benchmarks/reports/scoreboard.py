@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
 from agents.models import Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Series
 from harness import fast_sql
+from harness.prepared import prepared
 
 # What a list of scores has no use for.
 UNLISTED = ("summary", "summary_title", "hands", "splits", "created_at")
@@ -29,11 +30,10 @@ def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
 
 def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
     """The newest first, with no more than a list of scores needs. Those of one series share its object."""
-    own = [column.name for column in Evaluation._meta.fields if column.name not in UNLISTED]
-    with_version = found.select_related(None).select_related("version").defer(None)
-    slim = with_version.only(*own, "version__number", "version__digest")
+    alone = found.select_related(None).defer(None).defer(*UNLISTED)
+    slim = alone.annotate(listed_number=F("version__number"))  # type: ignore[no-redef]
     newest_first = list(slim.order_by("-finished_at", "-pk"))
-    series = Series.objects.in_bulk({evaluation.series_id for evaluation in newest_first})
+    series = fast_sql.by_id(Series, {evaluation.series_id for evaluation in newest_first})
     for evaluation in newest_first:
         evaluation.series = series[evaluation.series_id]
     return newest_first
@@ -53,12 +53,18 @@ def latest(benchmark: Benchmark) -> Evaluation | None:
 
 def latest_id(benchmark: Benchmark) -> int | None:
     agent = benchmark.agent
+    found = _newest_id(benchmark.pk, agent.current_version_id)
+    if not found:
+        found = _newest_id(benchmark.pk, *twins.of(agent.current))
+    return found[0][0] if found else None
+
+
+@prepared
+def _newest_id(benchmark_id: int, *version_ids: int | None) -> QuerySet[Any, Any]:
     own_model = Evaluation.objects.filter(
-        series__benchmark=benchmark, series__imposes_model=False, is_full=True
+        series__benchmark=benchmark_id, series__imposes_model=False, is_full=True, version__in=version_ids
     )
-    ids = own_model.order_by("-finished_at", "-pk").values_list("pk", flat=True)
-    own = ids.filter(version=agent.current_version_id).first()
-    return own or ids.filter(version__in=twins.of(agent.current)).first()
+    return own_model.order_by("-finished_at", "-pk").values_list("pk")[:1]
 
 
 def latest_of_each(versions: Sequence[Version]) -> dict[int, dict[int, Evaluation]]:

@@ -4,11 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import QuerySet
+
 from agents.files import MODEL
 from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.reports.scoreboard import evaluations, listed
+from harness.prepared import prepared
 
 METRICS = ("percent", "cost", "duration_ms")
 
@@ -63,8 +66,7 @@ def fits(series: Series, newest: Series, history: History) -> bool:
 
 def _name(benchmark: Benchmark, found: list[Setup]) -> None:
     """One whose versions name their models is not called after the agent's."""
-    naming = evaluations(benchmark).filter(series__imposes_model=False, version__files__has_key=MODEL)
-    mixed = set(naming.values_list("series", flat=True))
+    mixed = {pk for (pk,) in _series_with_named_models(benchmark.pk)}
     newest_first = sorted(found, key=lambda setup: -setup.series.pk)
     named = []
     for setup in newest_first:
@@ -73,6 +75,12 @@ def _name(benchmark: Benchmark, found: list[Setup]) -> None:
         named.append((setup.series, setup.series.described_with(model)))
     for setup, name in zip(newest_first, told_apart(named), strict=True):
         setup.name = name
+
+
+@prepared
+def _series_with_named_models(benchmark_id: int) -> QuerySet[Any, Any]:
+    own_model = evaluations(Benchmark(pk=benchmark_id)).filter(series__imposes_model=False)
+    return own_model.filter(version__files__has_key=MODEL).values_list("series")
 
 
 def told_apart(named: list[tuple[Series, str]]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -16,8 +15,10 @@ from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.reports import case_scores, setups
 from benchmarks.verdicts import leaders
-from benchmarks.verdicts.comparison import alpha_for
+from benchmarks.verdicts.comparison import alpha_for, strictness
 from benchmarks.verdicts.leaders import Scores
+from benchmarks.verdicts.models import Challenge
+from harness.prepared import prepared
 from harness.stats.intervals import ALPHA, share_interval
 
 # A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
@@ -91,14 +92,11 @@ class Standing:
         benchmark = self.series.benchmark
         if benchmark.why_unprovable(self.series.revision):
             return others
-        tests = benchmark.agent.challenges.filter(
-            after__version__digest=self.evaluations[best].subject.digest
-        )
         alpha = ALPHA / (entrants - 1)
         in_view = set()
-        for test in tests.filter(after__series__benchmark=benchmark).defer("holdout", "result"):
-            alpha = min(alpha, alpha_for(test.strictness))
-            in_view.update(test.seen)
+        for attempt, models_compared, seen in _tests_of(benchmark.pk, benchmark.agent.version(best).digest):
+            alpha = min(alpha, alpha_for(strictness(attempt, models_compared)))
+            in_view.update(seen)
         unseen = [
             (pk, fingerprint, points) for pk, fingerprint, points in cases if fingerprint not in in_view
         ]
@@ -111,14 +109,15 @@ class Standing:
 
     def _unquoted_holdout(self, numbers: list[int]) -> list[leaders.Scored]:
         """The holdout cases that all of these versions were run on, that none quotes, and that no search saw."""
+        agent = self.series.benchmark.agent
         quoting = [number for number in numbers if self.evaluations[number].cases_quoted]
-        quotes = Quotes(*self.series.benchmark.agent.versions.filter(number__in=quoting))
         shared = self._shared_by(numbers)
         held = shared.filter(split=HOLDOUT)
-        quoted = quotes.among(shared, [HOLDOUT]) if quoting else set()
-        newest = max((self.evaluations[number].subject for number in numbers), key=attrgetter("pk"))
-        newest.agent = self.series.benchmark.agent
-        searched = behind(newest, held)
+        quoted = set()
+        if quoting:
+            quoted = Quotes(*agent.versions.filter(number__in=quoting)).among(shared, [HOLDOUT])
+        newest = max(numbers, key=lambda number: self.evaluations[number].version_id or 0)
+        searched = behind(agent.version(newest), held)
         return [
             (pk, fingerprint, points)
             for pk, fingerprint, points in held.values_list("pk", "fingerprint", "points")
@@ -164,6 +163,13 @@ class Standing:
             cells = [_cell(share, f"{url}?case={pk}") for share, url in zip(shares, urls, strict=True)]
             table.append((cases[pk], cells))
         return table
+
+
+@prepared
+def _tests_of(benchmark_id: int, digest: str) -> QuerySet[Any, Any]:
+    """The challenges on this benchmark by versions with these files."""
+    tests = Challenge.objects.filter(after__series__benchmark=benchmark_id, after__version__digest=digest)
+    return tests.values_list("attempt", "models_compared", "seen")
 
 
 def _interest(shares: list[float | None]) -> tuple[float, float, float]:

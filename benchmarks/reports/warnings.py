@@ -1,6 +1,9 @@
 """Signs that an evaluation did not measure what its user meant it to."""
 
 from collections import defaultdict
+from typing import Any
+
+from django.db.models import QuerySet
 
 from agents import files as version_files
 from agents import variables
@@ -14,6 +17,7 @@ from benchmarks.reports import misfits
 from benchmarks.verdicts.models import Challenge
 from harness.jobs.models import Job
 from harness.llm.gateway import MORE_TOKENS
+from harness.prepared import prepared
 from harness.text import as_text, count
 
 # How many other evaluations, and how many cases of each, are read in the search for the same replies.
@@ -179,17 +183,28 @@ def _crashed(evaluation: Evaluation) -> str:
 
 
 def _out_of_tokens(evaluation: Evaluation) -> str:
-    empty = evaluation.runs.filter(state=Run.State.SCORED, error__contains=MORE_TOKENS)
-    first = empty.first()
-    if first is None:
+    errors = [error for (error,) in _errors_asking_for_tokens(evaluation.pk)]
+    if not errors:
         return ""
-    return f"{count(empty.count(), 'run')} gave no answer, and scored 0. {first.error}"
+    return f"{count(len(errors), 'run')} gave no answer, and scored 0. {errors[0]}"
+
+
+@prepared
+def _errors_asking_for_tokens(evaluation_id: int) -> QuerySet[Any, Any]:
+    empty = Run.objects.filter(evaluation=evaluation_id, state=Run.State.SCORED, error__contains=MORE_TOKENS)
+    return empty.order_by("pk").values_list("error")
 
 
 def _adapted(evaluation: Evaluation) -> str:
     """Every call to a model gets the same changes, so a few tell of them all."""
-    notes = evaluation.runs.exclude(trace=None).values_list("trace__notes", flat=True)[:MOST_COMPARED]
-    return " ".join(dict.fromkeys(line for note in notes for line in note.splitlines()))
+    notes = _first_notes(evaluation.pk)
+    return " ".join(dict.fromkeys(line for (note,) in notes for line in note.splitlines()))
+
+
+@prepared
+def _first_notes(evaluation_id: int) -> QuerySet[Any, Any]:
+    answered = Run.objects.filter(evaluation=evaluation_id).exclude(trace=None)
+    return answered.values_list("trace__notes")[:MOST_COMPARED]
 
 
 def _same_replies(evaluation: Evaluation, other: Evaluation | None) -> str:

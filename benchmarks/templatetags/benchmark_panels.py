@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.db.models import Q
 from django.template import Context, RequestContext
+from django.utils.functional import SimpleLazyObject
 
 from agents.models import Agent, Proposal, Trace, Version
 from benchmarks import checklist
@@ -67,22 +68,26 @@ def evidence(context: RequestContext, proposal: Proposal) -> dict[str, Any]:
     panel: dict[str, Any] = {"challenge": challenge, "job": None}
     if job and job.state != Job.State.DONE and proposal.is_pending:
         panel["job"] = job
-    if (
-        challenge
-        and challenge.before
-        and challenge.after
-        and not challenge.before.series.benchmark.deleted_at
-    ):
-        # Rows that have been read already are shared, which saves a query for each.
-        challenge.before.series.benchmark.agent = proposal.agent
-        if challenge.after.series_id == challenge.before.series_id:
-            challenge.after.series = challenge.before.series
-        for side in (challenge.before, challenge.after):
-            side.subject.agent = proposal.agent
+    if challenge and _read_sides(challenge, proposal):
+        assert challenge.before and challenge.after
         found = Evidence(challenge.before, challenge.after, holdout.compare(challenge))
-        panel |= case_table(context.request, found)
-        panel["warnings"] = warnings.notes_of(challenge.job) + panel["warnings"]
+        table = case_table(context.request, found)
+        panel |= table
+        panel["warnings"] = SimpleLazyObject(lambda: [*warnings.notes_of(challenge.job), *table["warnings"]])
     return panel
+
+
+def _read_sides(challenge: Challenge, proposal: Proposal) -> bool:
+    """Give it both of its evaluations from one query. False if their benchmark has been deleted."""
+    sides = Evaluation.visible().select_related("series__benchmark", "version")
+    found = sides.in_bulk([challenge.before_id, challenge.after_id])
+    if challenge.before_id not in found or challenge.after_id not in found:
+        return False
+    for side in found.values():
+        side.series.benchmark.agent = side.subject.agent = proposal.agent
+    challenge.before = found[challenge.before_id]
+    challenge.after = found[challenge.after_id]
+    return True
 
 
 @register.inclusion_tag("benchmarks/breakdown.html", takes_context=True)

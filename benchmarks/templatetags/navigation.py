@@ -1,8 +1,10 @@
 """The bar of sections on every page of an agent, and the row under it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django import template
+from django.db.models import QuerySet
 from django.template import Context
 from django.urls import NoReverseMatch, reverse
 
@@ -13,6 +15,7 @@ from benchmarks.views.sections import PLACES, SECTIONS
 from harness import fast_sql
 from harness.accounts.access import access_of
 from harness.accounts.models import Access
+from harness.prepared import prepared
 
 register = template.Library()
 MOST_CHIPS = 5
@@ -28,6 +31,11 @@ class Link:
     count: int = 0
 
 
+@prepared
+def _benchmarks(agent_id: int) -> QuerySet[Any, Any]:
+    return Benchmark.objects.filter(agent=agent_id).values_list("pk", "name")
+
+
 class Bar:
     def __init__(self, where: whereabouts.Whereabouts, may_edit: bool) -> None:
         self.agent = where.agent
@@ -36,7 +44,7 @@ class Bar:
         self.names: list[str] = []
         self.benchmark = ""
         if self.section in BY_BENCHMARK:
-            for pk, name in self.agent.benchmarks.values_list("pk", "name"):
+            for pk, name in _benchmarks(self.agent.pk):
                 self.names.append(name)
                 if where.benchmark in (pk, name):
                     self.benchmark = name

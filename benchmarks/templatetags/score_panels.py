@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
 
 from agents.models import Agent, Version
 from benchmarks.reports.standings import Standing
@@ -34,5 +34,8 @@ def going_to(version: Version, agent: Agent) -> str:
 @register.simple_tag
 def version_options(numbers: Iterable[int], chosen: int | None) -> str:
     """The options of a menu of versions."""
-    options = ((number, " selected" if number == chosen else "", number) for number in numbers)
-    return format_html_join("\n", '<option value="{}"{}>v{}</option>', options)
+    options = []
+    for number in numbers:
+        selected = " selected" if number == chosen else ""
+        options.append(f'<option value="{number:d}"{selected}>v{number:d}</option>')
+    return mark_safe("\n".join(options))

@@ -17,6 +17,7 @@ from benchmarks.cases.models import Benchmark
 from benchmarks.forms import BenchmarkForm, DesignForm
 from benchmarks.plan_form import PlanForm, plan_from
 from benchmarks.reports import estimates, health, overview, reach, scoreboard, setups, standings
+from harness import panels
 from harness.accounts.access import needs
 from harness.accounts.models import Access
 from harness.forms import errors_on
@@ -42,34 +43,45 @@ def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     benchmark = find(name, slug)
     measured = setups.of(benchmark)
     ranked = standings.of(benchmark, measured)
-    listed = scoreboard.evaluations(benchmark).defer(None).defer("summary", "version__blobs")
-    listed = listed.annotate(share=F("score") / NullIf("max_score", 0.0))
-    context: dict[str, Any] = {
-        "agent": benchmark.agent,
-        "benchmark": benchmark,
+    mapped = _chosen_standing(ranked, request.GET.get("series"))
+    context: dict[str, Any] = {"agent": benchmark.agent, "benchmark": benchmark, "standings": ranked}
+    if panels.take_request(request):
+        return render(request, "benchmarks/score_tables.html", context | _tables(request, benchmark, mapped))
+    context |= {
         "latest": scoreboard.latest(benchmark),
         "chart": setups.chart(benchmark, measured),
-        "page": page_of(request, sort_query(request, listed, EVALUATION_COLUMNS), 10),
         "jobs": benchmark.jobs().filter(state__in=Job.ACTIVE)[:3],
         "numbers": benchmark.agent.numbered.values_list("number", flat=True),
         "estimate": estimates.evaluation(benchmark),
-        "has_cases": benchmark.cases().exists(),
-        "standings": ranked,
-        "spend": scoreboard.spend(benchmark),
+        "has_cases": any(benchmark.split_sizes().values()),
+        "changes": mapped and overview.changes_of(mapped),
     }
-    if ranked:
-        mapped = _chosen_standing(ranked, request.GET.get("series"))
-        rows = Paginator(mapped.heat(), 20).get_page(request.GET.get("rows"))
-        context |= {"mapped": mapped, "rows": rows, "cells": mapped.cells(list(rows))}
-        context["changes"] = overview.changes_of(mapped)
+    if mapped and panels.comes_later(sum(evaluation.runs_total for evaluation in mapped.columns)):
+        context["tables_come_later"] = True
+    else:
+        context |= _tables(request, benchmark, mapped)
     return render(request, "benchmarks/scoreboard.html", context)
 
 
-def _chosen_standing(found: list[standings.Standing], series_key: str | None) -> standings.Standing:
+def _tables(request: HttpRequest, benchmark: Benchmark, mapped: standings.Standing | None) -> dict[str, Any]:
+    """The list of evaluations, and the heat map."""
+    listed = scoreboard.evaluations(benchmark).defer(None).defer("summary", "version__blobs")
+    listed = listed.annotate(share=F("score") / NullIf("max_score", 0.0))
+    tables = {
+        "page": page_of(request, sort_query(request, listed, EVALUATION_COLUMNS), 10),
+        "spend": scoreboard.spend(benchmark),
+    }
+    if mapped is None:
+        return tables
+    rows = Paginator(mapped.heat(), 20).get_page(request.GET.get("rows"))
+    return tables | {"mapped": mapped, "rows": rows, "cells": mapped.cells(list(rows))}
+
+
+def _chosen_standing(found: list[standings.Standing], series_key: str | None) -> standings.Standing | None:
     for standing in found:
         if series_key in {evaluation.series.key for evaluation in standing.evaluations.values()}:
             return standing
-    return found[0]
+    return next(iter(found), None)
 
 
 @require_POST

@@ -3,6 +3,8 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.functional import SimpleLazyObject
+from django_htmx.http import HttpResponseClientRefresh
 
 from agents.models import Version
 from agents.views.versions import find
@@ -14,6 +16,7 @@ from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.reports import estimates, pairs, setups, warnings
 from benchmarks.reports.evidence import Evidence
 from benchmarks.verdicts import holdout, pairing
+from harness import panels
 from harness.jobs.models import Job
 from harness.web import page_of
 
@@ -29,6 +32,9 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         start.measure_missing(benchmark, [old, new])
         return redirect(f"{request.path}?old={old.number}&new={new.number}&benchmark={benchmark.name}")
     met = pairs.in_common(old, new)
+    sides = _chosen_pair(met, request.GET.get("benchmark"), request.GET.get("series"))
+    if panels.take_request(request):
+        return _case_by_case(request, sides, old, new)
     context = {
         "agent": agent,
         "old": old,
@@ -39,8 +45,8 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "jobs": agent.jobs().filter(kind="evaluate", state__in=Job.ACTIVE)[:2],
         "has_same_files": (old.files, old.blobs) == (new.files, new.blobs),
     }
-    if met:
-        before, after = _chosen_pair(met, request.GET.get("benchmark"), request.GET.get("series"))
+    if sides:
+        before, after = sides
         context |= _measured(request, before, after) | _changed_cases(before, after, [old, new])
         context["borrowed"] = [
             (version, side)
@@ -55,6 +61,13 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "versions/compare.html", context)
 
 
+def _case_by_case(request: HttpRequest, sides: Sides | None, old: Version, new: Version) -> HttpResponse:
+    if sides is None:  # Their results have gone since the page was drawn.
+        return HttpResponseClientRefresh()
+    table = case_table(request, Evidence(*sides, pairing.compare(*sides, "")))
+    return render(request, "versions/case_by_case.html", table | {"old": old, "new": new})
+
+
 def _earlier_series(pair: Sides) -> Series:
     """It tells a pair from the others."""
     return min((side.series for side in pair), key=attrgetter("revision"))
@@ -66,13 +79,13 @@ def _named(met: list[Sides]) -> list[tuple[Series, str]]:
     return list(zip(series, setups.told_apart(list(zip(series, names, strict=True))), strict=True))
 
 
-def _chosen_pair(met: list[Sides], benchmark: str | None, series_key: str | None) -> Sides:
+def _chosen_pair(met: list[Sides], benchmark: str | None, series_key: str | None) -> Sides | None:
     """Two benchmarks may have the same key."""
     there = [pair for pair in met if pair[0].series.benchmark.answers_to(benchmark or "")] or met
     for pair in there:
         if _earlier_series(pair).key == series_key:
             return pair
-    return there[0]
+    return next(iter(there), None)
 
 
 def _changed_cases(before: Evaluation, after: Evaluation, versions: list[Version]) -> dict[str, Any]:
@@ -106,6 +119,7 @@ def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> di
 
 
 def case_table(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
+    """The rows and the warnings are read when they are first used, since a page may leave the table for later."""
     show = request.GET.get("cases", "")
     changed = evidence.groups["lost"] + evidence.groups["won"]
     page = page_of(request, evidence.groups.get(show, changed), 25)
@@ -113,6 +127,7 @@ def case_table(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
         "evidence": evidence,
         "show": show,
         "page": page,
-        "rows": evidence.side_by_side(list(page)),
-        "warnings": warnings.about_pair(*evidence.sides),
+        "rows": SimpleLazyObject(lambda: evidence.side_by_side(list(page))),
+        "warnings": SimpleLazyObject(lambda: warnings.about_pair(*evidence.sides)),
+        "table_comes_later": panels.comes_later(sum(side.runs_total for side in evidence.sides)),
     }

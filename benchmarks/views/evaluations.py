@@ -21,12 +21,15 @@ from harness.jobs.models import Job
 from harness.stats.intervals import TINY
 from harness.web import actor, number_in, page_of
 
+CASES_A_PAGE = 25
 RESULTS = {"right": "Right", "lost": "Wrong or partly wrong", "failed": "Errors, not scored"}
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    evaluations = Evaluation.visible().select_related("series__benchmark__agent")
+    evaluations = Evaluation.visible().select_related("series__benchmark__agent", "version")
     evaluation = get_object_or_404(evaluations.defer("series__benchmark__files"), pk=pk)
+    if evaluation.version:
+        evaluation.version.agent = evaluation.series.benchmark.agent
     context = _progress(evaluation)
     if "progress" in request.GET:
         if context["job"] is None:
@@ -34,7 +37,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "benchmarks/evaluation_progress.html", context)
     part = _chosen_part(request)
     listed = _listed_runs(request, evaluation, part)
-    page = page_of(request, _in_order(request, evaluation, list(listed)))
+    page = page_of(request, _in_order(request, evaluation, list(listed)), CASES_A_PAGE)
     results = RESULTS | {"crashed": "Crashes"} if crashes.of(evaluation).exists() else RESULTS
     context |= {
         "agent": evaluation.series.benchmark.agent,

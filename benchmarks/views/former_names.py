@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -10,7 +11,8 @@ from django.utils.deprecation import MiddlewareMixin
 
 from agents.models import Agent
 from benchmarks.cases.models import Benchmark
-from harness.names import current_name
+from harness.names import follow, renames_of
+from harness.prepared import prepared
 
 
 class FollowRenames(MiddlewareMixin):
@@ -26,7 +28,7 @@ class FollowRenames(MiddlewareMixin):
         parts = _with_current_names(match.route, kwargs)
         query = request.GET.copy()
         if query.get("agent"):
-            query["agent"] = current_name(Agent.objects.all(), request.GET["agent"])
+            query["agent"] = follow(_renamed_agents(), request.GET["agent"])
         if parts == kwargs and query.get("agent") == request.GET.get("agent"):
             return None
         if request.method not in ("GET", "HEAD"):
@@ -39,7 +41,17 @@ class FollowRenames(MiddlewareMixin):
 def _with_current_names(route: str, kwargs: dict[str, Any]) -> dict[str, Any]:
     parts = dict(kwargs)
     if route.startswith("agents/<slug:name>/"):
-        parts["name"] = current_name(Agent.objects.all(), parts["name"])
+        parts["name"] = follow(_renamed_agents(), parts["name"])
     if route.startswith("agents/<slug:name>/benchmarks/<slug:slug>/"):
-        parts["slug"] = current_name(Benchmark.objects.filter(agent__name=parts["name"]), parts["slug"])
+        parts["slug"] = follow(_renamed_benchmarks(parts["name"]), parts["slug"])
     return parts
+
+
+@prepared
+def _renamed_agents() -> QuerySet[Any, Any]:
+    return renames_of(Agent.objects.all())
+
+
+@prepared
+def _renamed_benchmarks(agent_name: str) -> QuerySet[Any, Any]:
+    return renames_of(Benchmark.objects.filter(agent__name=agent_name))

@@ -8,7 +8,9 @@ from benchmarks.reports import estimates, model_grid
 from benchmarks.views.benchmarks import find
 from harness.forms import errors_on
 from harness.jobs.models import Job
-from harness.web import posted
+from harness.web import page_of, posted
+
+ROWS_A_PAGE = 25
 
 
 def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
@@ -29,6 +31,7 @@ def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
         "benchmark": benchmark,
         "form": form,
         "rows": rows,
+        "page": page_of(request, rows, ROWS_A_PAGE),
         "plot": model_grid.plot(rows),
         "models": len({row.model for row in rows}),
         "calls": round(estimates.evaluation(benchmark).calls),

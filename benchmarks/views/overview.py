@@ -1,8 +1,9 @@
 """The home page, and an agent's overview."""
 
 from functools import partial
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -10,10 +11,14 @@ from agents.live import overview as live_overview
 from agents.live import thumbs, trend, trials
 from agents.models import Agent, Audit, Proposal, Version
 from agents.models.proposal import evidence
+from benchmarks.cases.models import Benchmark
 from benchmarks.reports import agent_rows
 from benchmarks.reports.overview import Report
+from harness import fast_sql, panels
 from harness.jobs.models import Job
+from harness.prepared import prepared
 from harness.sorting import sort_list
+from harness.stats.intervals import PASSING
 from harness.web import page_of
 
 # The largest are searched for what needs attention. The table of benchmarks lists them all.
@@ -46,25 +51,46 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    reports = _reports(agent)
+    if panels.take_request(request):
+        return render(request, "agents/benchmark_table.html", {"agent": agent})
+    sizes = _sizes(agent)
+    reports = [Report(benchmark) for benchmark in list(sizes)[:BENCHMARKS_WATCHED]]
     chosen = [report for report in reports if report.benchmark.answers_to(request.GET.get("benchmark", ""))]
     live = trend.of_each([agent.pk])[agent.pk]
     context = {
         "agent": agent,
         "reports": reports,
         "report": next(iter(chosen or reports), None),
+        "table_comes_later": panels.comes_later(sum(sizes.values())),
         "live": live,
         "live_plot": live.plot(agent),
         "has_replies": agent.replies.exists,
         "thumbs": sum(thumbs.by_version(agent, live.week_start).values(), thumbs.Thumbs()),
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
-        "waiting": agent.proposals.filter(state=Proposal.State.PENDING).prefetch_related(*evidence)[:5],
-        "jobs": Job.objects.needing_attention().filter(agent=agent)[:3],
+        "waiting": _waiting(agent),
+        "jobs": _jobs(agent),
         "distrust": Audit.why_distrusted(agent, agent.model_for("judge")),
         "trials": trials.running(agent),
         "is_being_measured": partial(_is_being_measured, agent),
     }
     return render(request, "agents/detail.html", context)
+
+
+def _waiting(agent: Agent) -> list[Proposal]:
+    waiting = list(agent.proposals.filter(state=Proposal.State.PENDING)[:5])
+    # Only a verdict that passed can be outdated, which its evidence tells.
+    prefetch_related_objects([proposal for proposal in waiting if proposal.verdict in PASSING], *evidence)
+    return waiting
+
+
+def _jobs(agent: Agent) -> list[Job]:
+    ids = {pk for (pk,) in _jobs_needing_attention(agent.pk)}
+    return list(fast_sql.by_id(Job, ids).values())
+
+
+@prepared
+def _jobs_needing_attention(agent_id: int) -> QuerySet[Any, Any]:
+    return Job.objects.needing_attention().filter(agent=agent_id).values_list("pk")[:3]
 
 
 def _is_being_measured(agent: Agent) -> bool:
@@ -74,15 +100,14 @@ def _is_being_measured(agent: Agent) -> bool:
     ).exists()
 
 
-def _reports(agent: Agent) -> list[Report]:
-    """Those that anything was measured on come first, and among them the larger."""
-    measured = set(
-        agent.benchmarks.filter(series__evaluations__is_full=True).values_list("pk", flat=True).distinct()
-    )
-    sized = agent.benchmarks.defer("files").annotate(
+def _sizes(agent: Agent) -> dict[Benchmark, int]:
+    """The benchmarks that have cases. Those that anything was measured on come first, and among them the larger."""
+    counted = agent.benchmarks.defer("files").annotate(
         size=Count("all_cases", filter=Q(all_cases__removed_in=None))
     )
-    ordered = sorted(
-        sized.filter(size__gt=0), key=lambda found: (found.pk not in measured, -found.size, found.name)
-    )
-    return [Report(benchmark) for benchmark in ordered[:BENCHMARKS_WATCHED]]
+    sized = [benchmark for benchmark in counted if benchmark.size]
+    if len(sized) > 1:
+        measured = agent.benchmarks.filter(series__evaluations__is_full=True).distinct()
+        ids = set(measured.values_list("pk", flat=True))
+        sized.sort(key=lambda found: (found.pk not in ids, -found.size, found.name))
+    return {benchmark: benchmark.size for benchmark in sized}

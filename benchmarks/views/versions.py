@@ -16,7 +16,9 @@ from harness.sorting import asked_for, sort_list, sort_query
 from harness.stats.intervals import Interval
 from harness.web import page_of
 
-PAGE = 25
+PAGE = 20
+# By the id of the version, and then of the benchmark.
+Scores = dict[int, dict[int, Evaluation]]
 
 
 @dataclass
@@ -43,11 +45,15 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     shown = ("agent", "number", "label", "origin", "note", "digest", "created_at", "parent__number")
     versions = agent.numbered.select_related("parent").only(*shown)
     judge = Judge.deciding(agent)
-    page = page_of(request, _in_order(request, versions, benchmarks, judge), PAGE)
+    # Only the column that they are sorted by is worked out for them all.
+    is_by_score = asked_for(request)[0].startswith("on-")
+    scores = scoreboard.latest_of_each(list(versions)) if is_by_score else {}
+    page = page_of(request, _in_order(request, versions, benchmarks, scores, judge), PAGE)
+    scores = scores or scoreboard.latest_of_each(list(page))
     context = {
         "agent": agent,
         "page": page,
-        "rows": _rows(list(page), benchmarks, judge),
+        "rows": _rows(list(page), benchmarks, scores, judge),
         "benchmarks": benchmarks,
         "on_trial": {trial.version_id for trial in trials.running(agent)},
         "has_live": judge is not None,
@@ -58,13 +64,15 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _in_order(
-    request: HttpRequest, versions: QuerySet[Version], benchmarks: list[Benchmark], judge: Judge | None
+    request: HttpRequest,
+    versions: QuerySet[Version],
+    benchmarks: list[Benchmark],
+    scores: Scores,
+    judge: Judge | None,
 ) -> Iterable[Version]:
-    """Only the column that they are sorted by is worked out for them all."""
     column = asked_for(request)[0]
     benchmark = next((found for found in benchmarks if column == f"on-{found.name}"), None)
     if benchmark:
-        scores = scoreboard.latest_of_each(list(versions))
         there = {pk: found[benchmark.pk] for pk, found in scores.items() if benchmark.pk in found}
         percents = {pk: evaluation.percent for pk, evaluation in there.items() if evaluation.is_reliable}
         return sort_list(request, versions, {column: lambda version: percents.get(version.pk)})
@@ -79,8 +87,9 @@ def _live_scores(judge: Judge | None, versions: list[Version]) -> dict[int, Inte
     return {number: sums.interval(0, 10) for number, sums in totals.items()}
 
 
-def _rows(versions: list[Version], benchmarks: list[Benchmark], judge: Judge | None) -> list[Row]:
-    scores = scoreboard.latest_of_each(versions)
+def _rows(
+    versions: list[Version], benchmarks: list[Benchmark], scores: Scores, judge: Judge | None
+) -> list[Row]:
     live = _live_scores(judge, versions)
     rows = [Row(version, live=live.get(version.number or 0)) for version in versions]
     for benchmark in benchmarks:

@@ -41,6 +41,7 @@ def page(monkeypatch):
         page.on(
             "request", lambda r: r.url.startswith(("http://127.0.0.1", "data:")) or problems.append(r.url)
         )
+        page.problems = problems  # For a test that causes one on purpose.
         yield page
         browser.close()
     assert not problems

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.cases import revisions
+from tests.browser import visit
 from tests.helpers import evaluate, make_benchmark, needs, routing_cases
 from tests.routes import pages_of
 from tests.stories import a_busy_agent, a_race, a_week_later, an_agent_in_its_own_code, an_agent_with_logs
@@ -63,7 +64,7 @@ def test_each_page_fits_its_window_and_passes_axe(shared, agent, model, owner, p
         for scheme, width in LOOKS:
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
-            assert page.goto(shared.url + url).ok, url
+            visit(page, shared.url + url)
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 problems.append(f"{name} is wider than {width}")
             if (scheme, width) in CHECKED:

@@ -1,7 +1,8 @@
 """Every page and a pipeline cycle, on a small agent and a very large one. Run: python -m tests.perf.pages
 
-Pages are timed over HTTP, from a running `serve`. Each is asked for in several rounds, so that a slow
-spell of the machine does not fall on one page alone, and a fixed loop shows how much its speed varied.
+Pages are timed over HTTP, from a running `serve`, and so is each panel that a page fetches after it has come.
+Every round asks for each once, so that a slow spell of the machine is shared out as it would be among real visits.
+A fixed loop shows how much the machine's speed varied.
 """
 
 import os
@@ -28,11 +29,11 @@ from harness.llm.library import litellm  # noqa: E402
 from tests.helpers import finish, propose, rewrite, router  # noqa: E402
 from tests.install import Install  # noqa: E402
 from tests.perf.big_agent import fill  # noqa: E402
-from tests.routes import pages_of  # noqa: E402
+from tests.routes import pages_of, panel_of  # noqa: E402
 from tests.scripted import ScriptedModel  # noqa: E402
 
-ROUNDS = 6
-REQUESTS_IN_A_ROUND = 10
+ROUNDS = 60
+PANEL = ", its panel"
 TARGET_MS = 100
 
 
@@ -64,6 +65,11 @@ def count_queries(client, url):
     return len(queries)
 
 
+def panels_of(client, urls):
+    found = {page: panel_of(client.get(url)) for page, url in urls.items()}
+    return {page + PANEL: url for page, url in found.items() if url}
+
+
 def time_pages(address, session, urls):
     """Return each page's times by its name, and the fixed loop's."""
     server = HTTPConnection(urlsplit(address).netloc)
@@ -77,7 +83,7 @@ def time_pages(address, session, urls):
     loops = []
     for _ in range(ROUNDS):
         for page, url in urls.items():
-            times[page] += [milliseconds(visit, url) for _ in range(REQUESTS_IN_A_ROUND)]
+            times[page].append(milliseconds(visit, url))
             loops.append(milliseconds(fixed_loop))
     return times, loops
 
@@ -87,9 +93,13 @@ def report(times, loops, queries, small_queries):
     print(f"{'':<44}  p95 median  first  queries (on a small agent)")
     for page in sorted(slow, key=slow.get):
         figures = f"{slow[page]:5.0f}{median(times[page]):7.0f}{times[page][0]:7.0f}"
-        print(f"{page:<44}{figures}  {queries[page]} ({small_queries[page]})")
+        print(f"{page:<44}{figures}  {queries[page]} ({small_queries.get(page, '–')})")
     within = sum(value <= TARGET_MS for value in slow.values())
-    print(f"{within} of {len(slow)} pages answer within {TARGET_MS} ms at the 95th percentile")
+    print(f"{within} of {len(slow)} pages and panels answer within {TARGET_MS} ms at the 95th percentile")
+    for page in times:
+        if page + PANEL in times:
+            both = map(sum, zip(times[page], times[page + PANEL], strict=True))
+            print(f"{page} and then its panel: {median(both):.0f} ms at the median")
     print(
         f"The fixed loop took {min(loops):.1f} ms at best, and {median(loops) / min(loops):.1f} times that as a rule"
     )
@@ -103,8 +113,10 @@ if __name__ == "__main__":
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.create_superuser("ada"))
     small = pages_of(make_agent("small", versions=5, scores=500, runs=150), client)
+    small |= panels_of(client, small)
     small_queries = {page: count_queries(client, url) for page, url in small.items()}
     large = pages_of(make_agent("large", versions=200, scores=1_000_000, runs=100_000), client)
+    large |= panels_of(client, large)
     queries = {page: count_queries(client, url) for page, url in large.items()}
     install = Install(settings.HOME)
     install.share_database()

@@ -14,12 +14,16 @@ from agents.live.date_range import PRESETS, DateRangeForm
 from agents.live.forms import weights_from
 from agents.live.verdicts import Standing
 from agents.merging import Settlement
-from agents.models import Agent, Judge, Reply, Trial, lineage
+from agents.models import Agent, Judge, Period, Reply, Trial, lineage
+from harness import fast_sql, panels
 from harness.accounts.access import needs
 from harness.accounts.models import Access
+from harness.jobs.models import Job
 from harness.sorting import sort_list
 from harness.web import actor, number_in
 
+# Thumbs have no running totals, so over more replies than this they are counted after the rest is shown.
+MOST_REPLIES_AT_ONCE = 200_000
 SORTS: dict[str, Callable[[figures.Row], Any]] = {
     "version": lambda row: row.number or None,
     "traffic": lambda row: row.weight,
@@ -41,19 +45,33 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
     found = figures.Figures(agent, shown, dates.chosen() or figures.usual_range(shown))
     if "details" in request.GET:
         return _details(request, found)
-    context = {
+    context: dict[str, Any] = {
         "agent": agent,
         "judge": shown,
         "judges": judges,
+        "figures": found,
+        "has_served": figures.has_served(agent),
+        "period": fast_sql.first(Period, agent_id=agent.pk),
+    }
+    if panels.take_request(request):
+        context |= {"rows": _rows(request, found), "running": trials.running(agent)}
+        return render(request, "live/versions_and_thumbs.html", context)
+    if found.replies.total() > MOST_REPLIES_AT_ONCE:
+        found.thumbs = {}
+        context["thumbs_come_later"] = True
+    else:
+        context["rows"] = _rows(request, found)
+    context |= {
         "dates": dates,
         "presets": PRESETS,
-        "figures": found,
-        "rows": sort_list(request, found.rows(signals={}), SORTS),
         "chart": found.chart(),
         "has_history": bool(judges or found.served) or agent.replies.exists(),
-        "has_served": figures.has_served(agent),
     }
     return render(request, "live/overview.html", context | _problems(agent) | _traffic(agent, deciding))
+
+
+def _rows(request: HttpRequest, found: figures.Figures) -> list[figures.Row]:
+    return sort_list(request, found.rows(signals={}), SORTS)
 
 
 def _details(request: HttpRequest, found: figures.Figures) -> HttpResponse:
@@ -75,7 +93,7 @@ def _problems(agent: Agent) -> dict[str, Any]:
     return serious | {
         "needs_attention": any(serious.values()) or backlog.is_late,
         "backlog": backlog,
-        "unscored": agent.replies.filter(state=Reply.State.UNSCORED).count(),
+        "unscored": fast_sql.count(Reply, agent_id=agent.pk, state=Reply.State.UNSCORED),
     }
 
 
@@ -84,8 +102,7 @@ def _traffic(agent: Agent, judge: Judge | None) -> dict[str, Any]:
     return {
         "running": [_trial_row(trial, trials.standing(trial, judge)) for trial in trials.running(agent)],
         "ended": ended.reverse()[:10],
-        "period": agent.periods.last(),
-        "cycle": agent.jobs().filter(kind="cycle").first(),
+        "cycle": fast_sql.first(Job, agent_id=agent.pk, kind="cycle"),
         "idle": overview.why_cycle_idles(agent),
     }
 

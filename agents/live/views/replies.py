@@ -4,17 +4,17 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from agents.live.reply_export import FORMATS, MOST_EXPORTED
-from agents.live.reply_filter import MOST_LISTED, ReplyFilter
+from agents.live.reply_filter import MOST_ADDED, MOST_LISTED, ReplyFilter
 from agents.live.reply_query import in_order
 from agents.models import Agent, Reply, Score
 from harness.errors import RatchetError
 from harness.web import download, number_in, page_of
 
-A_PAGE = 50
-# Finding more takes longer, so that waits until someone has paged this far. As many can become cases at once.
-FIRST_LISTED = 1000
+A_PAGE = 25
+# Finding more takes longer, so that waits until someone has paged this far.
+FIRST_LISTED = 250
 FOLDED_FIELDS = ("since", "until", "version", "at_least", "at_most", "state")
-# Each completes “The ... 1,000 replies”.
+# Each completes “The ... 250 replies”.
 FIRST_BY_SORT = {"": "newest", "-time": "newest", "time": "oldest", "score": "worst", "-score": "best"}
 
 
@@ -39,9 +39,9 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "last": last,
         "page": page,
         "replies": in_order(list(page)),
-        "theme": agent.themes.filter(pk=given.get("theme", 0)).first(),
-        "log_import": agent.log_imports.filter(pk=given.get("log", 0)).first(),
-        "first_listed": FIRST_LISTED,
+        "theme": "theme" in given and agent.themes.filter(pk=given["theme"]).first(),
+        "log_import": "log" in given and agent.log_imports.filter(pk=given["log"]).first(),
+        "most_added": MOST_ADDED,
         "most_exported": MOST_EXPORTED,
     }
     return render(request, "live/replies.html", context)

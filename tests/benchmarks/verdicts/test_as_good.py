@@ -66,7 +66,7 @@ def test_a_model_with_the_same_results_is_as_good_and_one_that_fails_a_quarter_i
     agent.refresh_from_db()
     assert agent.current.model == "openai/same" and len(models.received("same")) == 150
     assert "to within 5 points" in words(owner.get("/agents/router/compare/?old=1&new=2"))
-    for url in ("/", "/agents/router/", "/agents/router/v2/", "/agents/router/benchmarks/cases/"):
+    for url in ("/", "/agents/router/", "/agents/router/v2/", "/agents/router/benchmarks/cases/?panel=1"):
         assert "openai/same" in owner.get(url).text
     assert "2 versions on each version's model" in words(owner.get("/agents/router/benchmarks/cases/"))
 

@@ -54,7 +54,7 @@ def test_every_link_works_and_text_stays_text(owner, agent, model):
 def test_a_score_leads_to_its_runs_and_traces(owner, benchmark):
     evaluation = evaluate(benchmark)
     assert f'href="{evaluation.get_absolute_url()}"><b>33%' in owner.get(benchmark.get_absolute_url()).text
-    page = owner.get(evaluation.get_absolute_url()).text
+    page = "".join(owner.get(evaluation.get_absolute_url(), {"page": number}).text for number in (1, 2))
     assert all(f'href="{trace.get_absolute_url()}"' in page for trace in Trace.objects.all())
 
 
