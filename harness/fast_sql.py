@@ -54,7 +54,6 @@ def first(model: type[M], /, **where: Any) -> M | None:
 
 
 def by_id(model: type[M], ids: set[int]) -> dict[int, M]:
-    """The newest first."""
     if not ids:
         return {}
     return {row.pk: row for row in find(model, None, id=ids)}

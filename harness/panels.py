@@ -10,7 +10,7 @@ def comes_later(rows: int) -> bool:
     return rows > MOST_ROWS_AT_ONCE
 
 
-def take_request(request: HttpRequest) -> bool:
+def pop_flag(request: HttpRequest) -> bool:
     """Whether only the panel is wanted. That is taken off the address, so that the panel's links lead to whole pages."""
     if "panel" not in request.GET:
         return False

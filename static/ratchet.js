@@ -90,10 +90,11 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
   if (event.detail.xhr.getResponseHeader("HX-Refresh") && event.timeStamp - leftAt < 5000) event.preventDefault();
 });
 
-// The browser looked for the address's anchor before the panel that holds it had come.
+// The browser looked for the address's anchor before the panel that holds it, or lies above it, had come.
 document.addEventListener("htmx:afterSettle", ({ target, detail }) => {
   const anchor = document.getElementById(location.hash.slice(1));
-  if (detail.target.matches(".later") && target.contains(anchor)) anchor.scrollIntoView();
+  if (!anchor || !detail.target.matches(".later")) return;
+  if (target === anchor || target.compareDocumentPosition(anchor) & Node.DOCUMENT_POSITION_FOLLOWING) anchor.scrollIntoView();
 });
 
 document.addEventListener("htmx:afterRequest", ({ target, detail }) => {

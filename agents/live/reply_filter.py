@@ -17,6 +17,8 @@ from agents.live.reply_query import (
     NEWEST_FIRST,
     OLDEST_FIRST,
     Condition,
+    are_all_found,
+    is_slow,
     matching,
 )
 from agents.live.tallies import NO_VERSION
@@ -25,8 +27,6 @@ from agents.models.conversation import LONGEST_KEY, masked_key
 from harness.errors import RatchetError
 
 MOST_LISTED = 5000
-# How many can become cases at once.
-MOST_ADDED = 1000
 LARGEST_ID = 2**63 - 1
 # No index holds the words, so a search reads this many replies at a time.
 MOST_SEARCHED = 10_000
@@ -121,7 +121,7 @@ class ReplyFilter(forms.Form):
         values = self.cleaned_data.items()
         return {name: value for name, value in values if value not in (None, "") and name != "sort"}
 
-    def find(self, agent: Agent, most: int) -> Found:
+    def find(self, agent: Agent, most: int, most_if_slow: int | None = None) -> Found:
         """The first replies that match, in the order asked for."""
         given = self.given
         conditions = _conditions(agent, given)
@@ -132,10 +132,15 @@ class ReplyFilter(forms.Form):
             conditions = [_search(agent, conditions, given, found)]
         ids: dict[int, None] = {}
         for group, order in SORTS[self.cleaned_data.get("sort") or "-time"]:
-            replies = matching(agent, [*conditions, *_group(agent, group)], order)
+            in_group = [*conditions, *_group(agent, group)]
+            if most_if_slow and is_slow(in_group):
+                most = most_if_slow
+            replies = matching(agent, in_group, order)
             ids |= dict.fromkeys(replies.values_list("pk", flat=True)[: most + 1])
             if len(ids) > most:
                 found.is_cut = True
+                break
+            if are_all_found(conditions, len(ids)):
                 break
         found.ids = list(ids)[:most]
         return found

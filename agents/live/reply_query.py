@@ -27,6 +27,8 @@ class Condition:
     ids: QuerySet[Any, Any] | None = None
     # The orders in which an index gives the replies that pass, with no sorting.
     orders: tuple[tuple[str, str], ...] = ()
+    # Whether testing a reply takes a look in another table.
+    is_costly: bool = False
 
     @classmethod
     def indexed(cls, agent: Agent, test: Q, *orders: tuple[str, str]) -> "Condition":
@@ -35,7 +37,7 @@ class Condition:
     @classmethod
     def named_by(cls, rows: QuerySet[Any]) -> "Condition":
         """`rows` each have a reply, as feedback has."""
-        return cls(Q(Exists(rows.filter(reply=OuterRef("pk")))), rows.values("reply"))
+        return cls(Q(Exists(rows.filter(reply=OuterRef("pk")))), rows.values("reply"), is_costly=True)
 
     @classmethod
     def within(cls, ids: QuerySet[Any, Any], test: Q) -> "Condition":
@@ -61,10 +63,26 @@ class _Unindexed(Func):
         return self.as_sql(compiler, connection, template="+(%(expressions)s)")
 
 
+def _rarest(conditions: list[Condition]) -> Condition | None:
+    """None unless it is rare."""
+    rarest = min(conditions, key=lambda condition: condition.size, default=None)
+    return rarest if rarest and rarest.size < RARE_BELOW else None
+
+
+def is_slow(conditions: list[Condition]) -> bool:
+    """Whether many replies must be looked up in another table for each that matches."""
+    return any(condition.is_costly for condition in conditions) and not _rarest(conditions)
+
+
+def are_all_found(conditions: list[Condition], found: int) -> bool:
+    """True if no more than this many can match."""
+    return any(0 <= condition.size <= found < RARE_BELOW for condition in conditions)
+
+
 def matching(agent: Agent, conditions: list[Condition], order: tuple[str, str]) -> QuerySet[Reply]:
     """Slice what this returns."""
-    rarest = min(conditions, key=lambda condition: condition.size, default=None)
-    if rarest and rarest.ids is not None and rarest.size < RARE_BELOW:
+    rarest = _rarest(conditions)
+    if rarest and rarest.ids is not None:
         every = Q(*(condition.test for condition in conditions), agent=agent)
         return Reply.objects.filter(_Unindexed(every), pk__in=rarest.ids).order_by(*order)
     leading = [condition.test for condition in conditions if order in condition.orders]

@@ -12,6 +12,7 @@ from agents.live.tallies import NO_VERSION
 from agents.models import Agent, Feedback
 from agents.models.feedback import THUMB_UP_FROM
 from harness.prepared import prepared
+from harness.text import count
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Thumbs:
 
     def __bool__(self) -> bool:
         return bool(self.up or self.down)
+
+    @property
+    def clause(self) -> str:
+        """Completes “Replies scored 7.1 so far...”."""
+        if not self:
+            return ""
+        return f", with {count(self.up, 'thumb')} up and {self.down:,} down"
 
 
 def by_version(agent: Agent, since: date | None = None, until: date | None = None) -> dict[int, Thumbs]:

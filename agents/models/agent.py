@@ -95,7 +95,6 @@ class Agent(Deletable):
         if not Agent.current_version.is_cached(self):
             version = fast_sql.first(Version, id=self.current_version_id)
             if version:
-                version.agent = self
                 self.current_version = version
         assert self.current_version is not None
         return self.current_version

@@ -37,7 +37,7 @@ class Audit(models.Model):
     @classmethod
     def why_distrusted(cls, agent: Agent, model: str) -> str:
         """A judge model that failed stays distrusted, whatever its skill becomes, until it passes."""
-        if _last_result(agent.pk, model) == [(False,)]:
+        if any(not passed for (passed,) in _last_result(agent.pk, model)):
             return f"The judge, {model}, failed its audit."
         return ""
 

@@ -60,7 +60,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     proposals = Proposal.visible().select_related("agent", "parent", "candidate")
     proposal = get_object_or_404(proposals.prefetch_related("challenges", "replays"), pk=pk)
     proposal.parent.agent = proposal.candidate.agent = proposal.agent
-    if panels.take_request(request):
+    if panels.pop_flag(request):
         return render(request, "proposals/case_by_case.html", {"proposal": proposal})
     form = CommentForm(posted(request))
     if form.is_valid():

@@ -7,7 +7,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, QuerySet
 
-from agents.live.reply_filter import MOST_ADDED
 from agents.live.requests import earlier_turns, recorded_results
 from agents.models import Agent, Reply
 from agents.models.agent import check_name
@@ -27,7 +26,7 @@ from harness.text import count
 BENCHMARK = "from-live"
 STANDARD = "The reply answers this specific message directly, completely and with concrete steps."
 AGREES = "The reply agrees with the reference, and leaves out nothing that matters in it."
-MOST_AT_ONCE = MOST_ADDED
+MOST_AT_ONCE = 1000
 POINTS = 10
 
 

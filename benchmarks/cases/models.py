@@ -236,6 +236,7 @@ def _split_sizes(benchmark_id: int, revision: int) -> "models.QuerySet[Any, Any]
 @prepared
 def _searched_revisions(benchmark_id: int, last_version_id: int | None) -> "models.QuerySet[Any, Any]":
     searched = Q(rounds__candidate__lte=last_version_id) if last_version_id else Q(rounds__isnull=False)
+    # Through a stand-in, since series belong to the layer above.
     series = Benchmark(pk=benchmark_id).series.filter(searched)
     return series.order_by("revision").values_list("revision").distinct()
 

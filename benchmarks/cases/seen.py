@@ -22,7 +22,7 @@ def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
     for erased in fast_sql.find(SeenCases, None, agent_id=agent.pk)[::-1]:
         seen |= erased.splits
     # Those in the trash count too.
-    for benchmark in Benchmark._base_manager.filter(agent=agent).defer("files"):
+    for benchmark in Benchmark._base_manager.filter(agent=agent).only("pk"):
         seen |= benchmark.seen_splits(up_to)
     if seen:
         _add_rewordings(agent, seen)

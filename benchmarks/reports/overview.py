@@ -6,9 +6,9 @@ from functools import cached_property
 from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
-from benchmarks.reports import estimates, scoreboard, standings
+from benchmarks.reports import estimates, remembered, scoreboard, standings
 from benchmarks.reports.standings import Standing
-from benchmarks.verdicts import holdout, pairing
+from benchmarks.verdicts import holdout
 from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.estimates import Estimate
 from harness.plots import Column, Plot
@@ -110,10 +110,13 @@ class Report:
         assert self.standing and self.latest
         lead = self.standing.lead
         if lead and self.latest.version_number not in (lead["best"], *lead["rivals"]):
+            agent = self.benchmark.agent
+            lead["evaluation"].version = agent.version(lead["best"])
+            self.latest.subject.agent = agent  # So that it is not read again.
             # The comparison page has the last word, since it knows what else can bar a verdict.
             record = holdout.looking_back(lead["evaluation"], self.latest)
-            held_out = holdout.compare(record)
-            if holdout.ruling_on(record, held_out).verdict == "worse":
+            held_out = holdout.compare(record, remembered.lineup(lead["evaluation"], self.latest))
+            if holdout.is_worse(record, held_out):
                 return Setback(lead["evaluation"], held_out, is_proven=True)
         return self._likely_setback(self.latest, self.standing)
 
@@ -123,7 +126,7 @@ class Report:
         highest = max(reversed(reliable), key=lambda evaluation: evaluation.interval.mean)
         if highest.interval.low <= latest.interval.high:
             return None
-        compared = pairing.compare(highest, latest, "")
+        compared = remembered.lineup(highest, latest).compare("")
         if compared.verdict(ALPHA / (len(reliable) - 1)) != "worse":
             return None
         return Setback(highest, compared, is_proven=False)

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from agents.models import Version
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Series
+from benchmarks.reports import remembered
 from harness import fast_sql
 from harness.prepared import prepared
-
-# What a list of scores has no use for.
-UNLISTED = ("summary", "summary_title", "hands", "splits", "created_at")
 
 
 def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
@@ -30,9 +28,7 @@ def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
 
 def listed(found: QuerySet[Evaluation]) -> list[Evaluation]:
     """The newest first, with no more than a list of scores needs. Those of one series share its object."""
-    alone = found.select_related(None).defer(None).defer(*UNLISTED)
-    slim = alone.annotate(listed_number=F("version__number"))  # type: ignore[no-redef]
-    newest_first = list(slim.order_by("-finished_at", "-pk"))
+    newest_first = remembered.totals(found.order_by("-finished_at", "-pk"))
     series = fast_sql.by_id(Series, {evaluation.series_id for evaluation in newest_first})
     for evaluation in newest_first:
         evaluation.series = series[evaluation.series_id]

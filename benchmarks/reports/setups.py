@@ -79,8 +79,10 @@ def _name(benchmark: Benchmark, found: list[Setup]) -> None:
 
 @prepared
 def _series_with_named_models(benchmark_id: int) -> QuerySet[Any, Any]:
-    own_model = evaluations(Benchmark(pk=benchmark_id)).filter(series__imposes_model=False)
-    return own_model.filter(version__files__has_key=MODEL).values_list("series")
+    full = Evaluation.objects.filter(
+        series__benchmark=benchmark_id, is_full=True, version__number__isnull=False
+    )
+    return full.filter(series__imposes_model=False, version__files__has_key=MODEL).values_list("series")
 
 
 def told_apart(named: list[tuple[Series, str]]) -> list[str]:

@@ -13,7 +13,7 @@ from benchmarks.cases.seen import behind
 from benchmarks.cases.splits import HOLDOUT
 from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Series
-from benchmarks.reports import case_scores, setups
+from benchmarks.reports import remembered, setups
 from benchmarks.verdicts import leaders
 from benchmarks.verdicts.comparison import alpha_for, strictness
 from benchmarks.verdicts.leaders import Scores
@@ -23,7 +23,7 @@ from harness.stats.intervals import ALPHA, share_interval
 
 # A page reads at most this many versions of a setup, and fewer if they have more runs than this in all.
 MOST_VERSIONS = 30
-MOST_RUNS = case_scores.MOST_RUNS
+MOST_RUNS = remembered.MOST_RUNS
 SERIES_SHOWN = 4
 
 
@@ -43,7 +43,7 @@ class Standing:
         return max(2, min(MOST_VERSIONS, MOST_RUNS // runs))
 
     def _scores(self, numbers: list[int], split: str = "") -> dict[int, Scores]:
-        found = case_scores.of([self.evaluations[number] for number in numbers], split)
+        found = remembered.case_scores([self.evaluations[number] for number in numbers], split)
         return dict(zip(numbers, found, strict=True))
 
     @cached_property
@@ -101,6 +101,8 @@ class Standing:
             (pk, fingerprint, points) for pk, fingerprint, points in cases if fingerprint not in in_view
         ]
         unbeaten = leaders.unbeaten(unseen, scores, best, others, alpha)
+        if not self.series.target.target:  # Only the user's own code crashes.
+            return unbeaten
         return [
             number
             for number in others

@@ -134,27 +134,42 @@ def _is_spoiled(record: Challenge) -> bool:
 def ruling_on(
     record: Challenge, compared: comparison.Comparison, subject: str = "The candidate"
 ) -> comparison.Ruling:
-    assert record.before
     parent = str(record.parent)
-    if record.is_by_t_interval and record.result.get("gain"):
+    if _stands_as_stored(record):
         return _as_stored(record.result, subject, parent)
-    barred = ""
-    if not record.all_cases:
-        barred = record.before.series.benchmark.why_unprovable(record.before.series.revision)
-    if _is_spoiled(record):
-        barred = "it was written with these cases in view, so it needs fresh holdout cases"
-    crashed = crashes.unconfirmed(record.before).count()
-    if crashed:
-        barred = f"{parent} crashed in {count(crashed, 'run')}, which may have been an outage"
     return comparison.rule(
         compared,
         parent,
         attempt=record.strictness,
-        barred=barred,
+        barred=_why_barred(record),
         subject=subject,
         margin=record.margin,
         all_cases=record.all_cases,
     )
+
+
+def is_worse(record: Challenge, compared: comparison.Comparison) -> bool:
+    """Whether that is the verdict of `ruling_on`, without the work of finding its interval."""
+    if _stands_as_stored(record):
+        return ruling_on(record, compared).verdict == "worse"
+    verdict = compared.verdict(comparison.alpha_for(record.strictness), record.margin)
+    return verdict == "worse" and not _why_barred(record)
+
+
+def _why_barred(record: Challenge) -> str:
+    assert record.before
+    crashed = crashes.unconfirmed(record.before).count()
+    if crashed:
+        return f"{record.parent} crashed in {count(crashed, 'run')}, which may have been an outage"
+    if _is_spoiled(record):
+        return "it was written with these cases in view, so it needs fresh holdout cases"
+    if record.all_cases:
+        return ""
+    return record.before.series.benchmark.why_unprovable(record.before.series.revision)
+
+
+def _stands_as_stored(record: Challenge) -> bool:
+    return record.is_by_t_interval and bool(record.result.get("gain"))
 
 
 def _as_stored(result: dict[str, Any], subject: str, parent: str) -> comparison.Ruling:

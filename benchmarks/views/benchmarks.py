@@ -45,7 +45,7 @@ def detail(request: HttpRequest, name: str, slug: str) -> HttpResponse:
     ranked = standings.of(benchmark, measured)
     mapped = _chosen_standing(ranked, request.GET.get("series"))
     context: dict[str, Any] = {"agent": benchmark.agent, "benchmark": benchmark, "standings": ranked}
-    if panels.take_request(request):
+    if panels.pop_flag(request):
         return render(request, "benchmarks/score_tables.html", context | _tables(request, benchmark, mapped))
     context |= {
         "latest": scoreboard.latest(benchmark),

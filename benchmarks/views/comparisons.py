@@ -13,9 +13,9 @@ from benchmarks.cases.history import History
 from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Series
-from benchmarks.reports import estimates, pairs, setups, warnings
+from benchmarks.reports import estimates, pairs, remembered, setups, warnings
 from benchmarks.reports.evidence import Evidence
-from benchmarks.verdicts import holdout, pairing
+from benchmarks.verdicts import holdout
 from harness import panels
 from harness.jobs.models import Job
 from harness.web import page_of
@@ -33,7 +33,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         return redirect(f"{request.path}?old={old.number}&new={new.number}&benchmark={benchmark.name}")
     met = pairs.in_common(old, new)
     sides = _chosen_pair(met, request.GET.get("benchmark"), request.GET.get("series"))
-    if panels.take_request(request):
+    if panels.pop_flag(request):
         return _case_by_case(request, sides, old, new)
     context = {
         "agent": agent,
@@ -64,7 +64,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
 def _case_by_case(request: HttpRequest, sides: Sides | None, old: Version, new: Version) -> HttpResponse:
     if sides is None:  # Their results have gone since the page was drawn.
         return HttpResponseClientRefresh()
-    table = case_table(request, Evidence(*sides, pairing.compare(*sides, "")))
+    table = case_table(request, Evidence(*sides, remembered.lineup(*sides).compare("")))
     return render(request, "versions/case_by_case.html", table | {"old": old, "new": new})
 
 
@@ -106,7 +106,7 @@ def _changed_cases(before: Evaluation, after: Evaluation, versions: list[Version
 
 def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> dict[str, Any]:
     record = holdout.looking_back(before, after)
-    lineup = pairing.Lineup(before, after)
+    lineup = remembered.lineup(before, after)
     held_out = holdout.compare(record, lineup)
     evidence = Evidence(before, after, lineup.compare(""))
     return case_table(request, evidence) | {

@@ -51,7 +51,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
-    if panels.take_request(request):
+    if panels.pop_flag(request):
         return render(request, "agents/benchmark_table.html", {"agent": agent})
     sizes = _sizes(agent)
     reports = [Report(benchmark) for benchmark in list(sizes)[:BENCHMARKS_WATCHED]]
@@ -85,7 +85,7 @@ def _waiting(agent: Agent) -> list[Proposal]:
 
 def _jobs(agent: Agent) -> list[Job]:
     ids = {pk for (pk,) in _jobs_needing_attention(agent.pk)}
-    return list(fast_sql.by_id(Job, ids).values())
+    return fast_sql.find(Job, None, id=ids) if ids else []
 
 
 @prepared

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from agents.live.conversations import Exchange, conversation_for
 from agents.live.scoring import score_waiting
 from harness.llm.calls import Call
+from tests.browser import wait_for_all
 from tests.helpers import eventually, live_marks, right
 from tests.stories import a_week_later, by_skill
 
@@ -40,7 +41,7 @@ class Reader:
         self.named = set(re.findall(r"\*([^*]+)\*", self.text.replace("**", "")))
 
     def look(self):
-        self.page.wait_for_load_state()
+        wait_for_all(self.page)
         # Unlike `evaluate`, this tries again if the page reloads because its job has ended.
         self.found |= set(json.loads(self.page.wait_for_function(NAMES_AS_JSON).json_value()))
 

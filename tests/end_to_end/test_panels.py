@@ -45,4 +45,5 @@ def test_the_thumbs_of_heavy_traffic_fill_their_tile_afterwards(agent_url, page)
     with page.expect_request("**/?panel=1"):
         visit(page, f"{agent_url}live/")
     assert "down" in counted and page.locator("#thumbs").inner_text() == counted
+    expect(page.get_by_role("heading", level=1)).to_contain_text(" up and ")
     expect(page.get_by_role("heading", name="Versions")).to_be_visible()

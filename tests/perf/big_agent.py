@@ -66,7 +66,8 @@ def add_scores(agent, version, count, day):
     Usage.objects.filter(version=version).update(day=day.date(), replies=count)
 
 
-def add_runs(series, version):
+def add_runs(series, version, share):
+    draws = random.Random(version.number)
     evaluation = series.evaluation_of(version, 1)
     evaluation.cover(["train", "validation", "holdout"])
     runs = list(evaluation.runs.all())
@@ -79,7 +80,7 @@ def add_runs(series, version):
         vars(run).update(
             id=None,
             state="scored",
-            score=random.randint(0, 1),
+            score=int(draws.random() < share),
             duration_ms=300,
             tokens=12,
             trace_id=first + position,
@@ -101,4 +102,5 @@ def fill(agent, versions, scores, runs):
             else edit(agent, prompt)
         )
         add_scores(agent, version, scores // versions, now() - timedelta(days=versions - number))
-        add_runs(series, version)
+        # One early version is plainly the best, which gives the overview the most to work out.
+        add_runs(series, version, 0.8 if number == 2 else 0.5)

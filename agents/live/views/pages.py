@@ -53,11 +53,11 @@ def live(request: HttpRequest, name: str) -> HttpResponse:
         "has_served": figures.has_served(agent),
         "period": fast_sql.first(Period, agent_id=agent.pk),
     }
-    if panels.take_request(request):
+    if panels.pop_flag(request):
         context |= {"rows": _rows(request, found), "running": trials.running(agent)}
         return render(request, "live/versions_and_thumbs.html", context)
     if found.replies.total() > MOST_REPLIES_AT_ONCE:
-        found.thumbs = {}
+        found.thumbs = {}  # So that nothing on this page counts them.
         context["thumbs_come_later"] = True
     else:
         context["rows"] = _rows(request, found)

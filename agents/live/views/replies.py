@@ -4,17 +4,18 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from agents.live.reply_export import FORMATS, MOST_EXPORTED
-from agents.live.reply_filter import MOST_ADDED, MOST_LISTED, ReplyFilter
+from agents.live.reply_filter import MOST_LISTED, ReplyFilter
 from agents.live.reply_query import in_order
 from agents.models import Agent, Reply, Score
 from harness.errors import RatchetError
 from harness.web import download, number_in, page_of
 
 A_PAGE = 25
-# Finding more takes longer, so that waits until someone has paged this far.
-FIRST_LISTED = 250
+# Finding more takes longer, so that waits until someone has paged this far. As many can become cases at once.
+FIRST_LISTED = 1000
+FIRST_LISTED_IF_SLOW = 250
 FOLDED_FIELDS = ("since", "until", "version", "at_least", "at_most", "state")
-# Each completes “The ... 250 replies”.
+# Each completes “The ... 1,000 replies”.
 FIRST_BY_SORT = {"": "newest", "-time": "newest", "time": "oldest", "score": "worst", "-score": "best"}
 
 
@@ -22,8 +23,8 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     form = ReplyFilter(request.GET)
     last = Reply.objects.order_by("pk").values_list("pk", flat=True).last()
-    is_far = (number_in(request.GET.get("page")) or 1) * A_PAGE >= FIRST_LISTED
-    found = form.find(agent, MOST_LISTED if is_far else FIRST_LISTED)
+    is_far = (number_in(request.GET.get("page")) or 1) * A_PAGE >= min(FIRST_LISTED, FIRST_LISTED_IF_SLOW)
+    found = form.find(agent, MOST_LISTED) if is_far else form.find(agent, FIRST_LISTED, FIRST_LISTED_IF_SLOW)
     page = page_of(request, found.ids, A_PAGE)
     given = form.given
     sort = form.cleaned_data.get("sort", "")
@@ -41,7 +42,7 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
         "replies": in_order(list(page)),
         "theme": "theme" in given and agent.themes.filter(pk=given["theme"]).first(),
         "log_import": "log" in given and agent.log_imports.filter(pk=given["log"]).first(),
-        "most_added": MOST_ADDED,
+        "first_listed": FIRST_LISTED,
         "most_exported": MOST_EXPORTED,
     }
     return render(request, "live/replies.html", context)

@@ -80,6 +80,16 @@ def test_the_worst_are_found_among_all_replies_and_not_only_the_newest(replies, 
     assert listed(owner.get(f"{REPLIES}?sort=score&page=3")) == "r4"
 
 
+def test_only_a_list_by_a_common_rating_starts_shorter(replies, owner, monkeypatch):
+    monkeypatch.setattr(views, "FIRST_LISTED_IF_SLOW", 2)
+    monkeypatch.setattr(views, "A_PAGE", 1)
+    assert "<h1> 6 replies" in words(owner.get(f"{REPLIES}?sort=rating"))
+    monkeypatch.setattr(reply_query, "RARE_BELOW", 1)
+    assert "The first 2 replies" in words(owner.get(f"{REPLIES}?sort=rating"))
+    assert "<h1> 6 replies" in words(owner.get(REPLIES))
+    assert listed(owner.get(f"{REPLIES}?sort=rating&page=3")) == "r4"
+
+
 def test_thumbs_down_and_a_user_are_one_click_away_and_the_form_keeps_the_sort(replies, owner):
     page = owner.get(f"{REPLIES}?sort=score")
     assert listed(follow(page, "Thumbs down")) == "r5 r2"

@@ -14,6 +14,7 @@ from benchmarks.cases.rubric import Rubric
 from harness.jobs.models import Job
 from tests.forms import press, words
 from tests.helpers import edit, evaluate, finish, make_benchmark, optimize, propose, right, routing_cases
+from tests.routes import panel_of
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -27,8 +28,10 @@ def crawl(client):
         assert response.status_code == 200, url
         if "html" not in response["Content-Type"]:
             continue
-        yield url, response.text
-        for link in map(unescape, re.findall(r'<a [^>]*?href="([/?][^"#]*)', response.text)):
+        panel = panel_of(response)
+        text = response.text + (client.get(panel).text if panel else "")
+        yield url, text
+        for link in map(unescape, re.findall(r'<a [^>]*?href="([/?][^"#]*)', text)):
             link = url.partition("?")[0] + link if link.startswith("?") else link
             path, _, query = re.sub(r"\d+", "N", link).partition("?")
             choices = [(path, choice) for choice in query.split("&")]
