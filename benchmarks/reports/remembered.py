@@ -72,7 +72,7 @@ def _kept_lineup(before: Evaluation, after: Evaluation) -> Lineup:
 def totals(full: QuerySet[Evaluation]) -> list[Evaluation]:
     """These evaluations, without their versions or anything else that a list of scores has no use for."""
     times = [Cast(column, TextField()) for column in ("created_at", "finished_at")]
-    stamps = tuple(full.values_list("pk", "version__number", *times))
+    stamps = tuple(full.values_list("pk", "series", "version__number", *times))
     if len(stamps) > MOST_EVALUATIONS:
         return _read_totals(full)
     return [copy(evaluation) for evaluation in _kept_totals(stamps, full)]

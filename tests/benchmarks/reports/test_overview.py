@@ -11,6 +11,7 @@ from agents.live.scoring import score_waiting
 from agents.models import Agent
 from benchmarks import start
 from benchmarks.reports import standings
+from benchmarks.verdicts import holdout
 from tests.helpers import (
     converse,
     edit,
@@ -69,6 +70,21 @@ def test_a_week_later_the_pages_say_what_is_best_and_what_got_worse(owner, model
         ([False, True], True),
         ([False, True], False),
     )
+
+
+def test_the_overview_calls_worse_just_what_the_comparison_does(transactional_db, model):
+    agent = a_week_later(model)
+    tickets = standings.of(agent.benchmarks.get(name="tickets"))[0].evaluations
+
+    def both_say(record):
+        compared = holdout.compare(record)
+        return holdout.is_worse(record, compared), holdout.ruling_on(record, compared).verdict
+
+    assert both_say(holdout.looking_back(tickets[4], tickets[2])) == (False, "proven")
+    fall = holdout.looking_back(tickets[2], tickets[4])
+    assert both_say(fall) == (True, "worse")
+    fall.holdout = fall.seen = list(tickets[2].series.cases().values_list("fingerprint", flat=True))
+    assert both_say(fall) == (False, "unproven")
 
 
 def test_a_loss_within_the_noise_is_not_called_worse(owner, agent, benchmark, model):
