@@ -40,6 +40,11 @@ def prepared(build: Callable[P, QuerySet[Any, Any]]) -> Callable[P, list[tuple[A
     return rows
 
 
+def first_value(rows: list[tuple[Any, ...]]) -> Any:
+    """For a query of one column. None if it gave no row."""
+    return rows[0][0] if rows else None
+
+
 def _compile(query: QuerySet[Any, Any]) -> _Statement | None:
     """None if no row can match."""
     compiler = query.query.get_compiler(DEFAULT_DB_ALIAS)

@@ -246,9 +246,8 @@ def _daily_replies(agent_id: int, days: DateRange) -> QuerySet[Any, Any]:
 
 @prepared
 def _daily_sums(judge_id: int, days: DateRange) -> QuerySet[Any, Any]:
-    return Tally.objects.filter(days.of_days("day"), judge=judge_id).values_list(
-        "version__number", "day", "sums"
-    )
+    scored = Tally.objects.filter(days.of_days("day"), judge=judge_id)
+    return scored.values_list("version__number", "day", "sums")
 
 
 def _every_kind(counts: Counter[str]) -> dict[str, int]:

@@ -13,7 +13,7 @@ from agents.models import Agent, Reply, Usage
 from agents.models.conversation import FALLBACK
 from agents.runtime.nearest import FELL_BACK
 from agents.runtime.prompt import needed_variables
-from harness.prepared import prepared
+from harness.prepared import first_value, prepared
 from harness.text import count
 
 REPLIES_CHECKED = 200
@@ -28,9 +28,9 @@ def why_unscored(agent: Agent) -> list[str]:
         return [f"Replies are not scored. {scoring.NO_JUDGE}"]
     if not agent.settings.sampled_share:
         return ["Replies are not scored, because the sampled share is 0."]
-    for (note,) in _last_note(agent.pk):
-        if note and not note.startswith(FALLBACK):
-            return [f"The newest reply has no score. {note}"]
+    note = first_value(_last_note(agent.pk))
+    if note and not note.startswith(FALLBACK):
+        return [f"The newest reply has no score. {note}"]
     return []
 
 

@@ -42,9 +42,8 @@ def by_version(agent: Agent, days: DateRange = ALL_TIME) -> dict[int, Counter[st
 def _counts(agent_id: int, kind: str, days: DateRange) -> QuerySet[Any, Any]:
     # The dates are told apart in the count, which keeps the database on the index of states.
     in_range = Count("pk", filter=days.of_moments("created_at") or None)
-    return (
-        Reply.objects.filter(KINDS[kind], agent=agent_id).values_list("version__number").annotate(n=in_range)
-    )
+    replies = Reply.objects.filter(KINDS[kind], agent=agent_id)
+    return replies.values_list("version__number").annotate(n=in_range)
 
 
 def observations(trial: Trial, periods: list[int]) -> dict[str, list[Observation]]:

@@ -118,6 +118,5 @@ def _unversioned(agent_ids: tuple[int, ...], start: date) -> QuerySet[Any, Any]:
 def _scored(agent_ids: tuple[int, ...], start: date) -> QuerySet[Any, Any]:
     """In the order of `Judge.deciding`, so that an agent's first row names its judge."""
     tallies = Tally.objects.filter(judge__agent__in=agent_ids, day__gte=start)
-    return tallies.order_by("judge__is_imported", "-updated_at").values_list(
-        "judge__agent", "judge", "day", "sums"
-    )
+    in_order = tallies.order_by("judge__is_imported", "-updated_at")
+    return in_order.values_list("judge__agent", "judge", "day", "sums")

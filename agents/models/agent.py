@@ -92,6 +92,7 @@ class Agent(Deletable):
 
     @property
     def current(self) -> "Version":
+        # Nearly every page and job reads it, so it does not wait for the ORM to build the query.
         if not Agent.current_version.is_cached(self):
             version = fast_sql.first(Version, id=self.current_version_id)
             if version:

@@ -7,7 +7,7 @@ from django.utils.timezone import now
 from agents.models.agent import Agent
 from agents.models.score import Judge
 from agents.models.trace import Trace
-from harness.prepared import prepared
+from harness.prepared import first_value, prepared
 from harness.skills.models import skill_text
 
 
@@ -37,7 +37,7 @@ class Audit(models.Model):
     @classmethod
     def why_distrusted(cls, agent: Agent, model: str) -> str:
         """A judge model that failed stays distrusted, whatever its skill becomes, until it passes."""
-        if any(not passed for (passed,) in _last_result(agent.pk, model)):
+        if first_value(_last_result(agent.pk, model)) is False:
             return f"The judge, {model}, failed its audit."
         return ""
 

@@ -77,7 +77,9 @@ class Benchmark(Deletable):
         return self.all_cases.filter(_alive_in(revision)).order_by("pk")
 
     def split_sizes(self, revision: int | None = None) -> dict[str, int]:
-        sizes = dict(_split_sizes(self.pk, self.revision if revision is None else revision))
+        if revision is None:
+            revision = self.revision
+        sizes = dict(_split_sizes(self.pk, revision))
         return {split: sizes.get(split, 0) for split in SPLITS}
 
     def why_unprovable(self, revision: int | None = None) -> str:

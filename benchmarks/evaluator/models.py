@@ -118,7 +118,9 @@ class Evaluation(models.Model):
 
     @property
     def label(self) -> str:
-        if not self.listed_number and self.version:
+        if self.listed_number:
+            return f"v{self.listed_number}"
+        if self.version:
             return str(self.version)
         return f"v{self.version_number or '?'}"
 

@@ -23,6 +23,8 @@ LEFT_OUT = {
     "seen": "in view when this was written",
     "unscored": "not scored on one side",
 }
+# One side's figures by measure: the mean of each case that counts, or None where it is unknown.
+Spent = dict[str, list[Any]]
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "tokens": ("Tokens per reply", "{:,.0f}".format),
     "cost": ("Cost per reply", money),
@@ -91,22 +93,22 @@ class Evidence:
         }
 
     @cached_property
-    def _spent(self) -> list[dict[str, list[float | None]]]:
-        """For each side and measure: the mean of each case that counts."""
+    def _spent(self) -> list[Spent]:
         counted = {pair.case_id for pair in self.comparison.counted}
-        spent: dict[int, dict[str, list[float | None]]] = {side.pk: defaultdict(list) for side in self.sides}
-        for side, case, tokens, duration, cost, priced, runs in _spending(*spent):
+        ids = [side.pk for side in self.sides]
+        spent: dict[int, Spent] = {pk: defaultdict(list) for pk in ids}
+        for side, case, tokens, duration, cost, priced, runs in _spending(*ids):
             if case in counted:
                 spent[side]["tokens"].append(tokens)
                 spent[side]["duration_ms"].append(duration)
                 spent[side]["cost"].append(cost if priced == runs else None)
-        return [spent[side.pk] for side in self.sides]
+        return [spent[pk] for pk in ids]
 
     def changes(self) -> list[Change]:
         before, after = self._spent
         return [Change(name, self._mean(before, name), self._mean(after, name)) for name in _MEASURES]
 
-    def _mean(self, spent: dict[str, list[Any]], name: str) -> float | None:
+    def _mean(self, spent: Spent, name: str) -> float | None:
         values = spent[name]
         if not values or None in values:
             return None

@@ -13,7 +13,7 @@ from benchmarks.evaluator import twins
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.reports import remembered
 from harness import fast_sql
-from harness.prepared import prepared
+from harness.prepared import first_value, prepared
 
 
 def evaluations(benchmark: Benchmark) -> QuerySet[Evaluation]:
@@ -49,10 +49,8 @@ def latest(benchmark: Benchmark) -> Evaluation | None:
 
 def latest_id(benchmark: Benchmark) -> int | None:
     agent = benchmark.agent
-    found = _newest_id(benchmark.pk, agent.current_version_id)
-    if not found:
-        found = _newest_id(benchmark.pk, *twins.of(agent.current))
-    return found[0][0] if found else None
+    own = first_value(_newest_id(benchmark.pk, agent.current_version_id))
+    return own or first_value(_newest_id(benchmark.pk, *twins.of(agent.current)))
 
 
 @prepared

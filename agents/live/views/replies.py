@@ -23,8 +23,11 @@ def index(request: HttpRequest, name: str) -> HttpResponse:
     agent = get_object_or_404(Agent, name=name)
     form = ReplyFilter(request.GET)
     last = Reply.objects.order_by("pk").values_list("pk", flat=True).last()
-    is_far = (number_in(request.GET.get("page")) or 1) * A_PAGE >= min(FIRST_LISTED, FIRST_LISTED_IF_SLOW)
-    found = form.find(agent, MOST_LISTED) if is_far else form.find(agent, FIRST_LISTED, FIRST_LISTED_IF_SLOW)
+    reached = (number_in(request.GET.get("page")) or 1) * A_PAGE
+    if reached < min(FIRST_LISTED, FIRST_LISTED_IF_SLOW):
+        found = form.find(agent, FIRST_LISTED, FIRST_LISTED_IF_SLOW)
+    else:
+        found = form.find(agent, MOST_LISTED)
     page = page_of(request, found.ids, A_PAGE)
     given = form.given
     sort = form.cleaned_data.get("sort", "")
