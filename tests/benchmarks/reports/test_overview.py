@@ -87,6 +87,13 @@ def test_the_overview_calls_worse_just_what_the_comparison_does(transactional_db
     assert both_say(fall) == (False, "unproven")
 
 
+def test_the_best_version_is_said_to_beat_only_those_that_were_tested(owner, model, monkeypatch):
+    a_week_later(model)
+    assert "proven better than 3 of the others, but" in words(owner.get("/agents/support/"))
+    monkeypatch.setattr(standings, "MOST_VERSIONS", 3)
+    assert "proven better than 1 of the 2 others that were tested" in words(owner.get("/agents/support/"))
+
+
 def test_a_loss_within_the_noise_is_not_called_worse(owner, agent, benchmark, model):
     model.script(
         "agent",
