@@ -123,6 +123,7 @@ ALIASES = {
     "benchmarks.forms:LARGEST_ATTACHMENT": "benchmarks.case_forms:LARGEST_ATTACHMENT",
     "benchmarks.health": "benchmarks.reports.health",
     "benchmarks.holdout": "benchmarks.verdicts.holdout",
+    "benchmarks.holdout:looking_back": "benchmarks.verdicts.hindsight:looking_back",
     "benchmarks.leaders": "benchmarks.verdicts.leaders",
     "benchmarks.lessons": "benchmarks.evaluator.train_results",
     "benchmarks.live_cases": "benchmarks.cases.live_cases",

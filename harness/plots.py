@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from harness.stats.intervals import Interval
 
 # How many characters of labels fit under a plot on a phone, with three between each two.
 LABEL_ROOM = 44
 GRID = (0, 50, 100)
+# That of the largest amount.
+BAR_HEIGHT = 40
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,6 @@ class Placed:
     column: Column
     x: float
     left: float
-    bar_top: float
-    has_label: bool
     # The value, and the two ends of its interval.
     y: float | None
     top: float | None
@@ -43,23 +42,33 @@ class Plot:
         self.highest = highest
         self.width = round(100 / len(columns), 2)
         self.grid = [(100 - share, f"{highest * share / 100:g}{unit}") for share in GRID]
-        largest = max(column.amount for column in columns) or 1
-        most_labels = LABEL_ROOM / (3 + max(len(column.label) for column in columns))
-        step = math.ceil(len(columns) / most_labels)
-        self.places = [
-            self._place(column, index, largest, has_label=(len(columns) - 1 - index) % step == 0)
-            for index, column in enumerate(columns)
-        ]
-        self.lines = list(pairwise(place for place in self.places if place.y is not None))
+        self.places = [self._place(column, index) for index, column in enumerate(columns)]
 
-    def _place(self, column: Column, index: int, largest: float, *, has_label: bool) -> Placed:
+    @property
+    def labelled(self) -> list[Placed]:
+        """The last, and as many of the others as there is room for."""
+        most_labels = LABEL_ROOM / (3 + max(len(place.column.label) for place in self.places))
+        step = math.ceil(len(self.places) / most_labels)
+        return self.places[::-step][::-1]
+
+    @property
+    def line(self) -> str:
+        """Through the values, as the points of a polyline."""
+        return " ".join(f"{place.x},{place.y}" for place in self.places if place.y is not None)
+
+    @property
+    def bars(self) -> str:
+        """The amounts, as a path."""
+        amounts = {place.x: place.column.amount for place in self.places if place.column.amount}
+        largest = max(amounts.values(), default=0)
+        return " ".join(f"M{x},100 v-{BAR_HEIGHT * amount / largest:.1f}" for x, amount in amounts.items())
+
+    def _place(self, column: Column, index: int) -> Placed:
         value = column.value
         return Placed(
             column,
             x=round((index + 0.5) * self.width, 2),
             left=round(index * self.width, 2),
-            bar_top=round(100 - 40 * column.amount / largest, 1),
-            has_label=has_label,
             y=self._height(value.mean) if value else None,
             top=self._height(value.high) if value else None,
             bottom=self._height(value.low) if value else None,

@@ -8,6 +8,8 @@ from agents.dimensions import Dimension
 from agents.models.agent import Agent
 from agents.models.conversation import Reply
 from agents.models.version import Version
+from harness import fast_sql
+from harness.prepared import first_value, prepared
 from harness.skills.models import skill_text
 from harness.text import digest
 
@@ -53,8 +55,10 @@ class Judge(models.Model):
     @classmethod
     def deciding(cls, agent: Agent) -> "Judge | None":
         """The judge of the newest score that was made here, or failing that of the newest imported one."""
-        scored = agent.judges.filter(tallies__isnull=False).annotate(latest=models.Max("tallies__updated_at"))
-        return scored.order_by("is_imported", "-latest").first()
+        judge = fast_sql.first(cls, id=first_value(_deciding_id(agent.pk)))
+        if judge:
+            judge.agent = agent
+        return judge
 
     @property
     def exported_name(self) -> str:
@@ -66,6 +70,13 @@ class Judge(models.Model):
     @property
     def scales(self) -> list[Dimension]:
         return [Dimension(**dimension) for dimension in self.dimensions]
+
+
+@prepared
+def _deciding_id(agent_id: int) -> "models.QuerySet[Any, Any]":
+    scored = Judge.objects.filter(agent=agent_id, tallies__isnull=False)
+    latest_first = scored.alias(latest=models.Max("tallies__updated_at")).order_by("is_imported", "-latest")
+    return latest_first.values_list("pk")[:1]
 
 
 class Score(models.Model):

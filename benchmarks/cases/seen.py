@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from threading import Lock
+from typing import Any
 
+from cachetools import LRUCache, cached
 from django.db.models import QuerySet
 
 from agents.models import Agent, Version
@@ -11,9 +14,11 @@ from benchmarks.cases.drafts import Draft
 from benchmarks.cases.models import Benchmark, Case, SeenCases
 from benchmarks.cases.splits import HOLDOUT, TRAIN
 from harness import fast_sql
+from harness.prepared import prepared
 from harness.text import count
 
 REASON = "the optimizer has seen {}, so a score there would prove nothing"
+KEYS_REMEMBERED = 5_000
 
 
 def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
@@ -21,12 +26,17 @@ def by_searches(agent: Agent, up_to: Version | None = None) -> dict[str, str]:
     seen: dict[str, str] = {}
     for erased in fast_sql.find(SeenCases, None, agent_id=agent.pk)[::-1]:
         seen |= erased.splits
-    # Those in the trash count too.
-    for benchmark in Benchmark._base_manager.filter(agent=agent).only("pk"):
-        seen |= benchmark.seen_splits(up_to)
+    for (pk,) in _benchmarks_of(agent.pk):
+        seen |= Benchmark(pk=pk).seen_splits(up_to)
     if seen:
         _add_rewordings(agent, seen)
     return seen
+
+
+@prepared
+def _benchmarks_of(agent_id: int) -> QuerySet[Any, Any]:
+    """Those in the trash too."""
+    return Benchmark._base_manager.filter(agent=agent_id).values_list("pk")
 
 
 def _add_rewordings(agent: Agent, seen: dict[str, str]) -> None:
@@ -50,8 +60,16 @@ def read_live(agent: Agent, cases: QuerySet[Case] | None = None) -> set[str]:
         return set()
     if cases is None:
         cases = Case.visible().filter(benchmark__agent=agent)
-    rows = cases.values_list("fingerprint", "input")
-    return {fingerprint for fingerprint, text in rows.iterator() if learned.key_of(text) in keys}
+    rows = cases.values_list("pk", "fingerprint", "input")
+    return {
+        fingerprint for pk, fingerprint, text in rows.iterator() if _key_of(pk, fingerprint, text) in keys
+    }
+
+
+@cached(LRUCache(KEYS_REMEMBERED), key=lambda pk, fingerprint, text: (pk, fingerprint), lock=Lock())
+def _key_of(pk: int, fingerprint: str, text: str) -> str:
+    """A case's input never changes, since an edit makes a new row."""
+    return learned.key_of(text)
 
 
 def behind(version: Version, cases: QuerySet[Case]) -> set[str]:

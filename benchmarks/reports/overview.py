@@ -8,7 +8,7 @@ from benchmarks.cases.models import Benchmark
 from benchmarks.evaluator.models import Evaluation
 from benchmarks.reports import estimates, remembered, scoreboard, standings
 from benchmarks.reports.standings import Standing
-from benchmarks.verdicts import holdout
+from benchmarks.verdicts import hindsight, holdout
 from benchmarks.verdicts.comparison import Comparison
 from harness.jobs.estimates import Estimate
 from harness.plots import Column, Plot
@@ -114,7 +114,7 @@ class Report:
             lead["evaluation"].version = agent.version(lead["best"])
             self.latest.subject.agent = agent  # So that it is not read again.
             # The comparison page has the last word, since it knows what else can bar a verdict.
-            record = holdout.looking_back(lead["evaluation"], self.latest)
+            record = hindsight.looking_back(lead["evaluation"], self.latest)
             held_out = holdout.compare(record, remembered.lineup(lead["evaluation"], self.latest))
             if holdout.is_worse(record, held_out):
                 return Setback(lead["evaluation"], held_out, is_proven=True)

@@ -6,7 +6,7 @@ from typing import Any
 from agents.files import differ_only_in_model
 from agents.models import Proposal, Version, authors
 from agents.proposals import screening
-from benchmarks.cases.seen import behind, by_searches
+from benchmarks.cases.seen import by_searches
 from benchmarks.cases.splits import HOLDOUT, TRAIN, VALIDATION
 from benchmarks.evaluator import crashes, target_revisions
 from benchmarks.evaluator.job import Measured, baseline, measure
@@ -177,40 +177,6 @@ def _as_stored(result: dict[str, Any], subject: str, parent: str) -> comparison.
     gain = Interval(**result["gain"])
     headline = Headline(subject, parent, tested_cases(result.get("cases", 0)), gain)
     return comparison.Ruling(gain.verdict, headline.of(gain.verdict), gain)
-
-
-def looking_back(before: Evaluation, after: Evaluation) -> Challenge:
-    """The challenge in which these two met, so that its verdict stays the same. Failing that, an unsaved one."""
-    met = Challenge.objects.filter(before=before, after=after).exclude(result={}).last()
-    if met:
-        return met
-    split = HOLDOUT if HOLDOUT in before.by_split else ""
-    record = Challenge(parent=before.subject, before=before, after=after, split=split, attempt=1)
-    # Replies that were reused from a challenge are still that look at the holdout, and are held to its terms.
-    against_parent = before.subject.agent.challenges.filter(parent__digest=before.subject.digest)
-    origin = against_parent.filter(after=after).last()
-    if origin is None and after.reuses and against_parent.exists():
-        replies = after.runs.filter(case__split=HOLDOUT).values("trace")
-        origin = against_parent.filter(after__runs__trace__in=replies).last()
-    if origin:
-        record.attempt = origin.attempt
-        record.holdout = origin.holdout
-        record.seen = origin.seen
-    _leave_out_searched(record, before, after)
-    return record
-
-
-def _leave_out_searched(record: Challenge, before: Evaluation, after: Evaluation) -> None:
-    """A search on another benchmark, or a rewriter of live replies, may have learnt from this one's holdout cases."""
-    newer = max(before.subject, after.subject, key=lambda version: version.pk)
-    cases = before.series.cases().filter(split=HOLDOUT)
-    searched = behind(newer, cases)
-    if not searched:
-        return
-    holdout = set(cases.values_list("fingerprint", flat=True))
-    if not holdout.isdisjoint(searched):
-        record.holdout = sorted(holdout)
-        record.seen = sorted(holdout.intersection([*searched, *record.seen]))
 
 
 def _close(record: Challenge, candidate: Version, hypothesis: str, stopped: str) -> ChallengeResult:

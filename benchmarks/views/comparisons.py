@@ -15,7 +15,7 @@ from benchmarks.evaluator import crashes
 from benchmarks.evaluator.models import Evaluation, Series
 from benchmarks.reports import estimates, pairs, remembered, setups, warnings
 from benchmarks.reports.evidence import Evidence
-from benchmarks.verdicts import holdout
+from benchmarks.verdicts import hindsight, holdout
 from harness import panels
 from harness.jobs.models import Job
 from harness.web import page_of
@@ -105,7 +105,7 @@ def _changed_cases(before: Evaluation, after: Evaluation, versions: list[Version
 
 
 def _measured(request: HttpRequest, before: Evaluation, after: Evaluation) -> dict[str, Any]:
-    record = holdout.looking_back(before, after)
+    record = hindsight.looking_back(before, after)
     lineup = remembered.lineup(before, after)
     held_out = holdout.compare(record, lineup)
     evidence = Evidence(before, after, lineup.compare(""))

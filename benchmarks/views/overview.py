@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, prefetch_related_objects
+from django.db.models import Count, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -11,7 +11,7 @@ from agents.live import overview as live_overview
 from agents.live import thumbs, trend, trials
 from agents.models import Agent, Audit, Proposal, Version
 from agents.models.proposal import evidence
-from benchmarks.cases.models import Benchmark
+from benchmarks.cases.models import Benchmark, Case
 from benchmarks.reports import agent_rows
 from benchmarks.reports.overview import Report
 from harness import fast_sql, panels
@@ -64,7 +64,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "table_comes_later": panels.comes_later(sum(sizes.values())),
         "live": live,
         "live_plot": live.plot(agent),
-        "has_replies": agent.replies.exists,
+        "has_replies": bool(live.replies) or agent.replies.exists,
         "thumbs": sum(thumbs.by_version(agent, live.week_start).values(), thumbs.Thumbs()),
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
         "waiting": _waiting(agent),
@@ -102,12 +102,16 @@ def _is_being_measured(agent: Agent) -> bool:
 
 def _sizes(agent: Agent) -> dict[Benchmark, int]:
     """The benchmarks that have cases. Those that anything was measured on come first, and among them the larger."""
-    counted = agent.benchmarks.defer("files").annotate(
-        size=Count("all_cases", filter=Q(all_cases__removed_in=None))
-    )
-    sized = [benchmark for benchmark in counted if benchmark.size]
+    sizes = dict(_cases_in_each(agent.pk))
+    sized = [benchmark for benchmark in agent.benchmarks.defer("files") if benchmark.pk in sizes]
     if len(sized) > 1:
         measured = agent.benchmarks.filter(series__evaluations__is_full=True).distinct()
         ids = set(measured.values_list("pk", flat=True))
-        sized.sort(key=lambda found: (found.pk not in ids, -found.size, found.name))
-    return {benchmark: benchmark.size for benchmark in sized}
+        sized.sort(key=lambda found: (found.pk not in ids, -sizes[found.pk], found.name))
+    return {benchmark: sizes[benchmark.pk] for benchmark in sized}
+
+
+@prepared
+def _cases_in_each(agent_id: int) -> QuerySet[Any, Any]:
+    present = Case.objects.filter(benchmark__agent=agent_id, removed_in=None)
+    return present.order_by().values_list("benchmark").annotate(Count("pk"))

@@ -11,7 +11,7 @@ from benchmarks.cases import checks, revisions
 from benchmarks.cases.drafts import Draft
 from benchmarks.cases.rubric import Criterion, Rubric
 from benchmarks.models import Series
-from benchmarks.verdicts import holdout
+from benchmarks.verdicts import hindsight
 from harness.skills.models import save_skill
 from tests.helpers import (
     calling,
@@ -205,7 +205,7 @@ def test_a_tag_does_not_turn_a_later_challenge_into_a_first_one(benchmark, model
     finish()
     move_a_case(benchmark)
     before, after = (measure(benchmark, model, version)[0] for version in (first, second))
-    assert not model.requests and holdout.looking_back(before, after).attempt == 2
+    assert not model.requests and hindsight.looking_back(before, after).attempt == 2
 
 
 def test_a_reply_to_a_prompt_that_is_now_filled_in_otherwise_is_not_reused(benchmark, model):

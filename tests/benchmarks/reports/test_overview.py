@@ -11,7 +11,7 @@ from agents.live.scoring import score_waiting
 from agents.models import Agent
 from benchmarks import start
 from benchmarks.reports import standings
-from benchmarks.verdicts import holdout
+from benchmarks.verdicts import hindsight, holdout
 from tests.helpers import (
     converse,
     edit,
@@ -80,8 +80,8 @@ def test_the_overview_calls_worse_just_what_the_comparison_does(transactional_db
         compared = holdout.compare(record)
         return holdout.is_worse(record, compared), holdout.ruling_on(record, compared).verdict
 
-    assert both_say(holdout.looking_back(tickets[4], tickets[2])) == (False, "proven")
-    fall = holdout.looking_back(tickets[2], tickets[4])
+    assert both_say(hindsight.looking_back(tickets[4], tickets[2])) == (False, "proven")
+    fall = hindsight.looking_back(tickets[2], tickets[4])
     assert both_say(fall) == (True, "worse")
     fall.holdout = fall.seen = list(tickets[2].series.cases().values_list("fingerprint", flat=True))
     assert both_say(fall) == (False, "unproven")
