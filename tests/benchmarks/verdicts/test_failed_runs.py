@@ -10,6 +10,7 @@ from tests.helpers import edit, evaluate, make_benchmark, propose, right, routin
 from tests.scripted import Reply
 
 REFUSED = Reply("Refused", status=400)
+PLOT = re.compile('<div class="plot-frame">.*?</div>')
 
 
 def refusing(should_refuse, otherwise=right):
@@ -37,7 +38,7 @@ def test_no_page_gives_a_score_when_most_runs_are_unscored(owner, agent, model, 
     assert (evaluation.percent, evaluation.runs_scored) == (100, 30)
     job = benchmark.jobs().first()
     for url in ("", "versions/", "v2/", "benchmarks/cases/", "compare/?old=1&new=2"):
-        page = re.sub("<svg.*?</svg>", "", words(owner.get(f"/agents/router/{url}")))  # Without the axes.
+        page = PLOT.sub("", words(owner.get(f"/agents/router/{url}")))  # Without the axes.
         assert "100%" not in page, url
     assert "v2: 100%" not in owner.get("/agents/router/").text
     for thing in (agent, benchmark, evaluation, job):
