@@ -17,9 +17,18 @@ CHROMIUM_FLAGS = [
 ]
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Making the tables takes seconds. The guides' tests start from nothing."""
+    install = Install(tmp_path_factory.mktemp("migrated"))
+    assert install.start("migrate", "--verbosity", 0, stderr=None).wait(240) == 0
+    return install.env["RATCHET_HOME"]
+
+
 @pytest.fixture
-def install(tmp_path, model):
+def install(tmp_path, model, migrated_home):
     install = Install(tmp_path)
+    shutil.copytree(migrated_home, install.env["RATCHET_HOME"])
     yield install
     install.stop()
 
