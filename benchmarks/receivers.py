@@ -17,8 +17,8 @@ from harness.jobs.models import Job
 
 def challenges_in_lists() -> "Prefetch[Any]":
     """What `why_outdated` reads."""
-    challenges = Challenge.objects.select_related("before__series__benchmark__agent").defer("holdout", "seen")
-    return Prefetch("challenges", challenges)
+    challenges = Challenge.objects.select_related("before__series__benchmark__agent")
+    return Prefetch("challenges", challenges.defer("holdout", "seen", "before__series__benchmark__files"))
 
 
 def why_outdated(proposal: Proposal, **signal: Any) -> str:

@@ -1,9 +1,8 @@
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, F, QuerySet
+from django.db.models import Avg, Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -130,17 +129,24 @@ def _chosen_cases(request: HttpRequest, evaluation: Evaluation) -> QuerySet[Case
 
 def _in_order(request: HttpRequest, evaluation: Evaluation, case_ids: list[int]) -> list[int]:
     column, _ = sorting.asked_for(request)
-    if not column:
+    if column == "score":
+        values = _percents(evaluation)
+    elif column == "case":
+        values = {pk: key.casefold() for pk, key in evaluation.runs.values_list("case_id", "case__key")}
+    elif column == "cost":
+        values = {pk: result.cost for pk, result in evaluation.results().items()}
+    elif column == "duration":
+        values = {pk: result.duration_ms for pk, result in evaluation.results().items()}
+    else:
         return case_ids
-    results = evaluation.results()
-    keys = dict(evaluation.runs.values_list("case_id", "case__key")) if column == "case" else {}
-    columns: dict[str, Callable[[int], Any]] = {
-        "case": lambda pk: keys[pk].casefold(),
-        "score": lambda pk: _percent(results[pk]),
-        "cost": lambda pk: results[pk].cost,
-        "duration": lambda pk: results[pk].duration_ms,
-    }
-    return sorting.sort_list(request, case_ids, columns)
+    return sorting.sort_list(request, case_ids, {column: values.get})
+
+
+def _percents(evaluation: Evaluation) -> dict[int, Any]:
+    """The percentage of its points, for each case that has a score."""
+    scored = evaluation.runs.filter(state=Run.State.SCORED).order_by()
+    means = scored.values_list("case_id", "case__points").annotate(Avg("score"))
+    return {pk: 100 * score / points for pk, points, score in means}
 
 
 def _percent(result: CaseResult) -> float | None:

@@ -44,7 +44,9 @@ def milliseconds(function, *arguments):
 
 
 def fixed_loop():
-    return sorted(str(number) for number in range(20_000))
+    """In small pieces, since getting fresh memory from the system varies in a way that pages do not."""
+    for _ in range(20):
+        sorted(str(number) for number in range(1_000))
 
 
 def make_agent(name, **sizes):
