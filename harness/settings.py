@@ -114,6 +114,8 @@ if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
+        # Python's 128 are used up by four pages, and each query is then parsed and planned again.
+        "cached_statements": 512,
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
     }
 elif database["ENGINE"].endswith("postgresql"):

@@ -16,7 +16,7 @@ class Reopened(Record):
 
 def of(evaluation: Evaluation) -> QuerySet[Run]:
     if "target" not in evaluation.series.programs:
-        return evaluation.runs.none()
+        return Run.objects.none()
     return evaluation.runs.filter(state=Run.State.SCORED, trace__finish_reason=CRASH)
 
 
