@@ -9,7 +9,7 @@ from harness.stats.intervals import Interval
 # How many characters of labels fit under a plot on a phone, with three between each two.
 LABEL_ROOM = 44
 GRID = (0, 50, 100)
-# That of the largest amount.
+# The largest amount's bar is this high, and the others are in proportion.
 BAR_HEIGHT = 40
 
 
@@ -49,7 +49,8 @@ class Plot:
         """The last, and as many of the others as there is room for."""
         most_labels = LABEL_ROOM / (3 + max(len(place.column.label) for place in self.places))
         step = math.ceil(len(self.places) / most_labels)
-        return self.places[::-step][::-1]
+        first = (len(self.places) - 1) % step
+        return self.places[first::step]
 
     @property
     def line(self) -> str:

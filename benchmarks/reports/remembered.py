@@ -4,6 +4,7 @@ Each answer is kept by when its evaluations finished. One that runs again finish
 """
 
 from collections.abc import Sequence
+from copy import copy
 from datetime import datetime
 from functools import lru_cache
 from threading import Lock
@@ -11,7 +12,6 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 from django.db.models import F, QuerySet, TextField
-from django.db.models.base import ModelState
 from django.db.models.functions import Cast
 
 from benchmarks.evaluator.models import Evaluation, Run
@@ -75,17 +75,7 @@ def totals(full: QuerySet[Evaluation]) -> list[Evaluation]:
     stamps = tuple(full.values_list("pk", "series", "version__number", *times))
     if len(stamps) > MOST_EVALUATIONS:
         return _read_totals(full)
-    return [_copy(evaluation) for evaluation in _kept_totals(stamps, full)]
-
-
-def _copy(evaluation: Evaluation) -> Evaluation:
-    """With no related rows. `copy.copy` would take it through a model's whole pickling protocol."""
-    copy = Evaluation.__new__(Evaluation)
-    vars(copy).update(vars(evaluation))
-    copy._state = ModelState()
-    copy._state.db = evaluation._state.db
-    copy._state.adding = False
-    return copy
+    return [copy(evaluation) for evaluation in _kept_totals(stamps, full)]
 
 
 def _read_totals(full: QuerySet[Evaluation]) -> list[Evaluation]:

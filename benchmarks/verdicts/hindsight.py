@@ -37,7 +37,7 @@ def _meeting(before_id: int, after_id: int) -> QuerySet[Any, Any]:
 
 
 def _origin(parent: Version, after: Evaluation) -> Challenge | None:
-    """The last challenge to these files that made this evaluation, or else any of its holdout replies."""
+    """Among the challenges to the parent's files: the one that made this evaluation, or else made replies that it reused."""
     ids = [pk for (pk,) in _challenges_to(parent.agent_id, parent.digest)]
     if not ids:
         return None

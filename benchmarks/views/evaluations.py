@@ -130,7 +130,7 @@ def _chosen_cases(request: HttpRequest, evaluation: Evaluation) -> QuerySet[Case
 def _in_order(request: HttpRequest, evaluation: Evaluation, case_ids: list[int]) -> list[int]:
     column, _ = sorting.asked_for(request)
     if column == "score":
-        values = _percents(evaluation)
+        values = _percent_by_case(evaluation)
     elif column == "case":
         values = {pk: key.casefold() for pk, key in evaluation.runs.values_list("case_id", "case__key")}
     elif column == "cost":
@@ -142,8 +142,8 @@ def _in_order(request: HttpRequest, evaluation: Evaluation, case_ids: list[int])
     return sorting.sort_list(request, case_ids, {column: values.get})
 
 
-def _percents(evaluation: Evaluation) -> dict[int, Any]:
-    """The percentage of its points, for each case that has a score."""
+def _percent_by_case(evaluation: Evaluation) -> dict[int, Any]:
+    """Only the cases that have a score. It reads less than `Evaluation.results`."""
     scored = evaluation.runs.filter(state=Run.State.SCORED).order_by()
     means = scored.values_list("case_id", "case__points").annotate(Avg("score"))
     return {pk: 100 * score / points for pk, points, score in means}

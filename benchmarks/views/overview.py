@@ -64,7 +64,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "table_comes_later": panels.comes_later(sum(sizes.values())),
         "live": live,
         "live_plot": live.plot(agent),
-        "has_replies": bool(live.replies) or agent.replies.exists,
+        "has_replies": bool(live.replies) or agent.replies.exists(),
         "thumbs": sum(thumbs.by_version(agent, live.week_start).values(), thumbs.Thumbs()),
         "warnings": [*agent.code_warnings(), *live_overview.outages(agent)],
         "waiting": _waiting(agent),

@@ -16,12 +16,9 @@ from harness.jobs.budget import Budget, Spend
 from harness.jobs.records import JobParams
 from harness.llm.calls import Call
 from harness.names import called
-from harness.prepared import prepared
 
 # A job whose worker has not been heard from for this long goes to another.
 LEASE = timedelta(seconds=int(os.environ.get("RATCHET_LEASE_SECONDS", 15)))
-# A worker that has been silent for this long no longer counts as running.
-WORKER_SILENCE = timedelta(seconds=5)
 LIVE_QUEUE = "live"
 # Sent with `job`, inside the transaction that queues it again. A receiver raises RatchetError to refuse.
 retrying = Signal()
@@ -233,17 +230,12 @@ class Worker(models.Model):
 
     @classmethod
     def alive(cls) -> "models.QuerySet[Worker]":
-        return cls.objects.filter(seen_at__gt=now() - WORKER_SILENCE, stopping=False)
+        return cls.objects.filter(seen_at__gt=now() - timedelta(seconds=5), stopping=False)
 
     @classmethod
     def any_alive(cls) -> bool:
-        return any(seen_at > now() - WORKER_SILENCE for (seen_at,) in _workers_seen())
+        return cls.alive().exists()
 
     @classmethod
     def is_stopping(cls, name: str) -> bool:
         return cls.objects.filter(name=name, stopping=True).exists()
-
-
-@prepared
-def _workers_seen() -> "models.QuerySet[Any, Any]":
-    return Worker.objects.filter(stopping=False).values_list("seen_at")
